@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.catalog;
+
+import org.jspecify.annotations.NullMarked;

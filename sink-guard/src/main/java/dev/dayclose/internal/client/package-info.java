@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.client;
+
+import org.jspecify.annotations.NullMarked;

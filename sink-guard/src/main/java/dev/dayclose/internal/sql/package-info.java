@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.sql;
+
+import org.jspecify.annotations.NullMarked;

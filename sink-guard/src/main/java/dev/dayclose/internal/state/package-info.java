@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.state;
+
+import org.jspecify.annotations.NullMarked;
