@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.result;
+
+import org.jspecify.annotations.NullMarked;
