@@ -1,0 +1,65 @@
+package dev.dayclose.testkit;
+
+import com.sun.jna.Native;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.List;
+
+/** Starts {@link EngineProcess} in a child JVM, where a crash of the engine cannot take the caller with it. */
+final class EmbeddedServer {
+    private EmbeddedServer() {}
+
+    static Nodes start(ZoneId zone) {
+        try {
+            Path library = EngineLibrary.locate();
+            Path home = Files.createTempDirectory("dayclose-clickhouse");
+            int port = Scratch.freePort();
+            Files.writeString(home.resolve("users.xml"), Environment.resource("users.xml"));
+            Files.writeString(
+                    home.resolve("config.xml"),
+                    Environment.resource("embedded.xml").replace("@port@", Integer.toString(port)));
+            Path log = home.resolve("log");
+            ProcessBuilder child = new ProcessBuilder(
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
+                            "-Xmx64m",
+                            "-Xss16m",
+                            "-XX:+UseSerialGC",
+                            "-XX:TieredStopAtLevel=1",
+                            "-cp",
+                            locationOf(EngineProcess.class) + File.pathSeparator + locationOf(Native.class),
+                            EngineProcess.class.getName(),
+                            library.toString(),
+                            home.toString())
+                    .directory(home.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile());
+            // The engine ignores <timezone> in its configuration.
+            child.environment().put("TZ", zone.getId());
+            Process process = child.start();
+            Nodes nodes = new Nodes(List.of("http://127.0.0.1:" + port), () -> {
+                process.destroyForcibly().onExit().join();
+                Scratch.delete(home);
+            });
+            Runtime.getRuntime().addShutdownHook(new Thread(nodes.stop()));
+            Waiting.until("the embedded ClickHouse to start", () -> !process.isAlive() || TestServer.answers(nodes));
+            if (!process.isAlive()) {
+                throw new IllegalStateException("The embedded ClickHouse did not start: "
+                        + Files.readString(log).strip());
+            }
+            return nodes;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Path locationOf(Class<?> type) {
+        return Path.of(URI.create(
+                type.getProtectionDomain().getCodeSource().getLocation().toString()));
+    }
+}

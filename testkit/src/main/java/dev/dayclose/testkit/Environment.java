@@ -1,0 +1,25 @@
+package dev.dayclose.testkit;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The variables and resources that configure test servers. */
+final class Environment {
+    private Environment() {}
+
+    static Optional<String> get(String name) {
+        return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
+    }
+
+    static String resource(String name) {
+        try (InputStream in = Objects.requireNonNull(Environment.class.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

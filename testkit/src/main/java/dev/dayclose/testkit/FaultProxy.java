@@ -1,0 +1,269 @@
+package dev.dayclose.testkit;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A load balancer on loopback that a test can make misbehave. It forwards each request once, and hands the answer on
+ * only when it is complete. By default each connection goes to a random node.
+ */
+public final class FaultProxy implements AutoCloseable {
+
+    /**
+     * One request.
+     *
+     * @param sql the {@code query} parameter if there is one, else the body
+     * @param node the index of the node that it goes to
+     * @param parameters the decoded query string
+     */
+    public record Statement(String sql, int node, Map<String, String> parameters) {}
+
+    /** What the proxy does with a statement. */
+    public sealed interface Action {
+        static Action pass() {
+            return new Pass();
+        }
+
+        /** Closes the connection: before, the statement is never forwarded; after, its reply is lost. */
+        static Action drop() {
+            return new Drop();
+        }
+
+        /** Answers as ClickHouse does with this error. */
+        static Action error(int code, String text) {
+            return new Failure(code, text);
+        }
+    }
+
+    private record Pass() implements Action {}
+
+    private record Drop() implements Action {}
+
+    private record Failure(int code, String text) implements Action {}
+
+    /** Called on the connection's thread while the client waits. What it throws is thrown again by {@link #close}. */
+    public interface Interceptor {
+        default Action before(Statement statement) {
+            return Action.pass();
+        }
+
+        default Action after(Statement statement) {
+            return Action.pass();
+        }
+    }
+
+    private record Routing(IntSupplier choice, boolean perRequest) {}
+
+    private final List<URI> nodes;
+    private final ServerSocket listener;
+    private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "fault-proxy");
+        thread.setDaemon(true);
+        return thread;
+    });
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final List<Statement> statements = Collections.synchronizedList(new ArrayList<>());
+    private final AtomicReference<@Nullable Throwable> interceptorFailure = new AtomicReference<>();
+    private volatile Routing routing;
+    private volatile Interceptor interceptor = new Interceptor() {};
+    private volatile boolean refusing;
+
+    private FaultProxy(List<String> urls, ServerSocket listener) {
+        this.nodes = urls.stream().map(URI::create).toList();
+        this.listener = listener;
+        this.routing = new Routing(random(0, urls.size()), false);
+    }
+
+    /** Listens on a free port in front of the given {@code http://} nodes. */
+    public static FaultProxy start(List<String> urls) {
+        try {
+            FaultProxy proxy = new FaultProxy(urls, new ServerSocket(0, 200, InetAddress.getLoopbackAddress()));
+            proxy.threads.execute(proxy::accept);
+            return proxy;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public String url() {
+        return "http://127.0.0.1:" + listener.getLocalPort();
+    }
+
+    /** Each connection stays with one random node. */
+    public FaultProxy routeByConnection(long seed) {
+        routing = new Routing(random(seed, nodes.size()), false);
+        return this;
+    }
+
+    /** Each request goes to a random node. */
+    public FaultProxy routeByRequest(long seed) {
+        routing = new Routing(random(seed, nodes.size()), true);
+        return this;
+    }
+
+    /** Each later request goes to this node while it is up. */
+    public FaultProxy pinTo(int node) {
+        Objects.checkIndex(node, nodes.size());
+        routing = new Routing(() -> node, true);
+        return this;
+    }
+
+    private static IntSupplier random(long seed, int bound) {
+        Random random = new Random(seed);
+        return () -> random.nextInt(bound);
+    }
+
+    /** Replaces the interceptor. */
+    public FaultProxy intercept(Interceptor replacement) {
+        interceptor = replacement;
+        return this;
+    }
+
+    /** Every statement so far, forwarded or not, in the order of arrival. */
+    public List<Statement> statements() {
+        return List.copyOf(statements);
+    }
+
+    /** An outage: cuts every open connection, and each new one at once. */
+    public void refuseAll() {
+        refusing = true;
+        sockets.forEach(FaultProxy::cut);
+    }
+
+    public void acceptAll() {
+        refusing = false;
+    }
+
+    private void accept() {
+        try {
+            while (true) {
+                Socket client = listener.accept();
+                threads.execute(() -> serve(client));
+            }
+        } catch (IOException | RejectedExecutionException closed) {
+            // The proxy was closed.
+        }
+    }
+
+    private void serve(Socket client) {
+        sockets.add(client);
+        try {
+            client.setTcpNoDelay(true);
+            InputStream in = new BufferedInputStream(client.getInputStream());
+            OutputStream out = client.getOutputStream();
+            int node = -1;
+            while (!refusing) {
+                HttpMessage request = HttpMessage.readRequest(in, out);
+                Routing now = routing;
+                node = firstThatAccepts(
+                        node < 0 || now.perRequest() ? now.choice().getAsInt() : node);
+                Optional<HttpMessage> reply = exchange(request, node);
+                if (reply.isEmpty()) {
+                    return;
+                }
+                reply.get().writeTo(out);
+                if (reply.get().isCutShort()) {
+                    return;
+                }
+            }
+        } catch (IOException gone) {
+            // One side went away; closing the client's connection passes that on.
+        } catch (RuntimeException | AssertionError e) {
+            if (!listener.isClosed()) {
+                interceptorFailure.compareAndSet(null, e);
+            }
+        } finally {
+            sockets.remove(client);
+            cut(client);
+        }
+    }
+
+    private Optional<HttpMessage> exchange(HttpMessage request, int node) throws IOException {
+        Map<String, String> parameters = request.parameters();
+        Statement statement = new Statement(parameters.getOrDefault("query", request.bodyText()), node, parameters);
+        statements.add(statement);
+        Interceptor current = interceptor;
+        Action action = current.before(statement);
+        if (action instanceof Pass) {
+            HttpMessage reply = forward(request, node);
+            action = current.after(statement);
+            if (action instanceof Pass) {
+                return Optional.of(reply);
+            }
+        }
+        return action instanceof Failure failure
+                ? Optional.of(HttpMessage.error(failure.code(), failure.text()))
+                : Optional.empty();
+    }
+
+    private HttpMessage forward(HttpMessage request, int node) throws IOException {
+        try (Socket server = connect(node)) {
+            request.writeTo(server.getOutputStream());
+            return HttpMessage.readResponse(new BufferedInputStream(server.getInputStream()));
+        }
+    }
+
+    private int firstThatAccepts(int preferred) {
+        for (int step = 0; step < nodes.size() && nodes.size() > 1; step++) {
+            int node = (preferred + step) % nodes.size();
+            try {
+                connect(node).close();
+                return node;
+            } catch (IOException down) {
+                // Try the next one, as a health check would.
+            }
+        }
+        return preferred;
+    }
+
+    private Socket connect(int node) throws IOException {
+        Socket socket = new Socket(nodes.get(node).getHost(), nodes.get(node).getPort());
+        socket.setTcpNoDelay(true);
+        return socket;
+    }
+
+    private static void cut(Socket socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            listener.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        refuseAll();
+        threads.shutdownNow();
+        Throwable failure = interceptorFailure.getAndSet(null);
+        if (failure != null) {
+            throw new AssertionError("An interceptor failed: " + failure, failure);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+package dev.dayclose.testkit;
+
+import java.util.List;
+
+/** Running servers, and how to end them. */
+record Nodes(List<String> urls, Runnable stop) {}

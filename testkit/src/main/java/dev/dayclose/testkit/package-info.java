@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.testkit;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,13 @@
+<clickhouse>
+  <listen_host>127.0.0.1</listen_host>
+  <http_port>@port@</http_port>
+  <users_config>users.xml</users_config>
+  <query_log>
+    <database>system</database>
+    <table>query_log</table>
+  </query_log>
+  <part_log>
+    <database>system</database>
+    <table>part_log</table>
+  </part_log>
+</clickhouse>

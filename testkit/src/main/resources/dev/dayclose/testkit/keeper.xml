@@ -1,0 +1,14 @@
+<clickhouse>
+  <keeper_server>
+    <server_id>1</server_id>
+    <tcp_port>9181</tcp_port>
+    <storage_path>/var/lib/clickhouse/coordination</storage_path>
+    <raft_configuration>
+      <server>
+        <id>1</id>
+        <hostname>localhost</hostname>
+        <port>9234</port>
+      </server>
+    </raft_configuration>
+  </keeper_server>
+</clickhouse>

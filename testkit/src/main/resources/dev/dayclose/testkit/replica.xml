@@ -1,0 +1,29 @@
+<clickhouse>
+  <timezone>UTC</timezone>
+  <interserver_http_host>@name@</interserver_http_host>
+  <macros>
+    <shard>1</shard>
+    <replica>@name@</replica>
+  </macros>
+  <zookeeper>
+    <node>
+      <host>keeper</host>
+      <port>9181</port>
+    </node>
+  </zookeeper>
+  <remote_servers replace="true">
+    <default>
+      <shard>
+        <internal_replication>true</internal_replication>
+        <replica><host>r0</host><port>9000</port></replica>
+        <replica><host>r1</host><port>9000</port></replica>
+        <replica><host>r2</host><port>9000</port></replica>
+      </shard>
+    </default>
+    <sharded>
+      <shard><replica><host>r0</host><port>9000</port></replica></shard>
+      <shard><replica><host>r1</host><port>9000</port></replica></shard>
+      <shard><replica><host>r2</host><port>9000</port></replica></shard>
+    </sharded>
+  </remote_servers>
+</clickhouse>

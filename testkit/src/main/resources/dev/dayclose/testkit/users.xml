@@ -1,0 +1,46 @@
+<clickhouse>
+  <profiles>
+    <default/>
+    <old_defaults>
+      <compatibility>25.3</compatibility>
+    </old_defaults>
+    <always_async>
+      <async_insert>1</async_insert>
+      <constraints>
+        <async_insert><readonly/></async_insert>
+      </constraints>
+    </always_async>
+    <shortcuts>
+      <session_timezone>Asia/Shanghai</session_timezone>
+      <use_query_cache>1</use_query_cache>
+      <join_use_nulls>1</join_use_nulls>
+      <optimize_move_to_prewhere_if_final>1</optimize_move_to_prewhere_if_final>
+      <do_not_merge_across_partitions_select_final>1</do_not_merge_across_partitions_select_final>
+    </shortcuts>
+  </profiles>
+  <users>
+    <default>
+      <profile>default</profile>
+      <password/>
+    </default>
+    <v25_3>
+      <profile>old_defaults</profile>
+      <password>pw</password>
+    </v25_3>
+    <forced_async>
+      <profile>always_async</profile>
+      <password>pw</password>
+    </forced_async>
+    <unsafe_final>
+      <profile>shortcuts</profile>
+      <password>pw</password>
+    </unsafe_final>
+    <reader>
+      <profile>default</profile>
+      <password>pw</password>
+      <grants>
+        <query>GRANT SHOW, SELECT ON *.*</query>
+      </grants>
+    </reader>
+  </users>
+</clickhouse>
