@@ -1,0 +1,139 @@
+package dev.dayclose.recon.output;
+
+import static dev.dayclose.recon.output.Html.element;
+import static dev.dayclose.recon.output.Html.tag;
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.PipelineState;
+import dev.dayclose.recon.result.TableResult;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** One page that needs nothing else: it has no script, and its policy forbids any request. */
+public final class HtmlOutput {
+    private static final String HEAD = """
+            <!doctype html>
+            <html lang="en">
+            <meta charset="utf-8">
+            <meta name="viewport" content="width=device-width, initial-scale=1">
+            <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+            """;
+
+    private int anchors;
+
+    private HtmlOutput() {}
+
+    public static String page(List<TableResult> tables) {
+        HtmlOutput page = new HtmlOutput();
+        String names = tables.stream().map(table -> table.detail().toString()).collect(joining(", "));
+        return HEAD + tag("title", "Dayclose: ", names) + "\n<style>\n" + style() + "</style>\n"
+                + tag(
+                        "body",
+                        tag("h1", "Dayclose"),
+                        Html.all(tables.stream().map(page::table).toList())) + "\n</html>\n";
+    }
+
+    private Html table(TableResult table) {
+        List<Html> parts = new ArrayList<>();
+        parts.add(tag("h2", table.detail()));
+        parts.add(tag(
+                "p.soft",
+                "As of " + Words.time(table.now(), table.zone()) + ". Last successful run: "
+                        + Words.time(table.lastSuccess(), table.zone()) + ". Days and times are in " + table.zone()
+                        + "."));
+        table.problems().forEach(problem -> parts.add(tag("p.problem", problem)));
+        Words.byReport(table).forEach(results -> parts.add(report(table, results)));
+        if (table.results().isEmpty()) {
+            parts.add(tag("p", "No day has been compared."));
+            parts.add(HtmlCalendar.of(states(table)));
+        }
+        parts.add(tag("h3", "Pipelines"));
+        parts.add(
+                table.pipelines().isEmpty()
+                        ? tag("p", "No pipeline has published a write watermark.")
+                        : pipelines(table));
+        return tag("section", Html.all(parts));
+    }
+
+    private Html report(TableResult table, List<DayResult> results) {
+        NavigableMap<LocalDate, HtmlCalendar.Entry> days = states(table);
+        Deque<Html> details = new ArrayDeque<>();
+        for (DayResult result : results) {
+            String label = result.outcome().label();
+            String reason = Objects.toString(result.reason(), "");
+            Optional<String> anchor = Optional.empty();
+            if (result.drift().keys() > 0 || result.exitCode() > 0) {
+                anchor = Optional.of("day-" + ++anchors);
+                details.addFirst(element(
+                        "article",
+                        Map.of("id", anchor.get()),
+                        tag("h4", result.day(), " ", tag("span.tag." + label, label)),
+                        tag("p", reason),
+                        HtmlDrift.of(result.drift())));
+            }
+            // A day that has reopened since it was verified is no longer known to be equal.
+            HtmlCalendar.Entry now = days.get(result.day());
+            days.put(
+                    result.day(),
+                    now != null
+                                    && now.state().equals("open")
+                                    && result.outcome().isVerified()
+                            ? new HtmlCalendar.Entry("open", now.reason(), anchor)
+                            : new HtmlCalendar.Entry(label, reason, anchor));
+        }
+        return Html.all(List.of(
+                tag("h3", results.get(0).report()),
+                Words.notCompared(results).map(note -> tag("p.soft", note)).orElse(Html.NOTHING),
+                HtmlCalendar.of(days),
+                Html.all(List.copyOf(details))));
+    }
+
+    private static NavigableMap<LocalDate, HtmlCalendar.Entry> states(TableResult table) {
+        NavigableMap<LocalDate, HtmlCalendar.Entry> days = new TreeMap<>();
+        table.days()
+                .forEach(day -> days.put(
+                        day.day(), new HtmlCalendar.Entry(Words.state(day), Words.reason(day), Optional.empty())));
+        return days;
+    }
+
+    private static Html pipelines(TableResult table) {
+        List<Html> rows =
+                new ArrayList<>(List.of(row("th", "Name", "State", "Holds days", "Write watermark", "Last seen")));
+        for (PipelineState pipeline : table.pipelines()) {
+            rows.add(row(
+                    "td",
+                    pipeline.name(),
+                    Words.state(pipeline),
+                    pipeline.holdsDays() ? "yes" : "no",
+                    Words.time(pipeline.watermark(), table.zone()),
+                    Words.time(pipeline.lastSeen(), table.zone())));
+        }
+        return tag("div.scroll", tag("table", Html.all(rows)));
+    }
+
+    private static Html row(String cell, String... texts) {
+        return tag("tr", Html.all(Stream.of(texts).map(text -> tag(cell, text)).toList()));
+    }
+
+    private static String style() {
+        try (InputStream css = Objects.requireNonNull(HtmlOutput.class.getResourceAsStream("page.css"))) {
+            return new String(css.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package dev.dayclose.recon.output;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.recon.output.TextTable.Cell;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.DayState;
+import dev.dayclose.recon.result.Drift;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.recon.result.PipelineState;
+import dev.dayclose.recon.result.TableResult;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Results as tables for a terminal. A long stretch of days that say the same becomes one row. */
+public final class TextOutput {
+    public enum Colour {
+        ON,
+        OFF
+    }
+
+    private static final int SHORTEST_STRETCH = 4;
+    private static final String RED = "31";
+
+    private final Colour colour;
+
+    public TextOutput(Colour colour) {
+        this.colour = colour;
+    }
+
+    public String run(List<TableResult> tables) {
+        List<String> blocks = new ArrayList<>();
+        for (TableResult table : tables) {
+            Words.byReport(table).forEach(results -> blocks.add(report(results)));
+            blocks.add(problems(table) + summary(table));
+        }
+        return String.join("\n", blocks);
+    }
+
+    public String status(List<TableResult> tables) {
+        List<String> blocks = new ArrayList<>();
+        for (TableResult table : tables) {
+            blocks.add(line(table.detail() + " at " + Words.time(table.now(), table.zone()) + " " + table.zone(), ""));
+            blocks.add(table.days().isEmpty() ? "No day holds data.\n" : days(table));
+            blocks.add(
+                    table.pipelines().isEmpty() ? "No pipeline has published a write watermark.\n" : pipelines(table));
+            long closed = table.days().stream().filter(DayState::closed).count();
+            blocks.add(problems(table)
+                    + line(
+                            Words.count(closed, "day") + " closed, "
+                                    + (table.days().size() - closed) + " open. Last successful run: "
+                                    + Words.time(table.lastSuccess(), table.zone()) + ".",
+                            ""));
+        }
+        return String.join("\n", blocks);
+    }
+
+    private String report(List<DayResult> results) {
+        List<String> columns = results.stream()
+                .filter(result -> result.drift().keys() > 0)
+                .flatMap(result -> result.drift().excess().keySet().stream())
+                .distinct()
+                .toList();
+        TextTable text = new TextTable(
+                List.of("REPORT", "DAY", "OUTCOME"),
+                Stream.concat(Stream.of("DRIFTED KEYS"), columns.stream().map(name -> "EXCESS " + name))
+                        .toList());
+        Function<DayResult, Object> sameness = result -> result.drift().keys() > 0
+                ? result.day()
+                : Arrays.asList(result.outcome(), result.reason(), result.exitCode());
+        for (List<DayResult> stretch : stretches(results, sameness)) {
+            DayResult first = stretch.get(0);
+            Drift drift = first.drift();
+            List<Cell> cells = new ArrayList<>(List.of(
+                    Cell.plain(first.report().toString()),
+                    span(stretch.stream().map(DayResult::day).toList()),
+                    new Cell(first.outcome().label(), style(first)),
+                    Cell.plain(drift.keys() > 0 || first.outcome().isVerified() ? Long.toString(drift.keys()) : "-")));
+            for (String column : columns) {
+                BigDecimal excess = drift.keys() > 0 ? drift.excess().get(column) : null;
+                cells.add(Cell.plain(excess == null ? "-" : Words.signed(excess)));
+            }
+            text.add(cells, Objects.toString(first.reason(), ""));
+        }
+        return text.render(colour)
+                + Words.notCompared(results).map(note -> line(note, "")).orElse("");
+    }
+
+    private String days(TableResult table) {
+        Map<LocalDate, DayResult> worst =
+                table.results().stream().collect(Collectors.toMap(DayResult::day, result -> result, DayResult::and));
+        Function<DayState, Cell> lastOutcome = day -> Optional.ofNullable(worst.get(day.day()))
+                .map(result -> new Cell(result.outcome().label(), style(result)))
+                .orElse(Cell.plain("-"));
+        TextTable text = new TextTable(List.of("DAY", "STATE", "LAST OUTCOME"), List.of());
+        List<DayState> days = table.days().stream()
+                .sorted(Comparator.comparing(DayState::day))
+                .toList();
+        for (List<DayState> stretch :
+                stretches(days, day -> List.of(day.closed(), Words.reason(day), lastOutcome.apply(day)))) {
+            DayState first = stretch.get(0);
+            text.add(
+                    List.of(
+                            span(stretch.stream().map(DayState::day).toList()),
+                            Cell.plain(Words.state(first)),
+                            lastOutcome.apply(first)),
+                    Words.reason(first));
+        }
+        return text.render(colour);
+    }
+
+    private String pipelines(TableResult table) {
+        TextTable text =
+                new TextTable(List.of("PIPELINE", "STATE", "HOLDS DAYS", "WRITE WATERMARK", "LAST SEEN"), List.of());
+        for (PipelineState pipeline : table.pipelines()) {
+            text.add(
+                    Stream.of(
+                                    pipeline.name(),
+                                    Words.state(pipeline),
+                                    pipeline.holdsDays() ? "yes" : "no",
+                                    Words.time(pipeline.watermark(), table.zone()),
+                                    Words.time(pipeline.lastSeen(), table.zone()))
+                            .map(Cell::plain)
+                            .toList(),
+                    "");
+        }
+        return text.render(colour);
+    }
+
+    private String problems(TableResult table) {
+        return table.problems().stream()
+                .map(problem -> line("Problem: " + problem, RED))
+                .collect(joining());
+    }
+
+    private String summary(TableResult table) {
+        String counts = table.results().stream()
+                .collect(Collectors.groupingBy(
+                        DayResult::outcome,
+                        () -> new TreeMap<Outcome, Long>(Comparator.reverseOrder()),
+                        Collectors.counting()))
+                .entrySet()
+                .stream()
+                .map(count -> count.getValue() + " " + count.getKey().label())
+                .collect(joining(", "));
+        return line(
+                table.detail() + ": " + (counts.isEmpty() ? "no day was compared" : counts) + "."
+                        + (table.exitCode() == 0 ? "" : " This needs attention."),
+                table.exitCode() == 0 ? "" : RED);
+    }
+
+    private String line(String text, String style) {
+        return new Cell(text, style).painted(colour) + "\n";
+    }
+
+    private static String style(DayResult result) {
+        if (result.exitCode() > 0) {
+            return RED;
+        }
+        return switch (result.outcome()) {
+            case CLEAN, UNCHANGED -> "32";
+            case REBUILT -> "36";
+            case PENDING, DEFERRED -> "33";
+            default -> "";
+        };
+    }
+
+    private static Cell span(List<LocalDate> days) {
+        return Cell.plain(days.get(0)
+                + (days.size() == 1 ? "" : " to " + days.get(days.size() - 1) + " (" + days.size() + " days)"));
+    }
+
+    private static <T> List<List<T>> stretches(List<T> items, Function<T, Object> sameness) {
+        List<List<T>> stretches = new ArrayList<>();
+        int start = 0;
+        while (start < items.size()) {
+            Object key = sameness.apply(items.get(start));
+            int end = start + 1;
+            while (end < items.size() && sameness.apply(items.get(end)).equals(key)) {
+                end++;
+            }
+            end = end - start < SHORTEST_STRETCH ? start + 1 : end;
+            stretches.add(items.subList(start, end));
+            start = end;
+        }
+        return stretches;
+    }
+}

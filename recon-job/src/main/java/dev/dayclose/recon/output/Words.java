@@ -1,0 +1,89 @@
+package dev.dayclose.recon.output;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.DayState;
+import dev.dayclose.recon.result.Drift;
+import dev.dayclose.recon.result.PipelineState;
+import dev.dayclose.recon.result.TableResult;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Wording that the outputs for people share. */
+final class Words {
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
+
+    // Controls, line separators and the marks that reorder text.
+    private static final Pattern HARMFUL =
+            Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{61C}\\x{200E}\\x{200F}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]");
+
+    private Words() {}
+
+    /** Text from data, unable to move a cursor or to pose as another line. */
+    static String harmless(String text) {
+        return HARMFUL.matcher(text)
+                .replaceAll(match -> Matcher.quoteReplacement(
+                        match.group().equals("\n")
+                                ? "\\n"
+                                : "\\u"
+                                        + HexFormat.of()
+                                                .toHexDigits(match.group().charAt(0))));
+    }
+
+    static String time(@Nullable Instant instant, ZoneId zone) {
+        return instant == null ? "none" : TIME.format(instant.atZone(zone));
+    }
+
+    static String signed(BigDecimal amount) {
+        return (amount.signum() > 0 ? "+" : "") + Drift.text(amount);
+    }
+
+    static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    static String state(PipelineState pipeline) {
+        return pipeline.state() + (pipeline.backfill() ? ", backfill" : "");
+    }
+
+    static String state(DayState day) {
+        return day.closed() ? "closed" : "open";
+    }
+
+    static String reason(DayState day) {
+        return day.reason() + (day.frozen() == null ? "" : " (frozen: " + day.frozen() + ")");
+    }
+
+    /** The sentence that names the columns of a report that were not compared, if there are any. */
+    static Optional<String> notCompared(List<DayResult> results) {
+        String columns = results.stream()
+                .flatMap(result -> result.notCompared().stream())
+                .distinct()
+                .collect(joining(", "));
+        return columns.isEmpty()
+                ? Optional.empty()
+                : Optional.of("Not compared in " + results.get(0).report() + ": " + columns);
+    }
+
+    /** Each report's results, oldest day first. */
+    static Collection<List<DayResult>> byReport(TableResult table) {
+        return table.results().stream()
+                .sorted(Comparator.comparing(DayResult::day))
+                .collect(Collectors.groupingBy(result -> result.report().toString(), TreeMap::new, Collectors.toList()))
+                .values();
+    }
+}

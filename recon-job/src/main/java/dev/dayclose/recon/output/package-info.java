@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.output;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,87 @@
+package dev.dayclose.recon.output;
+
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.DayState;
+import dev.dayclose.recon.result.Drift;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.recon.result.PipelineState;
+import dev.dayclose.recon.result.TableResult;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Results to print. */
+final class Samples {
+    static final TableName REPORT = new TableName("shop", "rpt");
+    static final LocalDate DAY = LocalDate.of(2026, 3, 8);
+    static final Instant NOW = Instant.parse("2026-03-11T01:00:00Z");
+    static final String HOSTILE = "<script>alert(\"x\")</script>\\ \033[2J\nsecond line";
+
+    private Samples() {}
+
+    static Map<String, BigDecimal> amounts(String rows, String amount) {
+        Map<String, BigDecimal> amounts = new LinkedHashMap<>();
+        amounts.put("rows", new BigDecimal(rows));
+        amounts.put("amount", new BigDecimal(amount));
+        return amounts;
+    }
+
+    static Drift drift() {
+        return new Drift(
+                512,
+                amounts("7E+2", "351234.56000000"),
+                amounts("300000", "150000000"),
+                Map.of(9, amounts("720", "361234.56"), 23, amounts("-20", "-10000")),
+                List.of(new Drift.Key("('2026-03-08 09:30:00',7)", amounts("12", "6000.5"))));
+    }
+
+    static DayResult plain(LocalDate day, Outcome outcome) {
+        return DayResult.of(REPORT, day, outcome, Drift.NONE, null);
+    }
+
+    static List<TableResult> night() {
+        List<DayResult> results = new ArrayList<>();
+        DAY.minusDays(1000).datesUntil(DAY).forEach(day -> results.add(plain(day, Outcome.UNCHANGED)));
+        results.add(DayResult.of(REPORT, DAY, Outcome.REBUILT, drift(), null).withNotCompared(List.of("p99")));
+        results.add(DayResult.of(REPORT, DAY.plusDays(1), Outcome.HELD, drift(), "It would fall too far."));
+        results.add(plain(DAY.plusDays(2), Outcome.OPEN));
+        return table(results, "settlements", List.of());
+    }
+
+    static List<TableResult> hostile() {
+        Map<String, BigDecimal> excess = Map.of(HOSTILE, BigDecimal.ONE);
+        Drift drift = new Drift(1, excess, excess, Map.of(0, excess), List.of(new Drift.Key(HOSTILE, excess)));
+        DayResult result = DayResult.of(new TableName("shop", HOSTILE), DAY, Outcome.HELD, drift, HOSTILE);
+        return table(List.of(result.withNotCompared(List.of(HOSTILE))), HOSTILE, List.of(HOSTILE));
+    }
+
+    /** Days before the tenth are closed. */
+    static List<TableResult> table(List<DayResult> results, String pipeline, List<String> problems) {
+        List<DayState> days = results.stream()
+                .map(DayResult::day)
+                .map(day -> new DayState(
+                        day,
+                        day.isBefore(DAY.plusDays(2)),
+                        day.isBefore(DAY.plusDays(2)) ? "Every pipeline is past it." : pipeline + " is behind.",
+                        day.plusDays(1).atStartOfDay(ZoneOffset.UTC).toInstant(),
+                        null))
+                .toList();
+        PipelineState writer = new PipelineState(pipeline, "running", false, true, NOW.minusSeconds(7200), NOW);
+        return List.of(new TableResult(
+                new TableName("shop", "events"),
+                ZoneId.of("UTC"),
+                NOW,
+                days,
+                List.of(writer),
+                results,
+                problems,
+                null));
+    }
+}
