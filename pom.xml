@@ -169,6 +169,21 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- The class paths that ./dayclose runs. -->
+          <executions>
+            <execution>
+              <id>launcher</id>
+              <phase>package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <regenerateFile>true</regenerateFile>
+                <outputFile>${project.build.directory}/classpath.txt</outputFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -177,6 +192,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -185,6 +207,48 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <!-- A jar for `flink run`: without what a Flink cluster brings, and without what only tests use. -->
+          <configuration>
+            <shadedArtifactAttached>true</shadedArtifactAttached>
+            <shadedClassifierName>flink</shadedClassifierName>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <artifactSet>
+              <excludes>
+                <exclude>org.apache.flink:*</exclude>
+                <exclude>org.slf4j:*</exclude>
+                <exclude>com.esotericsoftware:*</exclude>
+                <exclude>com.google.code.findbugs:*</exclude>
+                <exclude>commons-cli:*</exclude>
+                <exclude>commons-collections:*</exclude>
+                <exclude>org.apache.commons:commons-math3</exclude>
+                <exclude>org.apache.commons:commons-text</exclude>
+                <exclude>org.javassist:*</exclude>
+                <exclude>org.objenesis:*</exclude>
+                <exclude>org.snakeyaml:*</exclude>
+                <exclude>org.xerial.snappy:*</exclude>
+                <exclude>tools.profiler:*</exclude>
+              </excludes>
+            </artifactSet>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>**/module-info.class</exclude>
+                  <exclude>META-INF/*.SF</exclude>
+                  <exclude>META-INF/*.DSA</exclude>
+                  <exclude>META-INF/*.RSA</exclude>
+                  <exclude>simplelogger.properties</exclude>
+                </excludes>
+              </filter>
+            </filters>
+            <transformers>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                <mainClass>${flink.main}</mainClass>
+              </transformer>
+            </transformers>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
