@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.watermark;
+
+import org.jspecify.annotations.NullMarked;
