@@ -1,0 +1,137 @@
+package dev.dayclose.internal.check;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.internal.catalog.Catalog;
+import dev.dayclose.internal.catalog.Days;
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.TableName;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The checks that the sink and the command line share. All findings are gathered before any is reported. A failure
+ * that may pass, such as an outage, is thrown and never becomes a finding.
+ */
+public final class Checks {
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+    private final Statements server;
+    private final Subject subject;
+
+    public Checks(Statements server, Subject subject) {
+        this.server = server;
+        this.subject = subject;
+    }
+
+    /** How a sink gets its rows to the server. */
+    public interface Route {
+        /** The statements that it is known to write with. */
+        List<String> inserts();
+
+        /** Whether it opens connections that the guard cannot see. */
+        boolean hasOwnConnection();
+
+        /** Reads the effective settings back, after taking up those of the profile if it still can. */
+        List<Finding> readBack(Profile profile);
+    }
+
+    /** Empty if all is well. Throws a {@link ConfigurationException} for an unknown table or waiver. */
+    public static List<Finding> forCommandLine(
+            Endpoint endpoint, TableName table, String stateDatabase, Duration retryHorizon, Set<String> waived) {
+        Set<Code> codes = waived.stream().map(Code::waiver).collect(toSet());
+        try (ClickHouse server = new ClickHouse(endpoint, TIMEOUT)) {
+            return new Checks(server, new Subject(endpoint, table, stateDatabase, retryHorizon, codes))
+                    .forCommandLine();
+        }
+    }
+
+    public List<Finding> forCommandLine() {
+        Catalog catalog = Catalog.read(server);
+        Table detail = catalog.require(subject.table());
+        List<Finding> findings =
+                settings(profile(), given -> InsertConnection.readBack(subject.endpoint(), given.settings()));
+        findings.addAll(tables(catalog, detail));
+        findings.addAll(WriterAudit.run(server, subject, catalog.viewsOn(subject.table())));
+        return ordered(findings.stream());
+    }
+
+    /** As for the command line, with the sink's statements, without the audit, and with the insert rate as a warning. */
+    public List<Finding> forSink(Route route) {
+        Catalog catalog = Catalog.read(server);
+        Table detail = catalog.require(subject.table());
+        Profile profile = profile();
+        List<Finding> findings = settings(profile, route::readBack);
+        InsertCheck statements = new InsertCheck(subject.endpoint(), subject.table(), profile.database());
+        route.inserts().forEach(sql -> findings.addAll(statements.insert(sql)));
+        if (route.hasOwnConnection()) {
+            findings.addAll(DriverOptions.checkJvm());
+            findings.add(Finding.warning(
+                    Code.OWN_CONNECTION,
+                    "The sink opens its own connections. The guard has checked the settings that it handed over, but"
+                            + " cannot see the inserts. Once it has written, audit them with: dayclose check"));
+        }
+        findings.addAll(tables(catalog, detail));
+        return ordered(findings.stream()
+                .map(found ->
+                        found.check() == Code.RETRY_HORIZON ? Finding.warning(found.check(), found.detail()) : found));
+    }
+
+    private Profile profile() {
+        return Profile.read(server, subject.endpoint().user(), subject.waived());
+    }
+
+    private List<Finding> settings(Profile profile, Function<Profile, List<Finding>> readBack) {
+        List<Finding> findings = new ArrayList<>(DriverOptions.check(subject.endpoint()));
+        findings.addAll(profile.findings());
+        Set<Code> explained = findings.stream().map(Finding::check).collect(toSet());
+        try {
+            readBack.apply(profile).stream()
+                    .filter(found -> !explained.contains(found.check()))
+                    .forEach(findings::add);
+        } catch (ClickHouseException | ConfigurationException e) {
+            // The driver or the server may refuse the very option that has been reported.
+            boolean passing = e instanceof ClickHouseException failure && failure.isTransient();
+            if (passing || subject.waived().containsAll(explained)) {
+                throw e;
+            }
+        }
+        return findings;
+    }
+
+    private List<Finding> tables(Catalog catalog, Table detail) {
+        Optional<Finding> engine = TableCheck.engine(detail);
+        if (engine.isPresent()) {
+            return List.of(engine.get());
+        }
+        String user = subject.endpoint().user();
+        TableCheck tables = new TableCheck(server, catalog, user);
+        List<Finding> findings = new ArrayList<>(tables.run(detail));
+        findings.addAll(HorizonCheck.run(server, user, tables.windows(), subject.retryHorizon()));
+        try {
+            Days.discover(server, detail);
+        } catch (ConfigurationException e) {
+            findings.add(Finding.violation(Code.PARTITION_KEY, String.valueOf(e.getMessage())));
+        }
+        findings.addAll(StateCheck.run(server, subject));
+        return findings;
+    }
+
+    private List<Finding> ordered(Stream<Finding> findings) {
+        return findings.map(found -> found.unless(subject.waived()))
+                .distinct()
+                .sorted(Comparator.comparing(Finding::severity).thenComparing(Finding::check))
+                .toList();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.check;
+
+import org.jspecify.annotations.NullMarked;
