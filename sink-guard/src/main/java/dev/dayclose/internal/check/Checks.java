@@ -35,16 +35,10 @@ public final class Checks {
         this.subject = subject;
     }
 
-    /** How a sink gets its rows to the server. */
-    public interface Route {
-        /** The statements that it is known to write with. */
-        List<String> inserts();
-
-        /** Whether it opens connections that the guard cannot see. */
-        boolean hasOwnConnection();
-
-        /** Reads the effective settings back, after taking up those of the profile if it still can. */
-        List<Finding> readBack(Profile profile);
+    /** How a sink reaches the server. */
+    public enum Connects {
+        THROUGH_GUARD,
+        ITSELF
     }
 
     /** Empty if all is well. Throws a {@link ConfigurationException} for an unknown table or waiver. */
@@ -67,15 +61,19 @@ public final class Checks {
         return ordered(findings.stream());
     }
 
-    /** As for the command line, with the sink's statements, without the audit, and with the insert rate as a warning. */
-    public List<Finding> forSink(Route route) {
+    /**
+     * As for the command line, with the sink's statements, without the audit, and with the retry horizon as a warning.
+     *
+     * @param readBack reads the effective settings, after taking up those of the profile if the sink still can
+     */
+    public List<Finding> forSink(List<String> inserts, Connects connects, Function<Profile, List<Finding>> readBack) {
         Catalog catalog = Catalog.read(server);
         Table detail = catalog.require(subject.table());
         Profile profile = profile();
-        List<Finding> findings = settings(profile, route::readBack);
+        List<Finding> findings = settings(profile, readBack);
         InsertCheck statements = new InsertCheck(subject.endpoint(), subject.table(), profile.database());
-        route.inserts().forEach(sql -> findings.addAll(statements.insert(sql)));
-        if (route.hasOwnConnection()) {
+        inserts.forEach(sql -> findings.addAll(statements.insert(sql)));
+        if (connects == Connects.ITSELF) {
             findings.addAll(DriverOptions.checkJvm());
             findings.add(Finding.warning(
                     Code.OWN_CONNECTION,

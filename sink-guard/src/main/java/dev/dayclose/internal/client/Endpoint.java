@@ -9,6 +9,7 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,6 +84,35 @@ public final class Endpoint implements Serializable {
                 .map(entry -> encode(entry.getKey()) + "=" + encode(entry.getValue()))
                 .collect(joining("&"));
         return new Endpoint(this + uri.getRawPath() + (query.isEmpty() ? "" : "?" + query), user, password, properties);
+    }
+
+    /** The same, with a user and password that were among the URL's parameters or the properties taken out of them. */
+    public Endpoint withCredentialsApart() {
+        Map<String, String> parameters = parameters();
+        Map<String, String> rest = new HashMap<>(properties);
+        Map<String, String> credentials = new HashMap<>(Map.of("user", user, "password", password));
+        for (Map<String, String> source : List.of(rest, parameters)) {
+            credentials.replaceAll((name, value) -> Objects.requireNonNullElse(source.remove(name), value));
+        }
+        return new Endpoint(
+                        jdbcUrl(),
+                        credentials.getOrDefault("user", user),
+                        credentials.getOrDefault("password", password),
+                        rest)
+                .withParameters(parameters);
+    }
+
+    /** The HTTP interface as the driver finds it: the path's last segment is the database, and {@code ssl} counts. */
+    public String httpUrl() {
+        boolean secure = uri.getScheme().equals("https")
+                || Boolean.parseBoolean(parameters().get("ssl"))
+                || Boolean.parseBoolean(properties.get("ssl"));
+        String authority = uri.getRawAuthority();
+        String port = authority.matches(".*:[0-9]+") ? "" : secure ? ":8443" : ":8123";
+        return (secure ? "https://" : "http://")
+                + authority
+                + port
+                + uri.getRawPath().replaceFirst("/[^/]*$", "");
     }
 
     public String user() {

@@ -69,6 +69,11 @@ public final class Watermarks implements Serializable {
         return find(pipeline).map(Standing::version).orElse(0L);
     }
 
+    /** Whether this submission of the pipeline was the last to publish. */
+    public boolean hasRun(String pipeline, String run) {
+        return find(pipeline).filter(standing -> standing.run().equals(run)).isPresent();
+    }
+
     Optional<Standing> find(String pipeline) {
         return standings.stream()
                 .filter(standing -> standing.pipeline().name().equals(pipeline))

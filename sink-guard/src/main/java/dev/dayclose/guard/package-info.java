@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.guard;
+
+import org.jspecify.annotations.NullMarked;

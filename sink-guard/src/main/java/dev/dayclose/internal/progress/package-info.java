@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.progress;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,47 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.check.Finding;
+import dev.dayclose.internal.check.Severity;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.util.function.Supplier;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+
+/** The metrics of one subtask. Until it has published a write watermark, they count from its start. */
+final class GuardMetrics {
+    private final Counter lateRows;
+
+    GuardMetrics(MetricGroup operator, Session session, Startup.Result started) {
+        MetricGroup group = operator.addGroup("dayclose");
+        Supplier<Instant> now = () -> Instant.ofEpochMilli(session.clock().millis());
+        Instant start = now.get();
+        Supplier<Instant> watermark = () -> started.publisher().published().orElse(start);
+        group.gauge(
+                "watermarkLagSeconds",
+                () -> Duration.between(watermark.get(), now.get()).toSeconds());
+        group.gauge(
+                "openDays",
+                () -> 1
+                        + ChronoUnit.DAYS.between(
+                                LocalDate.ofInstant(watermark.get(), started.zone()),
+                                LocalDate.ofInstant(now.get(), started.zone())));
+        group.gauge("publishFailures", started.publisher()::failures);
+        group.gauge(
+                "checkViolations",
+                () -> session.findings().stream().filter(Finding::fails).count());
+        group.gauge(
+                "checkWarnings",
+                () -> session.findings().stream()
+                        .filter(found -> found.severity() == Severity.WARNING)
+                        .count());
+        group.gauge("checkFailures", session::checkFailures);
+        this.lateRows = group.counter("lateRows");
+    }
+
+    Counter lateRows() {
+        return lateRows;
+    }
+}

@@ -1,0 +1,22 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.check.Subject;
+import dev.dayclose.internal.progress.WatermarkPolicy;
+import java.io.Serializable;
+import java.time.Duration;
+
+/**
+ * The builder's options, validated.
+ *
+ * @param build differs for each built sink, and survives failovers with the job graph
+ */
+public record GuardOptions(
+        Subject subject,
+        String pipeline,
+        boolean backfill,
+        String build,
+        WatermarkPolicy policy,
+        Duration publishInterval,
+        Duration checkInterval,
+        Duration startupTimeout)
+        implements Serializable {}

@@ -1,0 +1,185 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.progress.ProgressTracker;
+import dev.dayclose.internal.progress.Publisher;
+import dev.dayclose.internal.watermark.Progress;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.ToLongFunction;
+import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.common.operators.ProcessingTimeService;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.metrics.Counter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Forwards everything to the wrapped writer, and publishes progress only straight after a flush that has had every row
+ * acknowledged. All of it runs on the task's thread.
+ */
+final class GuardedWriter<T, S> implements StatefulSinkWriter<T, S>, CommittingSinkWriter<T, Object> {
+    private static final Logger LOG = LoggerFactory.getLogger(GuardedWriter.class);
+
+    /** A savepoint looks like a checkpoint here, so the timer comes back when no other has followed for this long. */
+    private static final Duration CHECKPOINTS_CEASED = Duration.ofMinutes(30);
+
+    private static final Duration PATIENCE_AT_END = Duration.ofSeconds(30);
+    private static final Duration PATIENCE_AT_STOP = Duration.ofSeconds(3);
+
+    private final GuardOptions options;
+    private final ToLongFunction<T> eventTime;
+    private final boolean drains;
+    private final SinkWriter<T> writer;
+    private final Session session;
+    private final Publisher publisher;
+    private final ProgressTracker tracker;
+    private final Counter lateRows;
+
+    private long timerSilentUntil;
+    private long nextPublication;
+    private boolean inWriter;
+    private boolean timerDue;
+    private boolean ended;
+
+    GuardedWriter(
+            Guard<T> guard,
+            SinkWriter<T> writer,
+            Session session,
+            Publisher publisher,
+            ProgressTracker tracker,
+            Counter lateRows) {
+        this.options = guard.options();
+        this.eventTime = guard.eventTime();
+        this.drains = guard.shape().flush() == SinkShape.Flush.BY_DRAINING;
+        this.writer = writer;
+        this.session = session;
+        this.publisher = publisher;
+        this.tracker = tracker;
+        this.lateRows = lateRows;
+    }
+
+    @Override
+    public void write(T record, Context context) throws IOException, InterruptedException {
+        session.throwIfFatal();
+        if (tracker.row(eventTime.applyAsLong(record))) {
+            lateRows.inc();
+        }
+        inWriter = true;
+        writer.write(record, context);
+        inWriter = false;
+        if (timerDue) {
+            flushAndPublish();
+        }
+    }
+
+    @Override
+    public void writeWatermark(Watermark watermark) throws IOException, InterruptedException {
+        inWriter = true;
+        writer.writeWatermark(watermark);
+        inWriter = false;
+        tracker.flinkWatermark(watermark.getTimestamp());
+    }
+
+    @Override
+    public void flush(boolean endOfInput) throws IOException, InterruptedException {
+        session.throwIfFatal();
+        if (endOfInput) {
+            finish();
+            return;
+        }
+        long now = session.clock().millis();
+        timerSilentUntil = now + CHECKPOINTS_CEASED.toMillis();
+        if (tracker.changesADay() || now >= nextPublication) {
+            flushAndPublish();
+        } else {
+            flushWriter(false);
+        }
+    }
+
+    void startTimer(ProcessingTimeService timers) {
+        Future<?> unused = timers.registerTimer(
+                timers.getCurrentProcessingTime() + options.publishInterval().toMillis(), time -> {
+                    if (ended) {
+                        return;
+                    }
+                    session.throwIfFatal();
+                    timerDue = session.clock().millis() >= timerSilentUntil;
+                    // A buffering writer runs timers while it waits, with a row in hand that no flush would cover.
+                    if (timerDue && !inWriter) {
+                        flushAndPublish();
+                    }
+                    startTimer(timers);
+                });
+    }
+
+    private void flushAndPublish() throws IOException, InterruptedException {
+        flushWriter(drains);
+        timerDue = false;
+        nextPublication = session.clock().millis() + options.publishInterval().toMillis();
+        publisher.offer(tracker.acknowledged(Progress.Phase.RUNNING));
+    }
+
+    private void flushWriter(boolean everything) throws IOException, InterruptedException {
+        inWriter = true;
+        writer.flush(everything);
+        inWriter = false;
+    }
+
+    private void finish() throws IOException, InterruptedException {
+        flushWriter(true);
+        ended = true;
+        if (!publisher.publish(tracker.acknowledged(Progress.Phase.FINISHED), PATIENCE_AT_END)) {
+            LOG.error(
+                    "Pipeline {} has written all its rows but could not publish its end, so it still holds days open."
+                            + " Release them with: dayclose retire",
+                    options.pipeline());
+        }
+    }
+
+    // Flink calls this only if the wrapped sink has writer state, and then S is its type.
+    @SuppressWarnings("unchecked")
+    @Override
+    public List<S> snapshotState(long checkpointId) throws IOException {
+        return ((StatefulSinkWriter<T, S>) writer).snapshotState(checkpointId);
+    }
+
+    @Override
+    public Collection<Object> prepareCommit() throws IOException, InterruptedException {
+        return writer instanceof CommittingSinkWriter<?, ?> committing
+                ? List.copyOf(committing.prepareCommit())
+                : List.of();
+    }
+
+    @Override
+    public void close() throws Exception {
+        try (session) {
+            try {
+                writer.close();
+            } finally {
+                publishStop();
+            }
+        }
+    }
+
+    /** Closing may have written rows, and cancelling may have interrupted this thread. */
+    private void publishStop() {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        boolean interrupted = Thread.interrupted();
+        try {
+            publisher.publish(tracker.stopped(), PATIENCE_AT_STOP);
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.check.Checks;
+import dev.dayclose.internal.check.Finding;
+import dev.dayclose.internal.check.InsertConnection;
+import dev.dayclose.internal.check.Profile;
+import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.progress.ServerClock;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One subtask's own connection and threads, and the latest findings of its checks. */
+final class Session implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+    private final GuardOptions options;
+    private final SinkConnection connection;
+    private final SinkShape shape;
+    private final ClickHouse server;
+    private final ServerClock clock = new ServerClock();
+    private final ExecutorService publishing =
+            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("dayclose-publish"));
+    private final ScheduledExecutorService checking =
+            Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("dayclose-check"));
+    private final AtomicLong checkFailures = new AtomicLong();
+    private volatile List<Finding> findings = List.of();
+    private volatile @Nullable String fatal;
+
+    Session(GuardOptions options, SinkConnection connection, SinkShape shape) {
+        this.options = options;
+        this.connection = connection;
+        this.shape = shape;
+        this.server = new ClickHouse(options.subject().endpoint(), TIMEOUT);
+    }
+
+    Statements server() {
+        return server;
+    }
+
+    ServerClock clock() {
+        return clock;
+    }
+
+    ExecutorService publishing() {
+        return publishing;
+    }
+
+    List<Finding> findings() {
+        return findings;
+    }
+
+    long checkFailures() {
+        return checkFailures.get();
+    }
+
+    /** Before the sink's writer exists, when its connection can still be set up. */
+    List<Finding> checkAtStart() {
+        return check(shape.ownConnection() ? profile -> readBackOnTwin() : connection::adopt);
+    }
+
+    void checkPeriodically() {
+        long millis = options.checkInterval().toMillis();
+        Future<?> unused = checking.scheduleWithFixedDelay(this::checkAgain, millis, millis, TimeUnit.MILLISECONDS);
+    }
+
+    private void checkAgain() {
+        try {
+            List<Finding> stopping = check(profile -> readBackOnTwin()).stream()
+                    .filter(found -> found.check().isAlwaysFatal())
+                    .toList();
+            if (!stopping.isEmpty()) {
+                fatal = Refusals.describe(options.subject(), stopping);
+            }
+        } catch (RuntimeException e) {
+            if (!checking.isShutdown()) {
+                checkFailures.incrementAndGet();
+                LOG.warn("Pipeline {} could not repeat its checks: {}", options.pipeline(), e.getMessage());
+            }
+        }
+    }
+
+    /** The sink's connection belongs to the task's thread, so this uses another with the same URL and properties. */
+    private List<Finding> readBackOnTwin() {
+        return InsertConnection.readBack(options.subject().endpoint(), connection.settings());
+    }
+
+    private List<Finding> check(Function<Profile, List<Finding>> readBack) {
+        clock.set(server.now());
+        List<Finding> found = new Checks(server, options.subject())
+                .forSink(
+                        shape.inserts(),
+                        shape.ownConnection() ? Checks.Connects.ITSELF : Checks.Connects.THROUGH_GUARD,
+                        readBack);
+        for (Finding finding : found) {
+            if (finding.fails() || !findings.contains(finding)) {
+                LOG.warn("Pipeline {}: {}", options.pipeline(), finding);
+            }
+        }
+        findings = found;
+        return found;
+    }
+
+    void throwIfFatal() throws IOException {
+        String message = fatal;
+        if (message != null) {
+            throw new IOException(message);
+        }
+    }
+
+    @Override
+    public void close() {
+        checking.shutdownNow();
+        publishing.shutdownNow();
+        try {
+            connection.close();
+        } finally {
+            server.close();
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.check.Finding;
+import dev.dayclose.internal.check.InsertCheck;
+import dev.dayclose.internal.check.InsertConnection;
+import dev.dayclose.internal.check.InsertSetting;
+import dev.dayclose.internal.check.Profile;
+import dev.dayclose.internal.check.Subject;
+import dev.dayclose.internal.client.Failures;
+import java.io.Serializable;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The JDBC connection of one subtask's sink. The guard and the sink's provider are serialized together, so in each
+ * subtask they share one instance. Connecting sends nothing, which lets the sink's own retries ride out an outage.
+ */
+public final class SinkConnection implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    private final Subject subject;
+    private transient @Nullable Profile profile;
+    private transient @Nullable Connection connection;
+
+    public SinkConnection(Subject subject) {
+        this.subject = subject;
+    }
+
+    Subject subject() {
+        return subject;
+    }
+
+    /** Connects with the profile's settings, and reads them back over the connection that the sink will be given. */
+    synchronized List<Finding> adopt(Profile adopted) {
+        close();
+        profile = adopted;
+        return InsertConnection.readBack(subject.endpoint(), open());
+    }
+
+    synchronized Map<String, String> settings() {
+        return profile == null ? InsertSetting.portable(subject.waived()) : profile.settings();
+    }
+
+    synchronized @Nullable Connection current() {
+        return connection;
+    }
+
+    synchronized Connection open() {
+        if (connection == null) {
+            String database = profile == null ? subject.table().database() : profile.database();
+            InsertCheck check = new InsertCheck(subject.endpoint(), subject.table(), database);
+            connection = checked(Connection.class, InsertConnection.open(subject.endpoint(), settings()), check);
+        }
+        return connection;
+    }
+
+    /** Prepared statements are handed out as they are, so rows pass through no proxy. */
+    private <T> T checked(Class<T> type, T target, InsertCheck check) {
+        return type.cast(Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                    if (arguments != null
+                            && arguments[0] instanceof String sql
+                            && method.getName().matches("prepare.*|execute.*|addBatch")) {
+                        refuse(check.statement(sql));
+                    }
+                    try {
+                        Object result = method.invoke(target, arguments);
+                        return method.getName().equals("createStatement")
+                                ? checked(Statement.class, (Statement) result, check)
+                                : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
+    }
+
+    private void refuse(List<Finding> findings) throws SQLException {
+        List<Finding> failing = findings.stream()
+                .map(found -> found.unless(subject.waived()))
+                .filter(Finding::fails)
+                .toList();
+        if (!failing.isEmpty()) {
+            throw new SQLException(Refusals.describe(subject, failing));
+        }
+    }
+
+    synchronized void close() {
+        Connection open = connection;
+        connection = null;
+        if (open != null) {
+            try {
+                open.close();
+            } catch (SQLException e) {
+                throw Failures.explain(subject.endpoint(), e);
+            }
+        }
+    }
+}

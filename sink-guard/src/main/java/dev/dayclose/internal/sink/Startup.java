@@ -1,0 +1,155 @@
+package dev.dayclose.internal.sink;
+
+import dev.dayclose.internal.catalog.Catalog;
+import dev.dayclose.internal.catalog.Days;
+import dev.dayclose.internal.check.Code;
+import dev.dayclose.internal.check.Finding;
+import dev.dayclose.internal.check.Subject;
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Pause;
+import dev.dayclose.internal.progress.Publisher;
+import dev.dayclose.internal.state.StateStore;
+import dev.dayclose.internal.watermark.Progress;
+import dev.dayclose.internal.watermark.Subtask;
+import dev.dayclose.internal.watermark.WatermarkStore;
+import dev.dayclose.internal.watermark.Watermarks;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides whether a subtask may start. A new submission must pass every check, and one that has passed is stopped only
+ * by the two enforced settings. The attempt number cannot tell them apart, since a first attempt can fail before it has
+ * checked anything; a stored row of this submission can, since it is published only after the checks.
+ */
+final class Startup {
+    private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+    private static final int PUBLISH_ATTEMPTS = 5;
+
+    private final GuardOptions options;
+    private final Subject subject;
+    private final Session session;
+    private final WriterInitContext context;
+    private final Subtask subtask;
+    private final StateStore state;
+    private final WatermarkStore store;
+
+    record Result(ZoneId zone, Publisher publisher) {}
+
+    Startup(GuardOptions options, Session session, WriterInitContext context) {
+        this.options = options;
+        this.subject = options.subject();
+        this.session = session;
+        this.context = context;
+        TaskInfo task = context.getTaskInfo();
+        this.subtask = new Subtask(
+                options.pipeline(),
+                options.backfill(),
+                context.getJobInfo().getJobId() + "/" + options.build(),
+                task.getIndexOfThisSubtask(),
+                task.getNumberOfParallelSubtasks());
+        this.state = new StateStore(session.server(), subject.table(), subject.stateDatabase());
+        this.store = new WatermarkStore(state);
+    }
+
+    Result run() throws IOException {
+        long started = System.nanoTime();
+        for (int attempt = 0; ; attempt++) {
+            try {
+                return attempt();
+            } catch (ConfigurationException e) {
+                throw context.getTaskInfo().getAttemptNumber() == 0 ? new SuppressRestartsException(e) : e;
+            } catch (ClickHouseException e) {
+                if (!e.isTransient()) {
+                    throw new IOException(
+                            "Pipeline " + options.pipeline() + " cannot run its checks: " + e.getMessage(), e);
+                }
+                if (Duration.ofNanos(System.nanoTime() - started).compareTo(options.startupTimeout()) >= 0) {
+                    throw new IOException(
+                            "ClickHouse stayed unavailable for " + options.startupTimeout() + ", so pipeline "
+                                    + options.pipeline() + " has checked and written nothing. " + e.getMessage(),
+                            e);
+                }
+                LOG.warn("Pipeline {} is waiting for ClickHouse: {}", options.pipeline(), e.getMessage());
+                Pause.backOff(attempt);
+            }
+        }
+    }
+
+    private Result attempt() throws IOException {
+        List<Finding> findings = session.checkAtStart();
+        Optional<Watermarks> stored = stored();
+        boolean resumed = stored.map(found -> found.hasRun(subtask.pipeline(), subtask.run()))
+                        .orElse(false)
+                || (hasFailedOver() && (stored.isEmpty() || subject.waived().contains(Code.STATE_ACCESS)));
+        List<Finding> stopping = findings.stream()
+                .filter(found -> found.fails() && (!resumed || found.check().isAlwaysFatal()))
+                .toList();
+        if (!stopping.isEmpty() && resumed) {
+            // Left to the restart strategy, so that ingest resumes by itself once the setting is put right.
+            throw new IOException(Refusals.describe(subject, stopping));
+        }
+        if (!stopping.isEmpty()) {
+            throw refusal(stopping);
+        }
+        ZoneId zone = Days.discover(
+                        session.server(), Catalog.read(session.server()).require(subject.table()))
+                .zone();
+        long version = stored.map(found -> found.version(subtask.pipeline())).orElse(0L);
+        Publisher publisher = new Publisher(store, subtask, session.clock(), version, session.publishing());
+        withdraw(publisher, !resumed && !subject.waived().contains(Code.STATE_ACCESS));
+        return new Result(zone, publisher);
+    }
+
+    /** The weaker sign of having passed, for when no stored row can be had. */
+    private boolean hasFailedOver() {
+        return context.getTaskInfo().getAttemptNumber() > 0
+                && context.getRestoredCheckpointId().isPresent();
+    }
+
+    /** Empty if the state table cannot be read, which must not stop ingest. */
+    private Optional<Watermarks> stored() {
+        try {
+            return Optional.of(store.read(state));
+        } catch (ClickHouseException | ConfigurationException e) {
+            if (e instanceof ClickHouseException failure && failure.code() == ClickHouseException.NO_ANSWER) {
+                throw e;
+            }
+            LOG.warn("Pipeline {} cannot read its write watermarks: {}", options.pipeline(), e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    /** Reopens the days that a replay may write again. */
+    private void withdraw(Publisher publisher, boolean mustBeAllowed) {
+        for (int attempt = 0; attempt < PUBLISH_ATTEMPTS; attempt++) {
+            try {
+                publisher.publishOnce(Progress.STARTED);
+                return;
+            } catch (ClickHouseException | ConfigurationException e) {
+                boolean denied = !(e instanceof ClickHouseException failure)
+                        || failure.code() == ClickHouseException.ACCESS_DENIED;
+                if (denied && mustBeAllowed) {
+                    throw refusal(List.of(Finding.violation(
+                            Code.STATE_ACCESS,
+                            "Write watermarks cannot be published, so no day would close: " + e.getMessage())));
+                }
+                LOG.warn("Pipeline {} could not publish its start: {}", options.pipeline(), e.getMessage());
+                Pause.backOff(attempt);
+            }
+        }
+    }
+
+    /** Restarting would only hide the message in a crash loop. */
+    private SuppressRestartsException refusal(List<Finding> findings) {
+        return new SuppressRestartsException(new ConfigurationException(Refusals.describe(subject, findings)));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.internal.sink;
+
+import org.jspecify.annotations.NullMarked;

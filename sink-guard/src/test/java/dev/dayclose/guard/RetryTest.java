@@ -1,0 +1,63 @@
+package dev.dayclose.guard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.testkit.TestServer;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A batch whose reply is lost is sent again, to any of three replicas. */
+@Tag("pipeline")
+class RetryTest {
+    private static final int ROWS = 300;
+
+    private static Event[] threeDays() {
+        long first = Instant.parse("2024-03-01T00:00:00Z").toEpochMilli();
+        return IntStream.range(0, ROWS)
+                .mapToObj(i -> new Event("row" + i, first + i * (3 * 86_400_000L / ROWS)))
+                .toArray(Event[]::new);
+    }
+
+    @Test
+    void withoutTheGuardARetryIsCountedTwice() {
+        try (Shop shop =
+                new Shop(TestServer.replicas()).as(TestServer.replicas().assumeUser("v25_3"))) {
+            shop.loseOneReply();
+            Job.of(shop.bare("", "")).run(threeDays());
+
+            assertThat(shop.detailRows()).isEqualTo(ROWS);
+            assertThat(shop.reportRows()).isEqualTo(2 * ROWS);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"default, false", "v25_3, false", "v25_3, true"})
+    void withTheGuardARetryIsCountedOnceOnEveryReplica(String user, String rowBinary) {
+        TestServer server = TestServer.replicas();
+        try (Shop shop = new Shop(server).as(user.equals("default") ? server : server.assumeUser(user))) {
+            shop.proxy.routeByRequest(1);
+            shop.loseOneReply();
+            Job.of(shop.guarded()
+                            .setProperty("beta.row_binary_for_simple_insert", rowBinary)
+                            .build())
+                    .run(threeDays());
+
+            assertThat(shop.proxy.statements().stream().filter(Shop::isRows))
+                    .hasSize(2)
+                    .allSatisfy(insert -> assertThat(insert.parameters())
+                            .containsEntry("deduplicate_blocks_in_dependent_materialized_views", "1")
+                            .containsEntry("async_insert", "0"));
+            assertThat(shop.detailRows()).isEqualTo(ROWS);
+            for (int node = 0; node < server.urls().size(); node++) {
+                assertThat(shop.database.query(node, "SELECT sum(rows), sum(amount) FROM {db}.rpt"))
+                        .isEqualTo(ROWS + "\t" + ROWS);
+            }
+            assertThat(shop.whyOpen("2024-03-02")).isEmpty();
+            assertThat(shop.whyOpen("2024-03-03")).isPresent();
+        }
+    }
+}
