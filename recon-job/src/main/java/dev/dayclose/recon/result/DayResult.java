@@ -3,6 +3,7 @@ package dev.dayclose.recon.result;
 import dev.dayclose.internal.sql.TableName;
 import java.io.Serializable;
 import java.time.LocalDate;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,10 @@ public record DayResult(
         List<String> notCompared,
         int exitCode)
         implements Serializable {
+
+    /** By report, then by day. */
+    public static final Comparator<DayResult> ORDER =
+            Comparator.comparing((DayResult result) -> result.report.toString()).thenComparing(DayResult::day);
 
     public static DayResult of(TableName report, LocalDate day, Outcome outcome, Drift drift, @Nullable String reason) {
         return new DayResult(report, day, outcome, drift, reason, List.of(), outcome.usualExitCode());

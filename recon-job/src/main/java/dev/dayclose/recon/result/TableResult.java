@@ -26,6 +26,10 @@ public record TableResult(
         @Nullable Instant lastSuccess)
         implements Serializable {
 
+    public static int worstExitCode(List<TableResult> tables) {
+        return tables.stream().mapToInt(TableResult::exitCode).max().orElse(0);
+    }
+
     public int exitCode() {
         return Math.max(
                 problems.isEmpty() ? 0 : 1,

@@ -91,6 +91,14 @@ public final class Catalog {
                 .toList();
     }
 
+    /** The view of this name, if some table fires it. */
+    public Optional<View> view(TableName name) {
+        return dependents.keySet().stream()
+                .flatMap(source -> viewsOn(source).stream())
+                .filter(view -> view.name().equals(name))
+                .findFirst();
+    }
+
     /** The visible views that write to this table. */
     public List<View> viewsInto(TableName target) {
         return views.values().stream()

@@ -1,0 +1,30 @@
+-- The least that the job's user needs for the detail table shop.events and the report shop.rpt.
+-- Repeat the report's line for each report. With --state-database, put that database before dayclose_*.
+
+-- To find the views and every other writer of a report. Repeat it for each database that holds such a view.
+GRANT SHOW ON shop.* TO dayclose_job;
+GRANT SELECT ON shop.events TO dayclose_job;
+-- REPLACE PARTITION counts as an INSERT and an ALTER DELETE.
+GRANT SELECT, INSERT, ALTER DELETE ON shop.rpt TO dayclose_job;
+
+-- State, staging and backups. Only `check --rehearse` needs the two grants on views.
+GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, CREATE VIEW, DROP VIEW ON shop.dayclose_* TO dayclose_job;
+GRANT TABLE ENGINE ON ReplacingMergeTree TO dayclose_job;
+GRANT TABLE ENGINE ON AggregatingMergeTree TO dayclose_job;
+GRANT TABLE ENGINE ON SummingMergeTree TO dayclose_job;
+GRANT TABLE ENGINE ON ReplicatedReplacingMergeTree TO dayclose_job;
+GRANT TABLE ENGINE ON ReplicatedAggregatingMergeTree TO dayclose_job;
+GRANT TABLE ENGINE ON ReplicatedSummingMergeTree TO dayclose_job;
+
+-- The gate.
+GRANT SELECT ON system.parts TO dayclose_job;
+GRANT SELECT ON system.processes TO dayclose_job;
+GRANT SELECT ON system.replicas TO dayclose_job;
+GRANT SELECT ON system.replication_queue TO dayclose_job;
+GRANT SELECT ON system.clusters TO dayclose_job;
+-- To ask every replica. Without it, the URL must be balanced over all of them.
+GRANT READ ON REMOTE TO dayclose_job;
+
+-- Optional: these show unguarded writes to a day, and other writers of a report.
+GRANT SELECT ON system.part_log TO dayclose_job;
+GRANT SELECT ON system.query_log TO dayclose_job;

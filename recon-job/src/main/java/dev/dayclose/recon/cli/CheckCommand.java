@@ -1,0 +1,67 @@
+package dev.dayclose.recon.cli;
+
+import dev.dayclose.internal.check.Checks;
+import dev.dayclose.internal.check.Finding;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.output.CheckOutput;
+import dev.dayclose.recon.plan.Rehearsal;
+import dev.dayclose.recon.site.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "check",
+        description = "Run the guard's start-up checks for this user and table.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  dayclose check --table shop.events --user ingest",
+            "  dayclose check --table shop.events --user dayclose_job --rehearse"
+        })
+final class CheckCommand extends Subcommand {
+    @Option(
+            names = "--retry-horizon",
+            paramLabel = "TIME",
+            defaultValue = "5m",
+            description =
+                    "How late a retry can arrive. Deduplication windows must last this long. Default: ${DEFAULT-VALUE}.")
+    private Duration retryHorizon;
+
+    @Option(names = "--waive", paramLabel = "CODE", description = "Accept this one check's finding. Repeatable.")
+    private List<String> waived = new ArrayList<>();
+
+    @Option(
+            names = "--rehearse",
+            description = "Instead, run a whole rebuild and undo on scratch tables, as the job's user.")
+    private boolean rehearse;
+
+    @Option(
+            names = "--format",
+            paramLabel = "table|json",
+            defaultValue = "table",
+            description = "Default: ${DEFAULT-VALUE}.")
+    private Format format;
+
+    @Override
+    public Integer call() {
+        if (rehearse) {
+            return report(site -> List.of(Rehearsal.run(site)));
+        }
+        Endpoint endpoint = connection.endpoint(main.environment());
+        Map<TableName, List<Finding>> findings = new LinkedHashMap<>();
+        for (Target.Address address : connection.addresses()) {
+            findings.put(
+                    address.table(),
+                    Checks.forCommandLine(
+                            endpoint, address.table(), address.stateDatabase(), retryHorizon, Set.copyOf(waived)));
+        }
+        out().println(format == Format.JSON ? CheckOutput.json(findings) : CheckOutput.text(findings));
+        return findings.values().stream().flatMap(List::stream).anyMatch(Finding::fails) ? 1 : 0;
+    }
+}

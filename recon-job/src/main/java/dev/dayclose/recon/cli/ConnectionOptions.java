@@ -1,0 +1,142 @@
+package dev.dayclose.recon.cli;
+
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.server.Access;
+import dev.dayclose.recon.server.Limits;
+import dev.dayclose.recon.site.Site;
+import dev.dayclose.recon.site.Target;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that every command shares: where ClickHouse is, who connects, and which tables are meant. */
+final class ConnectionOptions {
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            description = "http(s)://, jdbc:clickhouse: or jdbc:ch: form. Default: $CLICKHOUSE_URL.")
+    private @Nullable String url;
+
+    @Option(names = "--user", paramLabel = "NAME", description = "Default: $CLICKHOUSE_USER, else 'default'.")
+    private @Nullable String user;
+
+    @Option(
+            names = "--password-file",
+            paramLabel = "FILE",
+            description =
+                    "Holds the password. Default: $CLICKHOUSE_PASSWORD_FILE, else the password is $CLICKHOUSE_PASSWORD.")
+    private @Nullable Path passwordFile;
+
+    @Option(
+            names = "--ca-file",
+            paramLabel = "FILE",
+            description = "PEM certificate of the CA to trust for https. Default: $CLICKHOUSE_CA_FILE.")
+    private @Nullable Path caFile;
+
+    @Option(
+            names = "--table",
+            required = true,
+            paramLabel = "DB.TABLE",
+            description = "The detail table. Repeat it for several.")
+    private List<TableName> tables = new ArrayList<>();
+
+    @Option(
+            names = "--state-database",
+            paramLabel = "DB",
+            description = "Where the dayclose_* tables are. Default: the detail table's database.")
+    private @Nullable String stateDatabase;
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "NAME",
+            description = "The cluster that lists the table's replicas. Default: found in system.clusters.")
+    private @Nullable String cluster;
+
+    @Option(
+            names = "--replica-timeout",
+            paramLabel = "TIME",
+            defaultValue = "2m",
+            description =
+                    "The longest wait for replicas to agree, or for a write in flight. Default: ${DEFAULT-VALUE}.")
+    private Duration replicaTimeout;
+
+    Endpoint endpoint(Map<String, String> environment) {
+        String address = orVariable(url, environment, "CLICKHOUSE_URL")
+                .orElseThrow(() -> new ConfigurationException(
+                        "No URL is given. Pass --url http://host:8123, or set CLICKHOUSE_URL."));
+        String password = orVariable(passwordFile, environment, "CLICKHOUSE_PASSWORD_FILE")
+                .map(file -> Values.file("The password file", Path.of(file)).replaceFirst("[\r\n]+\\z", ""))
+                .orElse(environment.getOrDefault("CLICKHOUSE_PASSWORD", ""));
+        if (password.lines().count() > 1) {
+            throw new ConfigurationException(
+                    "The password has more than one line. Keep the password alone in its file or variable.");
+        }
+        Map<String, String> properties = new HashMap<>();
+        orVariable(caFile, environment, "CLICKHOUSE_CA_FILE").ifPresent(file -> {
+            if (!Values.file("The CA file", Path.of(file)).contains("-----BEGIN CERTIFICATE-----")) {
+                throw new ConfigurationException("The CA file " + file + " holds no certificate. Give it in PEM form.");
+            }
+            properties.put("sslrootcert", Path.of(file).toAbsolutePath().toString());
+        });
+        Endpoint endpoint = new Endpoint(
+                address, orVariable(user, environment, "CLICKHOUSE_USER").orElse("default"), password, properties);
+        if (url != null && endpoint.parameters().containsKey("password")) {
+            throw passwordOnCommandLine();
+        }
+        return endpoint;
+    }
+
+    static ConfigurationException passwordOnCommandLine() {
+        return new ConfigurationException(
+                "A password on the command line is visible to others. Set CLICKHOUSE_PASSWORD, or pass --password-file.");
+    }
+
+    private static Optional<String> orVariable(
+            @Nullable Object option, Map<String, String> environment, String variable) {
+        return Optional.ofNullable(option)
+                .map(Object::toString)
+                .or(() -> Optional.ofNullable(environment.get(variable)).filter(value -> !value.isBlank()));
+    }
+
+    Duration replicaTimeout() {
+        return replicaTimeout;
+    }
+
+    List<Target.Address> addresses(Duration staleAfter) {
+        return tables.stream()
+                .distinct()
+                .map(table -> new Target.Address(
+                        table, Objects.requireNonNullElse(stateDatabase, table.database()), cluster, staleAfter))
+                .toList();
+    }
+
+    List<Target.Address> addresses() {
+        return addresses(Target.Address.STALE_AFTER);
+    }
+
+    /** Finds every table before it acts on the first, so that a wrong name changes nothing. */
+    <T> List<T> onEach(Map<String, String> environment, Function<Site, T> action) {
+        Limits usual = Limits.DEFAULT;
+        Access access = Access.negotiate(
+                endpoint(environment),
+                new Limits(usual.maxThreads(), usual.maxMemory(), usual.statementTimeout(), replicaTimeout));
+        List<Site> sites = addresses().stream()
+                .map(address -> Site.discover(access, address))
+                .toList();
+        try {
+            return sites.stream().map(action).toList();
+        } finally {
+            sites.forEach(Site::close);
+        }
+    }
+}

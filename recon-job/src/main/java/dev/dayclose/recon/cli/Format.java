@@ -1,0 +1,7 @@
+package dev.dayclose.recon.cli;
+
+/** The form of results on standard output. */
+enum Format {
+    TABLE,
+    JSON
+}

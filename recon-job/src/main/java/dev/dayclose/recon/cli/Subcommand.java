@@ -1,0 +1,44 @@
+package dev.dayclose.recon.cli;
+
+import dev.dayclose.recon.site.Site;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+
+/** What all commands have in common. {@link #call()} returns the exit code. */
+abstract class Subcommand implements Callable<Integer> {
+    @Mixin
+    ConnectionOptions connection;
+
+    @ParentCommand
+    Main main;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    PrintWriter out() {
+        return spec.commandLine().getOut();
+    }
+
+    /** Prints the lines that the action gives for each table. */
+    int report(Function<Site, List<String>> action) {
+        connection.onEach(main.environment(), site -> {
+            List<String> lines = action.apply(site);
+            lines.forEach(out()::println);
+            return lines;
+        });
+        return 0;
+    }
+}

@@ -1,0 +1,22 @@
+package dev.dayclose.recon.cli;
+
+import dev.dayclose.recon.plan.DayName;
+import dev.dayclose.recon.rebuild.Undo;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "undo",
+        description = "Put back the report partitions that the day's last rebuild replaced, and freeze the day.",
+        footerHeading = "%nExample:%n",
+        footer = "  dayclose undo --table shop.events --day 2026-03-08")
+final class UndoCommand extends Subcommand {
+    @Option(names = "--day", required = true, paramLabel = "DAY", description = "2026-03-08, 20260308 or yesterday.")
+    private DayName day;
+
+    @Override
+    public Integer call() {
+        return report(site -> new Undo(site)
+                .undo(day.on(site.detail().days().dayOf(site.clock().now()))));
+    }
+}

@@ -1,0 +1,95 @@
+package dev.dayclose.recon.cli;
+
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.sql.TableName;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the values of options. Each refusal shows the right form. */
+final class Values {
+    private static final Map<String, ChronoUnit> TIME_UNITS = Map.of(
+            "ms",
+            ChronoUnit.MILLIS,
+            "s",
+            ChronoUnit.SECONDS,
+            "m",
+            ChronoUnit.MINUTES,
+            "min",
+            ChronoUnit.MINUTES,
+            "h",
+            ChronoUnit.HOURS,
+            "d",
+            ChronoUnit.DAYS);
+    private static final Pattern TIME = Pattern.compile("([0-9]{1,6}) ?(ms|min|s|m|h|d)");
+
+    private Values() {}
+
+    static Duration duration(String text) {
+        String lower = text.strip().toLowerCase(Locale.ROOT);
+        if (!lower.equals("0") && !lower.matches("(?:" + TIME + " ?)+")) {
+            throw new ConfigurationException("'" + text + "' is not a duration. Write 30s, 10m, 1h30m or 35d.");
+        }
+        return TIME.matcher(lower)
+                .results()
+                .map(part -> Duration.of(
+                        Long.parseLong(part.group(1)), Objects.requireNonNull(TIME_UNITS.get(part.group(2)))))
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
+    /** K, M, G and T are powers of 1024, with or without B or iB. */
+    static long bytes(String text) {
+        Matcher size = Pattern.compile("([0-9]{1,13}(?:\\.[0-9]+)?) ?(?:([KMGT])I?)?B?")
+                .matcher(text.strip().toUpperCase(Locale.ROOT));
+        double bytes = size.matches()
+                ? Double.parseDouble(size.group(1))
+                        * Math.pow(1024, size.group(2) == null ? 0 : "KMGT".indexOf(size.group(2)) + 1)
+                : 0;
+        if (bytes < 1 << 20 || bytes > 1L << 50) {
+            throw new ConfigurationException("'" + text + "' is not a size of 1MiB or more. Write 512MiB or 4GiB.");
+        }
+        return (long) bytes;
+    }
+
+    /** The sign is required, since 1 could mean 1% or all. */
+    static BigDecimal share(String text) {
+        Matcher percent = Pattern.compile("([0-9]+(?:\\.[0-9]+)?) ?%").matcher(text.strip());
+        if (!percent.matches() || new BigDecimal(percent.group(1)).compareTo(BigDecimal.valueOf(100)) > 0) {
+            throw new ConfigurationException("'" + text + "' is not a share. Write 0% to 100%, with the sign.");
+        }
+        return new BigDecimal(percent.group(1)).movePointLeft(2);
+    }
+
+    static TableName table(String text) {
+        return TableName.parse(text)
+                .orElseThrow(() -> new ConfigurationException("'" + text
+                        + "' is not a table. Write DATABASE.TABLE, with `backticks` around a name that has a dot."));
+    }
+
+    static int positive(String option, int value) {
+        if (value < 1) {
+            throw new ConfigurationException(option + " is " + value + ", but must be 1 or more.");
+        }
+        return value;
+    }
+
+    /** UTF-8, with or without a byte order mark. */
+    static String file(String option, Path path) {
+        try {
+            return Files.readString(path).replaceFirst("^\uFEFF", "");
+        } catch (java.nio.charset.CharacterCodingException e) {
+            throw new ConfigurationException(option + " " + path + " is not UTF-8 text. Save it as UTF-8.");
+        } catch (IOException e) {
+            throw new ConfigurationException(
+                    option + " " + path + " cannot be read. Check the path and its permissions.");
+        }
+    }
+}

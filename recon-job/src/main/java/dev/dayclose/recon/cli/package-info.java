@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.cli;
+
+import org.jspecify.annotations.NullMarked;

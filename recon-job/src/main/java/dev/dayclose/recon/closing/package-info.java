@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.closing;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,49 @@
+package dev.dayclose.recon.compare;
+
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.server.Node;
+import dev.dayclose.recon.server.Session;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Compares pieces of one report on one node, within the memory limit. Only totals leave the server. */
+public final class Comparer {
+    private final Session session;
+    private final Subject subject;
+
+    public Comparer(Session session, Subject subject) {
+        this.session = session;
+        this.subject = subject;
+    }
+
+    /** Both sides are FROM clauses from {@link Subject}. */
+    public Map<Piece, Comparison> compare(
+            Node node, List<Piece> pieces, String reportSide, String truthSide, Slices slices) {
+        ComparisonQuery query = new ComparisonQuery(subject, pieces);
+        Map<Piece, Comparison> comparisons = new HashMap<>();
+        pieces.forEach(piece -> comparisons.put(piece, query.nothing()));
+        slices.forEach(
+                node,
+                slice -> query.addTo(
+                        comparisons,
+                        session.scan(
+                                node,
+                                Query.of(query.sql(
+                                        reportSide + " AND " + slice, truthSide + " AND " + slice, node.guard())),
+                                "comparing " + subject.report().name() + " for "
+                                        + pieces.get(0).day())));
+        return comparisons;
+    }
+
+    /** The report's side alone, which reads no detail row. */
+    public Comparison.Side measureReport(Node node, Piece piece) {
+        List<Piece> pieces = List.of(piece);
+        String rows = subject.rowsIn(subject.report().name(), pieces);
+        Map<Piece, Comparison> measured =
+                compare(node, pieces, rows, rows + " AND 0", new Slices(session, subject, pieces, 0));
+        return Objects.requireNonNull(measured.get(piece)).report();
+    }
+}

@@ -1,0 +1,139 @@
+package dev.dayclose.recon.compare;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.server.Disturbed;
+import dev.dayclose.recon.server.Held;
+import dev.dayclose.recon.server.Node;
+import dev.dayclose.recon.server.Session;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Cuts work on a report into ranges of its key until each fits in memory: by time as far as the key allows, which the
+ * primary index can follow, then by hash. Together the slices hold every key once.
+ */
+public final class Slices {
+    private static final Logger LOG = LoggerFactory.getLogger(Slices.class);
+
+    /** What one row can cost in an exact set: a 16-byte hash in a table that is half empty, and copies while it grows. */
+    private static final long BYTES_PER_ROW = 160;
+
+    private final Session session;
+    private final Subject subject;
+    private final List<Piece> pieces;
+    private final Instant start;
+    private final Instant end;
+    private final List<Slice> slices = new ArrayList<>();
+
+    private record Slice(Instant from, Instant to, long modulus, long remainder) {}
+
+    /** Starts with as many slices as the detail's rows suggest, where each then reads only its own share. */
+    public Slices(Session session, Subject subject, List<Piece> pieces, long detailRows) {
+        this.session = session;
+        this.subject = subject;
+        this.pieces = pieces;
+        this.start = Piece.start(pieces);
+        this.end = Piece.end(pieces);
+        boolean free = subject.detail().isSortedByTime() && subject.detail().daysAreIndependent();
+        long fitting = Math.max(1, session.access().limits().maxMemory() / BYTES_PER_ROW);
+        slices.addAll(byTime(new Slice(start, end, 1, 0), free ? 1 + detailRows / fitting : 1));
+    }
+
+    /**
+     * Hands each slice's condition to the work, and cuts any slice again on which it runs out of memory.
+     *
+     * @throws Held if one key alone is too large
+     */
+    public void forEach(Node node, Consumer<String> work) {
+        int next = 0;
+        while (next < slices.size()) {
+            Slice slice = slices.get(next);
+            try {
+                work.accept(condition(slice));
+                next++;
+            } catch (ClickHouseException e) {
+                if (e.code() != ClickHouseException.MEMORY_LIMIT) {
+                    throw e;
+                }
+                if (e.getMessage().contains("(total)")) {
+                    throw new Disturbed("the server as a whole ran out of memory");
+                }
+                slices.addAll(next + 1, cut(node, slice));
+                slices.remove(next);
+                LOG.info(
+                        "{} needs more than --max-memory at once; going on in {} slices",
+                        subject.report().name(),
+                        slices.size());
+            }
+        }
+    }
+
+    private List<Slice> cut(Node node, Slice slice) {
+        List<Slice> shorter = byTime(slice, 4);
+        if (shorter.size() > 1) {
+            return shorter;
+        }
+        if (slice.modulus >= 1L << 40 || !hasSeveralKeys(node, slice)) {
+            throw new Held("One key of " + subject.report().name() + " alone needs more than --max-memory ("
+                    + (session.access().limits().maxMemory() >> 20) + " MiB). Raise --max-memory.");
+        }
+        return LongStream.range(0, 4)
+                .mapToObj(i -> new Slice(slice.from, slice.to, slice.modulus * 4, slice.remainder + i * slice.modulus))
+                .toList();
+    }
+
+    private List<Slice> byTime(Slice slice, long wanted) {
+        long grain = subject.axis().grain().toSeconds();
+        long grains =
+                Math.max(1, Math.round(Duration.between(slice.from, slice.to).toSeconds() / (double) grain));
+        long count = Math.min(wanted, grains);
+        return LongStream.range(0, count)
+                .mapToObj(i -> new Slice(
+                        slice.from.plusSeconds(grains * i / count * grain),
+                        i == count - 1 ? slice.to : slice.from.plusSeconds(grains * (i + 1) / count * grain),
+                        slice.modulus,
+                        slice.remainder))
+                .toList();
+    }
+
+    private boolean hasSeveralKeys(Node node, Slice slice) {
+        String hashes = Stream.of(
+                        subject.truth(pieces), subject.rowsIn(subject.report().name(), pieces))
+                .map(rows -> "SELECT " + keyHash() + " AS dayclose_hash FROM " + rows + " AND " + condition(slice))
+                .collect(joining(" UNION ALL "));
+        try {
+            Query several = Query.of("SELECT min(dayclose_hash) != max(dayclose_hash) AS several FROM (" + hashes
+                    + ") WHERE " + node.guard());
+            return session.scan(node, several, "counting keys").get(0).flag("several");
+        } catch (ClickHouseException e) {
+            if (e.code() != ClickHouseException.MEMORY_LIMIT) {
+                throw e;
+            }
+            throw new Held(
+                    "Even reading the keys of " + subject.report().name() + " needs more than --max-memory. Raise it.");
+        }
+    }
+
+    private String condition(Slice slice) {
+        String time = subject.axis()
+                .between(slice.from.equals(start) ? null : slice.from, slice.to.equals(end) ? null : slice.to);
+        return slice.modulus == 1 ? time : time + " AND " + keyHash() + " % " + slice.modulus + " = " + slice.remainder;
+    }
+
+    private String keyHash() {
+        return subject.report().sortingKey().stream()
+                .map(key -> ", ifNull(cityHash64(" + key + "), 0)")
+                .collect(joining("", "sipHash64(0", ")"));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.compare;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.job;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,154 @@
+package dev.dayclose.recon.layout;
+
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.recon.schema.Detail;
+import dev.dayclose.recon.schema.Report;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** How the days of the detail table map onto the partitions and rows of one report. */
+public record Layout(Axis axis, List<Unit> units) {
+    /** Days are equally good owners of a piece whatever daylight saving does to their length. */
+    private static final Duration SHORTEST_DAY = Duration.ofHours(23);
+
+    /**
+     * Lays out the given days and report partitions. Fails with {@link Held} unless the report's partitions are ranges
+     * of event time.
+     */
+    public static Layout of(
+            Statements server,
+            Detail detail,
+            Report report,
+            Set<LocalDate> days,
+            Set<String> partitions,
+            LocalDate today) {
+        Grid grid = new Grid(server, detail, report);
+        List<Grid.Cell> cells = grid.cells(grid.daysAround(days, partitions, today.plusYears(2)));
+        Optional<Integer> finest = IntStream.range(0, grid.timeKeys().size())
+                .filter(key -> !cells.isEmpty() && rises(cells, key))
+                .boxed()
+                .max(Comparator.comparing(
+                        key -> ranks(cells.get(cells.size() - 1), key).last()));
+        Map<String, List<Grid.Cell>> byPartition = new LinkedHashMap<>();
+        cells.forEach(cell -> byPartition
+                .computeIfAbsent(cell.partition(), id -> new ArrayList<>())
+                .add(cell));
+        Map<List<LocalDate>, List<Grid.Cell>> byDays = new LinkedHashMap<>();
+        byPartition
+                .values()
+                .forEach(own -> byDays.computeIfAbsent(
+                                own.stream().map(Grid.Cell::day).toList(), key -> new ArrayList<>())
+                        .addAll(own));
+        List<Unit> units = byDays.values().stream()
+                .filter(own -> own.stream()
+                        .anyMatch(cell -> days.contains(cell.day()) || partitions.contains(cell.partition())))
+                .map(own -> unit(own, finest))
+                .toList();
+        return new Layout(finest.map(key -> axis(grid, cells, key)).orElse(Axis.NONE), units);
+    }
+
+    private static Grid.Ranks ranks(Grid.Cell cell, int key) {
+        return cell.ranks().get(key).orElseThrow();
+    }
+
+    private static boolean rises(List<Grid.Cell> cells, int key) {
+        return cells.stream().allMatch(cell -> cell.ranks().get(key).isPresent())
+                && IntStream.range(1, cells.size())
+                        .allMatch(i -> ranks(cells.get(i - 1), key).last()
+                                <= ranks(cells.get(i), key).first());
+    }
+
+    private static Axis axis(Grid grid, List<Grid.Cell> cells, int key) {
+        long seconds = cells.stream()
+                .mapToLong(cell -> Duration.between(cell.start(), cell.end()).toSeconds())
+                .sum();
+        long values = ranks(cells.get(cells.size() - 1), key).last();
+        String element = grid.timeKeys().get(key);
+        return new Axis(
+                element,
+                grid.ofSecond(element),
+                cells.get(0).types().get(key),
+                Duration.ofSeconds(Math.max(900, seconds / values)));
+    }
+
+    private static Unit unit(List<Grid.Cell> cells, Optional<Integer> key) {
+        List<String> partitions =
+                cells.stream().map(Grid.Cell::partition).distinct().sorted().toList();
+        List<List<Grid.Cell>> groups = new ArrayList<>();
+        Grid.Cell previous = null;
+        for (Grid.Cell cell :
+                cells.stream().sorted(Comparator.comparing(Grid.Cell::start)).toList()) {
+            if (previous == null
+                    || (key.isPresent()
+                            && !previous.day().equals(cell.day())
+                            && ranks(previous, key.get()).last()
+                                    < ranks(cell, key.get()).first())) {
+                groups.add(new ArrayList<>());
+            }
+            groups.get(groups.size() - 1).add(cell);
+            previous = cell;
+        }
+        List<Piece> pieces = new ArrayList<>();
+        for (int i = 0; i < groups.size(); i++) {
+            List<Grid.Cell> group = groups.get(i);
+            NavigableMap<LocalDate, String> sources = new TreeMap<>();
+            group.forEach(cell -> sources.put(cell.day(), cell.source()));
+            Instant start = group.get(0).start();
+            pieces.add(new Piece(
+                    Collections.max(group, Comparator.comparing(Layout::weight)).day(),
+                    sources,
+                    partitions,
+                    i == 0 ? null : start,
+                    i == groups.size() - 1 ? null : groups.get(i + 1).get(0).start(),
+                    start,
+                    group.get(group.size() - 1).end()));
+        }
+        return new Unit(pieces);
+    }
+
+    private static long weight(Grid.Cell cell) {
+        return Math.min(
+                SHORTEST_DAY.toSeconds(),
+                Duration.between(cell.start(), cell.end()).toSeconds());
+    }
+
+    /** Which of these pieces have rows in the report. It reads one key of the report, and only where pieces share a partition. */
+    public Set<Piece> withRows(Statements server, Report report, Collection<Piece> pieces, Set<String> stored) {
+        Map<Boolean, List<Piece>> whole = pieces.stream()
+                .filter(piece -> !Collections.disjoint(piece.partitions(), stored))
+                .collect(Collectors.partitioningBy(Piece::fillsItsPartitions));
+        Set<Piece> found = new HashSet<>(whole.getOrDefault(true, List.of()));
+        List<Piece> sharing = whole.getOrDefault(false, List.of());
+        if (!sharing.isEmpty()) {
+            Sorter sorter = new Sorter(axis, sharing);
+            server.query(Query.of("""
+                            SELECT DISTINCT dayclose_partition, %s AS position
+                            FROM (SELECT DISTINCT _partition_id AS dayclose_partition, %s AS dayclose_value FROM %s WHERE _partition_id IN %s)
+                            SETTINGS max_block_size = 8192""".formatted(
+                                    sorter.position("dayclose_value"),
+                                    axis.key(),
+                                    report.name().sql(),
+                                    Sql.array(Piece.reportPartitions(sharing)))))
+                    .forEach(row -> sorter.piece(row.text("dayclose_partition"), row.number("position"))
+                            .ifPresent(found::add));
+        }
+        return found;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.layout;
+
+import org.jspecify.annotations.NullMarked;

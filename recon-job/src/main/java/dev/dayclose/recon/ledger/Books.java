@@ -1,0 +1,99 @@
+package dev.dayclose.recon.ledger;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.state.StateReader;
+import dev.dayclose.internal.state.StateStore;
+import dev.dayclose.internal.state.StateTable;
+import dev.dayclose.recon.server.Replicas;
+import dev.dayclose.recon.server.Session;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Rows in the state tables. A read takes the rows of every replica, so it never misses a write that has not been
+ * fetched yet.
+ */
+public final class Books implements StateReader {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Session session;
+    private final Replicas replicas;
+    private final StateStore store;
+
+    public Books(Session session, Replicas replicas, StateStore store) {
+        this.session = session;
+        this.replicas = replicas;
+        this.store = store;
+    }
+
+    @Override
+    public List<Row> read(StateTable table, String columns) {
+        return read(table, columns, "");
+    }
+
+    /** {@code rest} continues the WHERE clause. */
+    List<Row> read(StateTable table, String columns, String rest) {
+        TableName name = store.nameOf(table);
+        Map<String, String> holders = replicas.holders(name);
+        holders.values().forEach(comment -> store.requireFormat(table, comment));
+        return replicas.gather(
+                name,
+                holders.keySet(),
+                Query.of("SELECT " + columns + " FROM $table WHERE detail = {detail:String} " + rest)
+                        .bind("detail", store.detail().toString()));
+    }
+
+    /** Of the rows with one key, the one with the greatest {@code version}. */
+    static Collection<Row> newest(List<Row> rows, String... key) {
+        Map<List<String>, Row> newest = new HashMap<>();
+        for (Row row : rows) {
+            newest.merge(
+                    Arrays.stream(key).map(row::text).toList(),
+                    row,
+                    (old, next) -> next.number("version") > old.number("version") ? next : old);
+        }
+        return newest.values();
+    }
+
+    void write(StateTable table, List<Map<String, Object>> rows) {
+        if (rows.isEmpty()) {
+            return;
+        }
+        StringBuilder body = new StringBuilder("FORMAT JSONEachRow\n");
+        for (Map<String, Object> row : rows) {
+            Map<String, Object> whole = new HashMap<>(row);
+            whole.put("detail", store.detail().toString());
+            body.append(toJson(whole)).append('\n');
+        }
+        session.repeatable(() -> {
+            store.insert(table, Query.of(body.toString()));
+            return rows;
+        });
+    }
+
+    static String toJson(Object value) {
+        try {
+            return JSON.writeValueAsString(value);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    <T> T fromJson(StateTable table, String json, Class<T> type) {
+        try {
+            return JSON.readValue(json, type);
+        } catch (JsonProcessingException e) {
+            throw new ConfigurationException("A row of " + store.nameOf(table) + " is not in " + table.comment() + ": "
+                    + e.getOriginalMessage() + ". Restore the table, or choose another --state-database.");
+        }
+    }
+}

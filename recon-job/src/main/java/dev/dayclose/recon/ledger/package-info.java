@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.ledger;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.parts;
+
+import org.jspecify.annotations.NullMarked;

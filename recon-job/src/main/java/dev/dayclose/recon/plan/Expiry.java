@@ -1,0 +1,124 @@
+package dev.dayclose.recon.plan;
+
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.compare.Subject;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.ledger.Mark;
+import dev.dayclose.recon.parts.Scope;
+import dev.dayclose.recon.schema.Detail;
+import dev.dayclose.recon.schema.Lifetime;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Which pieces of one report have lost rows to age, on either side. */
+final class Expiry {
+    private final Situation situation;
+    private final Subject subject;
+    private final List<Side> sides;
+    private final List<Mark> found = new ArrayList<>();
+
+    private record Side(TableName table, Lifetime lifetime, Function<Instant, Optional<Instant>> expires) {}
+
+    Expiry(Statements server, Situation situation, Subject subject, List<Piece> pieces) {
+        this.situation = situation;
+        this.subject = subject;
+        Detail detail = subject.detail();
+        this.sides = List.of(
+                side(server, detail.table(), Lifetime.ofDetail(detail, subject.report()), pieces, subject::days),
+                side(
+                        server,
+                        subject.report().table(),
+                        Lifetime.ofReport(detail, subject.report()),
+                        pieces,
+                        subject::stored));
+    }
+
+    private Side side(
+            Statements server, Table table, Lifetime lifetime, List<Piece> pieces, Function<List<Piece>, Scope> scope) {
+        if (table.engineClause().isPresent()) {
+            Map<Instant, Instant> expiries = lifetime.expiries(
+                    server, pieces.stream().map(this::dayStart).toList());
+            return new Side(table.name(), lifetime, start -> Optional.ofNullable(expiries.get(start)));
+        }
+        // The TTL clause is hidden, but parts know when their first row goes. The shortest such life holds for all.
+        Optional<Duration> life = pieces.stream()
+                .filter(piece -> piece.from() == null)
+                .flatMap(piece -> situation.parts().anywhere(scope.apply(List.of(piece))).stream()
+                        .filter(part -> part.expires().isAfter(Instant.EPOCH))
+                        .map(part -> Duration.between(dayStart(piece), part.expires())
+                                .minusDays(1)))
+                .min(Comparator.naturalOrder());
+        return new Side(table.name(), lifetime, start -> life.map(start::plus));
+    }
+
+    private Instant dayStart(Piece piece) {
+        Instant start = subject.detail().days().start(piece.sources().firstKey());
+        return start.isBefore(Instant.EPOCH) ? Instant.EPOCH : start;
+    }
+
+    Optional<Instant> expires(Piece piece) {
+        return sides.stream()
+                .flatMap(side -> side.expires.apply(dayStart(piece)).stream())
+                .min(Comparator.naturalOrder());
+    }
+
+    Optional<String> whyUnknown() {
+        return sides.stream()
+                .flatMap(side -> side.lifetime.whyUnknown().stream())
+                .findFirst();
+    }
+
+    /** Why a piece that holds data is expired. A new reason joins {@link #found()}. */
+    Optional<String> why(Piece piece) {
+        String report = subject.report().name().toString();
+        Optional<String> known =
+                situation.marks().find(Mark.Kind.EXPIRED, report, piece.day()).map(Mark::note);
+        if (known.isPresent()) {
+            return known;
+        }
+        Optional<String> reason = byTtl(piece).or(() -> byDroppedDetail(piece));
+        reason.ifPresent(why -> found.add(new Mark(
+                Mark.Kind.EXPIRED, report, piece.day(), why, situation.closing().now())));
+        return reason;
+    }
+
+    private Optional<String> byTtl(Piece piece) {
+        return sides.stream()
+                .filter(side -> side.expires
+                        .apply(dayStart(piece))
+                        .filter(at -> !at.isAfter(situation.closing().now()))
+                        .isPresent())
+                .map(side -> "The TTL of " + side.table + " has reached this day.")
+                .findFirst();
+    }
+
+    private Optional<String> byDroppedDetail(Piece piece) {
+        Set<LocalDate> days = piece.sources().keySet();
+        boolean dropped = (days.stream().allMatch(situation::isBeforeDetail)
+                        && situation.closing().isClosed(piece.day()))
+                || days.stream()
+                        .anyMatch(day -> situation.isBeforeDetail(day)
+                                && situation
+                                        .marks()
+                                        .find(Mark.Kind.SEEN, "", day)
+                                        .isPresent());
+        return dropped
+                ? Optional.of("It is older than the oldest partition of "
+                        + subject.detail().name() + ".")
+                : Optional.empty();
+    }
+
+    List<Mark> found() {
+        return found;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.plan;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,109 @@
+package dev.dayclose.recon.rebuild;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.compare.Slices;
+import dev.dayclose.recon.compare.Subject;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.server.Disturbed;
+import dev.dayclose.recon.server.Node;
+import dev.dayclose.recon.site.Site;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Fills staging tables for one report, and drops them when closed. */
+final class Staging implements AutoCloseable {
+    private final Site site;
+    private final Subject subject;
+    private final Scratch scratch;
+    private final List<TableName> tables = new ArrayList<>();
+
+    Staging(Site site, Subject subject) {
+        this.site = site;
+        this.subject = subject;
+        this.scratch = new Scratch(site);
+    }
+
+    /** The one pass over FINAL. */
+    Staged truth(Node node, List<Piece> pieces, Slices slices) {
+        TableName table = create(node);
+        String purpose =
+                "computing " + subject.report().name() + " for " + pieces.get(0).day();
+        fill(node, table, subject.report().filled(), subject.truth(pieces) + " AND " + node.guard(), slices, purpose);
+        return Staged.read(site, table);
+    }
+
+    /** Whole partitions: the truth for the given pieces, and for the others the report's own rows as they are. */
+    Staged assemble(Node node, List<Piece> pieces, Map<Piece, Staged> truths) {
+        if (pieces.size() == 1) {
+            return Objects.requireNonNull(truths.get(pieces.get(0)));
+        }
+        TableName table = create(node);
+        List<String> stored = subject.report().table().columns().stream()
+                .filter(Column::isStored)
+                .map(Column::name)
+                .toList();
+        for (Piece piece : pieces) {
+            Staged truth = truths.get(piece);
+            String rows = truth == null
+                    ? subject.rowsIn(subject.report().name(), List.of(piece)) + " AND " + node.guard()
+                    : subject.rowsIn(truth.table(), List.of(piece)) + " AND " + node.guard(truth.changedOn(node));
+            fill(
+                    node,
+                    table,
+                    stored,
+                    rows,
+                    new Slices(site.session(), subject, List.of(piece), 0),
+                    "copying " + piece.day());
+        }
+        return Staged.read(site, table);
+    }
+
+    private TableName create(Node node) {
+        TableName table = scratch.staging(node, subject.report().table());
+        tables.add(table);
+        return table;
+    }
+
+    private void fill(Node node, TableName table, List<String> columns, String rows, Slices slices, String purpose) {
+        String names = columns.stream().map(Sql::identifier).collect(joining(", "));
+        Query count = Query.of("SELECT count() AS rows FROM " + table.sql() + " WHERE " + node.guard());
+        boolean computed = columns.stream()
+                .anyMatch(name ->
+                        !subject.report().table().column(name).orElseThrow().isInsertable());
+        AtomicLong written = new AtomicLong();
+        slices.forEach(node, slice -> {
+            // A slice that ran out of memory may have written some of its rows first.
+            if (site.session().on(node, count).get(0).number("rows") != written.get()) {
+                throw new Disturbed("an insert into staging ran out of memory midway");
+            }
+            Query insert = Query.of("INSERT INTO " + table.sql() + " (" + names + ") SELECT " + names + " FROM " + rows
+                    + " AND " + slice);
+            site.session()
+                    .scan(node, computed ? insert.setting("insert_allow_materialized_columns", "1") : insert, purpose);
+            written.set(site.session().on(node, count).get(0).number("rows"));
+        });
+    }
+
+    /** Drops every table but these. */
+    void keepOnly(Set<TableName> wanted) {
+        // A cancelled job leaves them to a later sweep, so that it ends at once.
+        if (!Thread.currentThread().isInterrupted()) {
+            tables.stream().filter(table -> !wanted.contains(table)).forEach(scratch::drop);
+            tables.retainAll(wanted);
+        }
+    }
+
+    @Override
+    public void close() {
+        keepOnly(Set.of());
+    }
+}

@@ -1,0 +1,53 @@
+package dev.dayclose.recon.rebuild;
+
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.compare.Subject;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.ledger.Swap;
+import dev.dayclose.recon.parts.Watch;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.Drift;
+import java.io.Serializable;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Work on one unit of one report.
+ *
+ * @param errands one for every piece of the unit; only for the piece to compare if {@code sharedWithOpenDay}
+ * @param unverified earlier swaps of these partitions that nobody has verified
+ */
+public record Task(Subject subject, List<Errand> errands, boolean sharedWithOpenDay, List<Swap> unverified)
+        implements Serializable {
+
+    public TableName report() {
+        return subject.report().name();
+    }
+
+    public List<Piece> pieces() {
+        return errands.stream().map(Errand::piece).toList();
+    }
+
+    public LocalDate firstDay() {
+        return errands.get(0).piece().sources().firstKey();
+    }
+
+    public LocalDate lastDay() {
+        return errands.get(errands.size() - 1).piece().sources().lastKey();
+    }
+
+    Watch watch() {
+        return new Watch(subject.days(pieces()), subject.read(pieces()), subject.stored(pieces()), sharedWithOpenDay);
+    }
+
+    /** The same outcome for every piece that the planner has not answered. */
+    public List<DayResult> results(Verdict verdict) {
+        return errands.stream()
+                .flatMap(errand ->
+                        errand
+                                .results(report(), Objects.requireNonNullElse(errand.answer(), verdict), Drift.NONE)
+                                .stream())
+                .toList();
+    }
+}

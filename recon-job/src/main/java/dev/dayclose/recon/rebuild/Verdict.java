@@ -1,0 +1,14 @@
+package dev.dayclose.recon.rebuild;
+
+import dev.dayclose.recon.result.Outcome;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** An outcome with its reason. From {@link Brakes}, {@link #REBUILD} is a decision and not yet a fact. */
+public record Verdict(Outcome outcome, @Nullable String reason) implements Serializable {
+    public static final Verdict REBUILD = new Verdict(Outcome.REBUILT, null);
+
+    public static Verdict held(String reason) {
+        return new Verdict(Outcome.HELD, reason);
+    }
+}

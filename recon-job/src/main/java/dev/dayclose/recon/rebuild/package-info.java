@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.rebuild;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,58 @@
+package dev.dayclose.recon.schema;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.Token;
+import dev.dayclose.internal.sql.Tokens;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Takes a MergeTree table's engine clause apart, to make another table whose parts it can adopt. */
+public final class Engine {
+    private Engine() {}
+
+    /** The engine's arguments without the Keeper path and the replica's name. */
+    static String arguments(Table table) {
+        return table.engineClause()
+                .filter(clause -> clause.at(1).is("("))
+                .map(clause -> clause.inside(1).split().stream()
+                        .filter(argument -> argument.at(0).kind() != Token.Kind.STRING)
+                        .map(Tokens::sql)
+                        .collect(joining(", ")))
+                .orElse("");
+    }
+
+    /** From the engine's family on: the same keys, TTL and settings, but no merges, so that its parts keep their checksums. */
+    public static String withoutMerges(Table table) {
+        Map<String, String> settings = new LinkedHashMap<>();
+        String keys;
+        Optional<Tokens> clause = table.engineClause();
+        if (clause.isPresent()) {
+            Tokens rest = clause.get()
+                    .from(clause.get().at(1).is("(") ? clause.get().closing(1) + 1 : 1)
+                    .until("COMMENT");
+            Tokens beforeSettings = rest.until("SETTINGS");
+            keys = beforeSettings.sql();
+            rest.from(beforeSettings.size() + 1)
+                    .split()
+                    .forEach(one -> settings.put(one.at(0).value(), one.from(2).sql()));
+        } else {
+            keys = "PARTITION BY (%s) PRIMARY KEY (%s) ORDER BY (%s)"
+                    .formatted(table.partitionKey(), table.primaryKey(), table.sortingKey());
+            settings.put("allow_nullable_key", "1");
+            settings.put("deduplicate_merge_projection_mode", "'rebuild'");
+            settings.put("storage_policy", Sql.literal(table.storagePolicy()));
+        }
+        settings.keySet()
+                .removeIf(name ->
+                        name.matches(".*deduplication_window.*|min_age_to_force_merge.*|parts_to_.*|async_insert"));
+        settings.put("max_bytes_to_merge_at_max_space_in_pool", "0");
+        return table.family() + "(" + arguments(table) + ") " + keys + " SETTINGS "
+                + settings.entrySet().stream()
+                        .map(one -> one.getKey() + " = " + one.getValue())
+                        .collect(joining(", "));
+    }
+}

@@ -1,0 +1,39 @@
+package dev.dayclose.recon.schema;
+
+import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.catalog.Days;
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.catalog.View;
+import dev.dayclose.internal.sql.Sql;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A view and the table that it fills.
+ *
+ * @param filled the table's columns that the view gives
+ */
+public record Feed(View view, ViewQuery query, Table target, List<String> filled) implements Serializable {
+
+    /** The block that the view would insert for the given source rows, with every column of the table. */
+    String over(String rows) {
+        List<String> given = new ArrayList<>();
+        List<String> all = new ArrayList<>();
+        for (Column column : target.columns()) {
+            String name = Sql.identifier(column.name());
+            String type = Sql.literal(column.type());
+            if (filled.contains(column.name())) {
+                given.add("CAST(" + name + ", " + type + ") AS " + name);
+                all.add(name);
+            } else {
+                all.add((column.defaultExpression().isEmpty()
+                                ? "defaultValueOfTypeName(" + type + ")"
+                                : Days.definition(column))
+                        + " AS " + name);
+            }
+        }
+        String typed = "SELECT " + String.join(", ", given) + " FROM (" + query.over(rows) + ")";
+        return given.size() == all.size() ? typed : "SELECT " + String.join(", ", all) + " FROM (" + typed + ")";
+    }
+}

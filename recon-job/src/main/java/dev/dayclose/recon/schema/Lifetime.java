@@ -1,0 +1,119 @@
+package dev.dayclose.recon.schema;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.catalog.Days;
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.catalog.TimeColumn;
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.Token;
+import dev.dayclose.internal.sql.Tokens;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** When TTL starts to remove the rows of a table, as a function of their event time. */
+public final class Lifetime {
+    private final List<String> rules = new ArrayList<>();
+    private final Days days;
+    private @Nullable String unknown;
+
+    private Lifetime(Table table, Map<String, String> timeColumns, Predicate<String> columnMatters, Days days) {
+        this.days = days;
+        for (Tokens rule : rules(table, columnMatters)) {
+            Map<String, String> values = new HashMap<>(timeColumns);
+            for (String name : rule.reads(table.columnNames())) {
+                Column column = table.column(name).orElseThrow();
+                if (!values.containsKey(name) && column.baseType().startsWith("Date")) {
+                    // Another time, such as that of the insert, is taken to be no earlier than the event.
+                    values.put(name, new TimeColumn(column, 1, days.time().dateZone()).at("dayclose_second"));
+                } else if (!values.containsKey(name)) {
+                    unknown = "The TTL of " + table.name() + " depends on column " + Sql.display(name)
+                            + ", so it may have removed rows of any day. If it has not, name the day with --day or --from.";
+                }
+            }
+            if (values.keySet().containsAll(rule.reads(table.columnNames()))) {
+                rules.add(rule.substitute(values));
+            }
+        }
+    }
+
+    /** A TTL on one column counts only if the report's first view reads that column. */
+    public static Lifetime ofDetail(Detail detail, Report report) {
+        Tokens view = Tokens.of(report.feeds().get(0).view().select());
+        boolean star = IntStream.range(0, view.size())
+                .anyMatch(i -> view.matches(i, "SELECT", "*") || view.matches(i, ",", "*"));
+        Set<String> named =
+                view.list().stream().filter(Token::isName).map(Token::value).collect(toSet());
+        return new Lifetime(detail.table(), detail.timeColumns(), name -> star || named.contains(name), detail.days());
+    }
+
+    public static Lifetime ofReport(Detail detail, Report report) {
+        return new Lifetime(report.table(), report.timeColumns(), name -> true, detail.days());
+    }
+
+    /** The TTL expressions that delete, roll up or blank. Those that move or recompress lose nothing. */
+    private static List<Tokens> rules(Table table, Predicate<String> columnMatters) {
+        List<Tokens> rules = new ArrayList<>();
+        table.engineClause().filter(clause -> clause.find("TTL") >= 0).ifPresent(clause -> {
+            boolean afterGroupBy = false;
+            for (Tokens rule : clause.from(clause.find("TTL") + 1)
+                    .until("SETTINGS", "COMMENT")
+                    .split()) {
+                Tokens when = rule.until("DELETE", "WHERE", "GROUP", "TO", "RECOMPRESS", "SET");
+                boolean keeps =
+                        rule.at(when.size()).is("TO") || rule.at(when.size()).is("RECOMPRESS");
+                // Commas also part the keys and assignments of a GROUP BY rule.
+                boolean isRule = !afterGroupBy || (when.find("=") < 0 && when.find("+") >= 0);
+                if (isRule && !keeps) {
+                    rules.add(when);
+                }
+                afterGroupBy |= rule.find("GROUP", "BY") >= 0;
+            }
+        });
+        Tokens create = Tokens.of(table.createQuery());
+        if (create.find("(") >= 0) {
+            for (Tokens column : create.inside(create.find("(")).split()) {
+                if (column.find("TTL") > 0 && columnMatters.test(column.at(0).value())) {
+                    rules.add(column.from(column.find("TTL") + 1).until("SETTINGS"));
+                }
+            }
+        }
+        return rules;
+    }
+
+    /** Why expiry cannot be told, if it cannot. */
+    public Optional<String> whyUnknown() {
+        return Optional.ofNullable(unknown);
+    }
+
+    /** For each event time, when its first row may be removed. Empty without a TTL. */
+    public Map<Instant, Instant> expiries(Statements server, Collection<Instant> eventTimes) {
+        Map<Instant, Instant> expiries = new HashMap<>();
+        if (rules.isEmpty() || eventTimes.isEmpty()) {
+            return expiries;
+        }
+        String earliest = rules.stream()
+                .map(rule -> "toInt64(toDateTime64(" + days.evaluate(rule, "dayclose_second") + ", 0))")
+                .collect(joining(", ", "arrayMin([", "])"));
+        List<Long> seconds =
+                eventTimes.stream().map(Instant::getEpochSecond).distinct().toList();
+        server.query(Query.of(
+                        "SELECT dayclose_second * 1000 AS event, %s * 1000 AS expires FROM (SELECT toInt64(arrayJoin(%s)) AS dayclose_second)"
+                                .formatted(earliest, seconds)))
+                .forEach(row -> expiries.put(row.instant("event"), row.instant("expires")));
+        return expiries;
+    }
+}

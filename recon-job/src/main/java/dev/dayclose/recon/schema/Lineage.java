@@ -1,0 +1,121 @@
+package dev.dayclose.recon.schema;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.sql.Token;
+import dev.dayclose.internal.sql.Tokens;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a query's output columns come from. The server's analyzer has already resolved aliases, WITH and stars, and
+ * calls every source {@code __tableN}; this follows those names down to the detail table. What it cannot follow counts
+ * as not being a function of time.
+ */
+final class Lineage {
+    private final Map<String, Tokens> output;
+    private final Map<String, Map<String, Tokens>> subqueries = new HashMap<>();
+    private final Set<String> detailAliases = new HashSet<>();
+    private final Map<String, String> timeColumns;
+
+    Lineage(Statements server, String query, Detail detail) {
+        timeColumns = detail.timeColumns();
+        Tokens resolved = Tokens.of(
+                server.query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + query)).stream()
+                        .map(row -> row.text("explain"))
+                        .collect(joining("\n")));
+        output = selectList(resolved);
+        Map<String, Map<String, Tokens>> named = new HashMap<>();
+        for (int i = 0; i < resolved.size(); i++) {
+            if (resolved.matches(i, "(", "SELECT") || resolved.matches(i, "(", "WITH")) {
+                int end = resolved.closing(i);
+                if (resolved.at(end + 1).is("AS")) {
+                    subqueries.put(resolved.at(end + 2).value(), selectList(resolved.inside(i)));
+                } else if (resolved.at(i - 1).is("AS")) {
+                    named.put(resolved.at(i - 2).value(), selectList(resolved.inside(i)));
+                }
+            } else if (resolved.at(i).is("FROM")
+                    && resolved.at(i + 2).is("AS")
+                    && named.containsKey(resolved.at(i + 1).value())) {
+                subqueries.put(
+                        resolved.at(i + 3).value(), named.get(resolved.at(i + 1).value()));
+            } else if (resolved.at(i).is("FROM")
+                    && resolved.at(i + 2).is(".")
+                    && resolved.at(i + 4).is("AS")
+                    && detail.name()
+                            .equals(new TableName(
+                                    resolved.at(i + 1).value(),
+                                    resolved.at(i + 3).value()))) {
+                detailAliases.add(resolved.at(i + 5).value());
+            }
+        }
+    }
+
+    private static Map<String, Tokens> selectList(Tokens select) {
+        Map<String, Tokens> columns = new HashMap<>();
+        for (Tokens item : select.from(select.find("SELECT") + 1).until("FROM").split()) {
+            if (item.at(item.size() - 2).is("AS")) {
+                columns.put(item.at(item.size() - 1).value(), item.slice(0, item.size() - 2));
+            }
+        }
+        return columns;
+    }
+
+    /** The column in terms of the detail table's time column, if it depends on nothing else. */
+    Optional<String> inTermsOfTime(String column) {
+        Trace trace = trace(column);
+        return trace.onlyTime && !trace.calls.contains("arrayJoin")
+                ? Optional.of(trace.sql.toString())
+                : Optional.empty();
+    }
+
+    /** Every function that has a hand in the column. */
+    Set<String> functionsOf(String column) {
+        return trace(column).calls;
+    }
+
+    private Trace trace(String column) {
+        Trace trace = new Trace();
+        follow(output.get(column), trace);
+        return trace;
+    }
+
+    private void follow(@Nullable Tokens expression, Trace trace) {
+        if (expression == null) {
+            trace.onlyTime = false;
+            return;
+        }
+        trace.calls.addAll(expression.calls());
+        int at = 0;
+        while (at < expression.size()) {
+            Token token = expression.at(at++);
+            trace.sql.append(token.spaced() ? " " : "");
+            if (token.kind() != Token.Kind.WORD || !token.text().startsWith("__")) {
+                trace.sql.append(token.text());
+                continue;
+            }
+            String column = expression.at(at).is(".") ? expression.at(at + 1).value() : "";
+            at += column.isEmpty() ? 0 : 2;
+            trace.sql.append('(');
+            if (detailAliases.contains(token.text()) && timeColumns.containsKey(column)) {
+                trace.sql.append(timeColumns.get(column));
+            } else {
+                follow(subqueries.getOrDefault(token.text(), Map.of()).get(column), trace);
+            }
+            trace.sql.append(')');
+        }
+    }
+
+    private static final class Trace {
+        final StringBuilder sql = new StringBuilder();
+        final Set<String> calls = new HashSet<>();
+        boolean onlyTime = true;
+    }
+}

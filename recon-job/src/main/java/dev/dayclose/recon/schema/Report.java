@@ -1,0 +1,88 @@
+package dev.dayclose.recon.schema;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.sql.Tokens;
+import dev.dayclose.recon.parts.Fingerprint;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A report whose truth can be computed from the detail table.
+ *
+ * @param feeds the views from the detail table down to this report
+ * @param timeColumns the columns that depend on the detail's time column alone, each in terms of it
+ * @param readsOutside whether a view reads more than the inserted rows, so a comparison cannot be remembered
+ */
+public record Report(List<Feed> feeds, List<Measure> measures, Map<String, String> timeColumns, boolean readsOutside)
+        implements Serializable {
+
+    public Table table() {
+        return feeds.get(feeds.size() - 1).target();
+    }
+
+    public TableName name() {
+        return table().name();
+    }
+
+    public List<String> filled() {
+        return feeds.get(feeds.size() - 1).filled();
+    }
+
+    /** What the views give for these detail rows. A cascade is computed from the detail too, not from stored reports. */
+    public String truth(String detailRows) {
+        return through(feeds, detailRows);
+    }
+
+    static String through(List<Feed> feeds, String detailRows) {
+        String rows = detailRows;
+        for (Feed feed : feeds) {
+            rows = feed.over(rows);
+        }
+        return rows;
+    }
+
+    /** The expressions by which the engine folds rows within a partition. */
+    public List<String> sortingKey() {
+        return Keys.elements(table().sortingKey()).stream().map(Tokens::sql).toList();
+    }
+
+    public List<String> partitionKey() {
+        return Keys.elements(table().partitionKey()).stream().map(Tokens::sql).toList();
+    }
+
+    /** The columns that either key reads. */
+    public Set<String> keyColumns() {
+        return keyColumns(table());
+    }
+
+    static Set<String> keyColumns(Table table) {
+        return Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
+    }
+
+    /** An expression over the report's columns in terms of the detail's time column, if it depends on nothing else. */
+    public Optional<String> inTermsOfTime(String expression) {
+        Tokens tokens = Tokens.of(expression);
+        return timeColumns.keySet().containsAll(tokens.reads(table().columnNames()))
+                ? Optional.of(tokens.substitute(timeColumns))
+                : Optional.empty();
+    }
+
+    public List<String> notCompared() {
+        return measures.stream()
+                .filter(measure -> !measure.isCompared())
+                .map(Measure::name)
+                .toList();
+    }
+
+    /** Changes when any view on the way is redefined. */
+    public String viewDigest() {
+        return Fingerprint.digest(
+                feeds.stream().map(feed -> feed.view().select()).collect(joining("\n")));
+    }
+}

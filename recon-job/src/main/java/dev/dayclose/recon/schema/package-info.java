@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.schema;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,120 @@
+package dev.dayclose.recon.server;
+
+import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.sql.Query;
+import java.io.Serializable;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * A way into the server that gives the same results under any user profile.
+ *
+ * @param run names this run in query ids, scratch tables and history
+ * @param pinned the settings for every statement, as far as this user's profile differs from them
+ * @param heavy the further settings for statements that scan
+ */
+public record Access(
+        Endpoint endpoint, String run, Limits limits, Map<String, String> pinned, Map<String, String> heavy)
+        implements Serializable {
+
+    private static final Duration FIRST_CONTACT = Duration.ofSeconds(8);
+
+    /** Each can change a result, or make an insert lose rows. */
+    private static final Map<String, String> REQUIRED = pairs("""
+            additional_result_filter= additional_table_filters={} aggregate_functions_null_for_empty=0
+            allow_experimental_analyzer=1 allow_experimental_parallel_reading_from_replicas=0
+            apply_deleted_mask=1 apply_mutations_on_fly=0 apply_patch_parts=1 async_insert=0
+            cast_keep_nullable=0 deduplicate_insert=disable distinct_overflow_mode=throw
+            do_not_merge_across_partitions_select_final=0 empty_result_for_aggregation_by_empty_set=0
+            enable_automatic_decision_for_merging_across_partitions_for_final=0
+            enable_extended_results_for_datetime_functions=0 enable_positional_arguments=1 extremes=0 final=0
+            format_tsv_null_representation=\\N group_by_overflow_mode=throw group_by_use_nulls=0
+            insert_deduplicate=0 insert_deduplication_token= join_overflow_mode=throw join_use_nulls=0 limit=0 offset=0
+            optimize_move_to_prewhere_if_final=0 output_format_tsv_crlf_end_of_line=0 prefer_column_name_to_alias=0
+            query_plan_optimize_lazy_final=0 read_overflow_mode=throw read_overflow_mode_leaf=throw
+            result_overflow_mode=throw session_timezone= set_overflow_mode=throw sort_overflow_mode=throw
+            timeout_overflow_mode=throw timeout_overflow_mode_leaf=throw transfer_overflow_mode=throw
+            transform_null_in=0 use_query_cache=0 use_query_condition_cache=0 use_skip_indexes_if_final=0""");
+
+    /** Without these a statement may fail or wait, but it cannot give a wrong answer. */
+    private static final Map<String, String> PREFERRED = pairs("""
+            alter_sync=1 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
+            max_ast_elements=1000000 max_expanded_ast_elements=5000000 max_partitions_per_insert_block=0
+            max_query_size=16777216 skip_unavailable_shards=1""");
+
+    /** Asks the server which of the settings it has and which this user may change. */
+    public static Access negotiate(Endpoint endpoint, Limits limits) {
+        Map<String, Row> known = new HashMap<>();
+        try (ClickHouse server = new ClickHouse(endpoint, FIRST_CONTACT)) {
+            server
+                    .query(Query.of("SELECT name, value, max, readonly FROM system.settings")
+                            .setting("use_query_cache", "0")
+                            .setting("limit", "0"))
+                    .stream()
+                    .filter(row -> row.has("readonly"))
+                    .forEach(row -> known.put(row.text("name"), row));
+        }
+        if (known.isEmpty()) {
+            throw new ConfigurationException(
+                    endpoint + " answered, but not as ClickHouse does. Use the URL of ClickHouse's HTTP interface.");
+        }
+        Map<String, String> pinned = new HashMap<>();
+        REQUIRED.forEach((name, value) -> {
+            Row setting = known.get(name);
+            if (setting != null && !setting.text("value").equals(value)) {
+                if (setting.flag("readonly")) {
+                    throw new ConfigurationException(
+                            "The profile of user " + endpoint.user() + " fixes " + name + " at '"
+                                    + setting.text("value") + "', but exact results need '" + value
+                                    + "'. Let the user change it, or use another user; readonly = 2 allows that.");
+                }
+                pinned.put(name, value);
+            }
+        });
+        String wait = Long.toString(Math.max(1, limits.replicaTimeout().toSeconds()));
+        pinned.putAll(allowed(known, PREFERRED));
+        pinned.putAll(allowed(known, Map.of("distributed_ddl_task_timeout", wait)));
+        String threads = Integer.toString(limits.maxThreads());
+        Map<String, String> heavy = allowed(
+                known,
+                Map.of(
+                        "max_threads", threads,
+                        "max_final_threads", threads,
+                        "max_insert_threads", threads,
+                        "max_memory_usage", Long.toString(limits.maxMemory()),
+                        "max_execution_time",
+                                Long.toString(
+                                        Math.max(1, limits.statementTimeout().toSeconds()))));
+        String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
+        return new Access(endpoint, run, limits, pinned, heavy);
+    }
+
+    /** The wanted values that the profile permits, lowered to its caps. */
+    private static Map<String, String> allowed(Map<String, Row> known, Map<String, String> wanted) {
+        Map<String, String> allowed = new HashMap<>();
+        wanted.forEach((name, value) -> {
+            Row setting = known.get(name);
+            if (setting != null && !setting.flag("readonly")) {
+                String cap = setting.text("max");
+                boolean above = cap.matches("[0-9]+") && new BigInteger(value).compareTo(new BigInteger(cap)) > 0;
+                allowed.put(name, above ? cap : value);
+            }
+        });
+        return allowed;
+    }
+
+    private static Map<String, String> pairs(String text) {
+        return Pattern.compile("(\\w+)=(\\S*)")
+                .matcher(text)
+                .results()
+                .collect(Collectors.toMap(pair -> pair.group(1), pair -> pair.group(2)));
+    }
+}

@@ -1,0 +1,190 @@
+package dev.dayclose.recon.server;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.TableName;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Puts one question to every replica, whichever node the URL leads to. */
+public final class Replicas {
+    private static final String TABLE = "$table";
+
+    private final Session session;
+    private final Topology topology;
+
+    public Replicas(Session session, Topology topology) {
+        this.session = session;
+        this.topology = topology;
+    }
+
+    public Topology topology() {
+        return topology;
+    }
+
+    public Node node(String name) {
+        return new Node(name, topology.route() == Topology.Route.LOCAL ? "1" : ownName() + " = " + Sql.literal(name));
+    }
+
+    /** A replica that the URL leads to. */
+    public Node answering() {
+        return switch (topology.route()) {
+            case LOCAL, ONE_OF_MANY -> node(topology.replicas().get(0));
+            case CLUSTER, POLL ->
+                node(session.one(Query.of("SELECT " + ownName() + " AS name")).text("name"));
+        };
+    }
+
+    private String ownName() {
+        return "(SELECT any(replica_name) FROM system.replicas WHERE "
+                + is("table", topology.tables().get(0)) + ")";
+    }
+
+    /** A condition on a system table whose name column is given. */
+    public static String is(String nameColumn, TableName table) {
+        return "(database = " + Sql.literal(table.database()) + " AND " + nameColumn + " = "
+                + Sql.literal(table.table()) + ")";
+    }
+
+    /** Like {@link #is}, in a form from which the server can tell which tables to look at. */
+    public static String isAmong(String nameColumn, Collection<TableName> tables) {
+        return "database IN "
+                + Sql.array(tables.stream().map(TableName::database).toList()) + " AND " + nameColumn
+                + " IN " + Sql.array(tables.stream().map(TableName::table).toList()) + " AND ("
+                + tables.stream().map(table -> is(nameColumn, table)).collect(joining(" OR ")) + ")";
+    }
+
+    /**
+     * Each replica's rows. The query must hold no scalar subquery, since the asking node would answer that for all.
+     *
+     * @throws Held if a replica does not answer or is read-only
+     */
+    public Map<String, List<Row>> askAll(Query query) {
+        List<Row> answers = rawAnswers(query);
+        Map<String, List<Row>> rows = byReplica(answers);
+        for (String replica : topology.replicas()) {
+            if (!rows.containsKey(replica)) {
+                throw new Held(
+                        "Replica " + replica + " of " + topology.tables().get(0) + " does not answer, and may hold rows"
+                                + " that the others lack. Start it, or remove it with SYSTEM DROP REPLICA, and run again.");
+            }
+        }
+        for (Row answer : answers) {
+            if (answer.flag("read_only")) {
+                throw new Held("Replica " + answer.text("replica") + " is read-only, so it may be behind."
+                        + " Restore its connection to Keeper and run again.");
+            }
+        }
+        return rows;
+    }
+
+    /** The rows of those replicas that answer. */
+    public Map<String, List<Row>> askAvailable(Query query) {
+        return byReplica(rawAnswers(query));
+    }
+
+    private static Map<String, List<Row>> byReplica(List<Row> answers) {
+        Map<String, List<Row>> rows = new TreeMap<>();
+        for (Row answer : answers) {
+            if (!answer.text("replica").isEmpty()) {
+                List<Row> own = rows.computeIfAbsent(answer.text("replica"), name -> new ArrayList<>());
+                if (answer.flag("present")) {
+                    own.add(answer);
+                }
+            }
+        }
+        return rows;
+    }
+
+    List<Row> rawAnswers(Query query) {
+        return answers(query, topology.replicas());
+    }
+
+    private List<Row> answers(Query query, Collection<String> wanted) {
+        String detail = is("table", topology.tables().get(0));
+        String self = topology.route() == Topology.Route.LOCAL
+                ? "'local' AS replica, '' AS keeper_path, 0 AS read_only"
+                : "anyIf(replica_name, %1$s) AS replica, anyIf(zookeeper_path, %1$s) AS keeper_path, max(is_readonly) AS read_only FROM system.replicas WHERE %2$s"
+                        .formatted(detail, isAmong("table", topology.tables()));
+        // The join gives one row even for an empty answer, which tells it from no answer.
+        Query signed = query.rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
+                + ") AS self LEFT JOIN (SELECT materialize(1) AS joined, materialize(1) AS present, * FROM (" + text
+                + ")) AS answer USING joined");
+        if (topology.route() == Topology.Route.CLUSTER) {
+            return session.query(signed.rewrite(text -> "SELECT * FROM " + everywhere("view(" + text + ")")));
+        }
+        Map<String, List<Row>> answers = new HashMap<>();
+        for (int tries = 0; tries < Session.ROUTING_TRIES && !answers.keySet().containsAll(wanted); tries++) {
+            if (tries > 0) {
+                session.reconnect();
+            }
+            try {
+                List<Row> rows = session.query(signed);
+                if (wanted.contains(rows.get(0).text("replica"))) {
+                    answers.put(rows.get(0).text("replica"), rows);
+                }
+            } catch (ClickHouseException e) {
+                if (e.code() != ClickHouseException.UNKNOWN_TABLE
+                        || topology.replicas().size() == 1) {
+                    throw e;
+                }
+            }
+        }
+        return answers.values().stream().flatMap(List::stream).toList();
+    }
+
+    private String everywhere(String source) {
+        return "clusterAllReplicas(" + Sql.literal(topology.cluster()) + ", " + source + ")";
+    }
+
+    /** The table's comment, for each answering replica that has the table. */
+    public Map<String, String> holders(TableName table) {
+        Map<String, String> comments = new TreeMap<>();
+        askAvailable(Query.of("SELECT comment FROM system.tables WHERE " + is("name", table)))
+                .forEach((replica, rows) -> rows.forEach(row -> comments.put(replica, row.text("comment"))));
+        return comments;
+    }
+
+    /**
+     * The rows from all the given holders of a table, which the query calls {@code $table}.
+     *
+     * @throws Held if one of them has stopped answering
+     */
+    public List<Row> gather(TableName table, Set<String> holders, Query query) {
+        if (holders.isEmpty()) {
+            return List.of();
+        }
+        if (topology.route() == Topology.Route.CLUSTER && !holders.containsAll(topology.replicas())) {
+            // Only this form passes over nodes that lack the table.
+            return session.query(query.rewrite(text -> text.replace(TABLE, everywhere(table.sql()))));
+        }
+        Map<String, List<Row>> rows =
+                byReplica(answers(query.rewrite(text -> text.replace(TABLE, table.sql())), holders));
+        if (!rows.keySet().containsAll(holders)) {
+            throw new Held("A replica stopped answering while " + table + " was read. Run again when it is back.");
+        }
+        return rows.values().stream().flatMap(List::stream).toList();
+    }
+
+    /** Rows of one of the server's logs, which may be off or closed to this user. */
+    public List<Row> gatherLog(String log, Query query) {
+        TableName table = new TableName("system", log);
+        try {
+            return gather(table, holders(table).keySet(), query);
+        } catch (ClickHouseException e) {
+            if (e.code() != ClickHouseException.ACCESS_DENIED) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,206 @@
+package dev.dayclose.recon.server;
+
+import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.client.Pause;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.client.Statements;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The job's statements, each with the pinned settings and a query id that names the run. A statement that writes is
+ * sent again only after the server has refused it for being on the wrong node.
+ */
+public final class Session implements Statements, AutoCloseable {
+    /** Every query id of the job starts with this. */
+    public static final String QUERY_ID_PREFIX = "dayclose-";
+
+    /** Enough for a random balancer to hit one of five nodes in all but one case in a million. */
+    static final int ROUTING_TRIES = 64;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+    private static final int READ_ATTEMPTS = 4;
+    private static final Duration PROGRESS_EVERY = Duration.ofSeconds(10);
+    private static final Duration GRACE = Duration.ofSeconds(20);
+
+    private final Access access;
+    private final ClickHouse quick;
+    private final ClickHouse slow;
+
+    public Session(Access access) {
+        this.access = access;
+        this.quick = new ClickHouse(
+                access.endpoint(), access.limits().replicaTimeout().plus(GRACE));
+        this.slow = new ClickHouse(
+                access.endpoint(), access.limits().statementTimeout().plus(GRACE));
+    }
+
+    public Access access() {
+        return access;
+    }
+
+    @Override
+    public List<Row> query(Query query) {
+        return repeatable(() -> quick.query(prepare(query)));
+    }
+
+    @Override
+    public void execute(Query statement) {
+        quick.execute(prepare(statement));
+    }
+
+    /** Tries something that is harmless to repeat again after a passing failure. */
+    public <T> T repeatable(Supplier<T> action) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return action.get();
+            } catch (ClickHouseException e) {
+                if (!e.isTransient() || attempt == READ_ATTEMPTS) {
+                    throw e;
+                }
+                reconnect();
+                Pause.backOff(attempt);
+            }
+        }
+    }
+
+    /** Runs a short statement that contains the node's guard. */
+    public List<Row> on(Node node, Query statement) {
+        return route(quick, node, prepare(statement));
+    }
+
+    /** Runs a scan that contains the node's guard. It is killed if the thread is interrupted or the JVM ends. */
+    public List<Row> scan(Node node, Query statement, String purpose) {
+        Query prepared = prepare(statement, access.heavy());
+        String id = Objects.requireNonNull(prepared.settings().get("query_id"));
+        FutureTask<List<Row>> answer = new FutureTask<>(() -> route(slow, node, prepared));
+        Thread sender = new Thread(answer, id);
+        Thread onExit = new Thread(() -> kill(node, id));
+        sender.setDaemon(true);
+        Runtime.getRuntime().addShutdownHook(onExit);
+        sender.start();
+        try {
+            while (true) {
+                try {
+                    return answer.get(PROGRESS_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+                } catch (TimeoutException e) {
+                    logProgress(node, id, purpose);
+                }
+            }
+        } catch (InterruptedException e) {
+            sender.interrupt();
+            kill(node, id);
+            Thread.currentThread().interrupt();
+            throw new CancellationException("Interrupted while " + purpose);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof ClickHouseException failure
+                    && failure.code() == ClickHouseException.NO_ANSWER) {
+                kill(node, id);
+            }
+            throw e.getCause() instanceof RuntimeException failure ? failure : new IllegalStateException(e.getCause());
+        } finally {
+            try {
+                Runtime.getRuntime().removeShutdownHook(onExit);
+            } catch (IllegalStateException e) {
+                LOG.debug("The JVM is ending, so the hook runs.");
+            }
+        }
+    }
+
+    private static List<Row> route(ClickHouse connection, Node node, Query statement) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return connection.query(statement);
+            } catch (ClickHouseException e) {
+                if (refusedWith(e, Node.CHANGED)) {
+                    throw new Disturbed("parts changed on replica " + node.name());
+                }
+                // A scratch table outside a Replicated database is unknown on the other nodes.
+                if (!refusedWith(e, Node.ELSEWHERE) && e.code() != ClickHouseException.UNKNOWN_TABLE) {
+                    throw e;
+                }
+                if (tries == ROUTING_TRIES || Thread.currentThread().isInterrupted()) {
+                    throw new Disturbed("replica " + node.name() + " or a table on it was out of reach");
+                }
+                connection.close();
+            }
+        }
+    }
+
+    private static boolean refusedWith(ClickHouseException e, String marker) {
+        Matcher first = Pattern.compile(Node.ELSEWHERE + "|" + Node.CHANGED).matcher(e.getMessage());
+        return e.code() == ClickHouseException.THROW_IF
+                && first.find()
+                && first.group().equals(marker);
+    }
+
+    private void logProgress(Node node, String id, String purpose) {
+        try {
+            Query running =
+                    Query.of("SELECT read_rows, total_rows_approx, round(elapsed) AS seconds FROM system.processes"
+                            + " WHERE query_id = {id:String} AND " + node.guard());
+            for (Row row : on(node, running.bind("id", id))) {
+                LOG.info(
+                        "Still {}: {} of about {} rows after {} s",
+                        purpose,
+                        row.text("read_rows"),
+                        row.text("total_rows_approx"),
+                        row.text("seconds"));
+            }
+        } catch (ClickHouseException | Disturbed e) {
+            LOG.info("Still {}", purpose);
+        }
+    }
+
+    private void kill(Node node, String id) {
+        try (ClickHouse own = new ClickHouse(access.endpoint(), Duration.ofSeconds(5))) {
+            route(
+                    own,
+                    node,
+                    prepare(Query.of(
+                            "KILL QUERY WHERE query_id = " + Sql.literal(id) + " AND " + node.guard() + " ASYNC")));
+        } catch (RuntimeException e) {
+            LOG.warn("Query {} could not be cancelled, and ends at its time-out: {}", id, e.getMessage());
+        }
+    }
+
+    private Query prepare(Query query) {
+        return prepare(query, Map.of());
+    }
+
+    private Query prepare(Query query, Map<String, String> further) {
+        Map<String, String> settings = new HashMap<>(access.pinned());
+        settings.putAll(further);
+        settings.putAll(query.settings());
+        settings.put("query_id", QUERY_ID_PREFIX + access.run() + "-" + UUID.randomUUID());
+        return new Query(query.text(), query.values(), settings);
+    }
+
+    /** Lets a load balancer pick another node for the next short statement. */
+    public void reconnect() {
+        quick.close();
+    }
+
+    @Override
+    public void close() {
+        quick.close();
+        slow.close();
+    }
+}

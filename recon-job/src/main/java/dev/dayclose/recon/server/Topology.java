@@ -1,0 +1,131 @@
+package dev.dayclose.recon.server;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.TableName;
+import java.io.Serializable;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The replicas of a detail table, and how to ask all of them through one URL.
+ *
+ * @param cluster the cluster for {@code clusterAllReplicas}; empty unless the route is {@link Route#CLUSTER}
+ * @param tables the detail table, then the others that must be writable on every replica
+ */
+public record Topology(Route route, String cluster, List<String> replicas, List<TableName> tables)
+        implements Serializable {
+    private static final Logger LOG = LoggerFactory.getLogger(Topology.class);
+    private static final int TRIES_BEFORE_STICKY = 20;
+
+    /** How a question reaches the replicas. */
+    public enum Route {
+        /** The table is not replicated. */
+        LOCAL,
+        CLUSTER,
+        /** New connections until the load balancer has led to each. */
+        POLL,
+        /** Only one replica of several is in reach. That is enough to look, but not to rebuild. */
+        ONE_OF_MANY
+    }
+
+    public static Topology discover(Session session, Table detail, List<TableName> others, @Nullable String cluster) {
+        List<TableName> tables =
+                Stream.concat(Stream.of(detail.name()), others.stream()).toList();
+        if (!detail.isReplicated()) {
+            return new Topology(Route.LOCAL, "", List.of("local"), tables);
+        }
+        List<String> names = session.one(Query.of("""
+                        SELECT arraySort(arrayDistinct(arrayPushBack(mapKeys(replica_is_active), replica_name))) AS names
+                        FROM system.replicas WHERE database = {database:String} AND table = {table:String}""").bind(detail.name())).texts("names");
+        Topology polled = new Topology(Route.POLL, "", names, tables);
+        Optional<Topology> clustered = polled.throughCluster(session, cluster);
+        if (clustered.isPresent() || names.size() == 1) {
+            return clustered.orElse(polled);
+        }
+        Set<String> reached = new HashSet<>();
+        for (int tries = 0; tries < TRIES_BEFORE_STICKY && reached.size() < 2; tries++) {
+            reached.add(new Replicas(session, polled).answering().name());
+            session.reconnect();
+        }
+        return reached.size() > 1 ? polled : new Topology(Route.ONE_OF_MANY, "", List.copyOf(reached), tables);
+    }
+
+    private Optional<Topology> throughCluster(Session session, @Nullable String given) {
+        Topology incomplete = null;
+        for (String name : given == null ? clusters(session) : List.of(given)) {
+            Topology candidate = new Topology(Route.CLUSTER, name, replicas, tables);
+            try {
+                List<Row> answers = new Replicas(session, candidate).rawAnswers(Query.of("SELECT 1 AS one"));
+                if (answers.stream()
+                                .map(row -> row.text("keeper_path"))
+                                .filter(path -> !path.isEmpty())
+                                .distinct()
+                                .count()
+                        > 1) {
+                    throw new ConfigurationException(tables.get(0) + " has several shards in cluster " + name
+                            + ". Dayclose handles one shard: give --url and --cluster of a single one.");
+                }
+                Set<String> answered =
+                        answers.stream().map(row -> row.text("replica")).collect(toSet());
+                if (answered.containsAll(replicas)) {
+                    // A read-only replica may not know the others, so those that answer count too.
+                    return Optional.of(new Topology(
+                            Route.CLUSTER,
+                            name,
+                            answered.stream().filter(n -> !n.isEmpty()).sorted().toList(),
+                            tables));
+                }
+                incomplete = incomplete == null ? candidate : incomplete;
+            } catch (ClickHouseException e) {
+                if (e.code() == ClickHouseException.NO_ANSWER) {
+                    throw e;
+                }
+                if (given != null) {
+                    throw new ConfigurationException("--cluster " + given + " cannot be used: " + e.getMessage());
+                }
+                LOG.debug("Cluster {} cannot be used: {}", name, e.getMessage());
+            }
+        }
+        return Optional.ofNullable(incomplete);
+    }
+
+    /** The database's own cluster, then those that this node belongs to. */
+    private List<String> clusters(Session session) {
+        try {
+            return session.query(Query.of("""
+                            SELECT cluster FROM system.clusters GROUP BY cluster
+                            HAVING (cluster = {database:String} OR max(is_local)) AND count() > 1
+                            ORDER BY cluster != {database:String}, count() < {replicas:UInt32}, max(shard_num), count(), cluster""").bind(tables.get(0)).bind("replicas", replicas.size())).stream()
+                    .map(row -> row.text("cluster"))
+                    .toList();
+        } catch (ClickHouseException e) {
+            if (e.code() != ClickHouseException.ACCESS_DENIED) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+
+    /** Fails unless every replica can be asked, as a swap needs. */
+    public void requireAllInReach(String user) {
+        if (route == Route.ONE_OF_MANY) {
+            throw new ConfigurationException("Only replica " + replicas.get(0) + " of " + tables.get(0)
+                    + " is in reach, so a rebuild could not be verified on the others. Run: GRANT READ ON REMOTE TO "
+                    + Sql.display(user)
+                    + " (with --cluster if none is found), or give a URL that is balanced over all replicas.");
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.server;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,77 @@
+package dev.dayclose.recon.site;
+
+import dev.dayclose.internal.catalog.Catalog;
+import dev.dayclose.internal.catalog.Days;
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.state.StateStore;
+import dev.dayclose.recon.schema.Detail;
+import dev.dayclose.recon.schema.Discovery;
+import dev.dayclose.recon.server.Access;
+import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.Topology;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that any JVM needs to work on one detail table.
+ *
+ * @param written every table through which a statement can reach the detail table or a report
+ * @param staleAfter how long a run may be silent before its staging tables are removed
+ */
+public record Target(
+        Access access,
+        Detail detail,
+        Topology topology,
+        Set<TableName> written,
+        String stateDatabase,
+        Duration staleAfter)
+        implements Serializable {
+
+    /** What the user says about where the table is. */
+    public record Address(
+            TableName table, String stateDatabase, @Nullable String cluster, Duration staleAfter) {
+        public static final Duration STALE_AFTER = Duration.ofMinutes(10);
+    }
+
+    /** Reads only. */
+    public static Target discover(Session session, Catalog catalog, Address address) {
+        Table table = catalog.require(address.table());
+        Detail detail = new Detail(table, Days.discover(session, table));
+        new StateStore(session, table.name(), address.stateDatabase()).inReplicatedDatabase();
+        List<TableName> reports = Discovery.names(catalog, table.name());
+        Topology topology = Topology.discover(session, table, reports, address.cluster());
+        return new Target(
+                session.access(),
+                detail,
+                topology,
+                written(session, catalog, table.name(), reports),
+                address.stateDatabase(),
+                address.staleAfter());
+    }
+
+    private static Set<TableName> written(Session session, Catalog catalog, TableName detail, List<TableName> reports) {
+        Set<TableName> tables = new HashSet<>(reports);
+        Deque<TableName> upstream = new ArrayDeque<>(List.of(detail));
+        while (!upstream.isEmpty()) {
+            TableName next = upstream.pop();
+            if (tables.add(next)) {
+                catalog.viewsInto(next).forEach(view -> upstream.addAll(catalog.sourcesOf(view)));
+            }
+        }
+        List.copyOf(tables).forEach(table -> catalog.viewsInto(table).forEach(view -> tables.add(view.name())));
+        Query fronts = Query.of("""
+                SELECT database, name FROM system.tables
+                WHERE engine IN ('Distributed', 'Buffer', 'Alias') AND (engine_full = '' OR multiSearchAny(engine_full, {names:Array(String)}))""");
+        session.query(fronts.bind("names", tables.stream().map(TableName::table).toList()))
+                .forEach(row -> tables.add(new TableName(row.text("database"), row.text("name"))));
+        return tables;
+    }
+}

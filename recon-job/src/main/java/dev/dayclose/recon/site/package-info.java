@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.recon.site;
+
+import org.jspecify.annotations.NullMarked;
