@@ -8,7 +8,5 @@ jobmanager.memory.process.size: 1g
 taskmanager.memory.process.size: 1g
 taskmanager.numberOfTaskSlots: 2
 
-# The days of a lost TaskManager are done again on another.
-restart-strategy.type: fixed-delay
-restart-strategy.fixed-delay.attempts: 3
-restart-strategy.fixed-delay.delay: 5s
+# The job sets its own restart strategy. After losing a TaskManager, it waits this long for another.
+slot.request.timeout: 10min

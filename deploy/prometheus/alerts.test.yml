@@ -1,0 +1,120 @@
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: one stuck subtask is enough, and a steady lag of an hour is not
+    interval: 5m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_watermarkLagSeconds{job_name="settlements",subtask_index="0"}'
+        values: 3600+0x60
+      - series: 'flink_taskmanager_job_task_operator_dayclose_watermarkLagSeconds{job_name="settlements",subtask_index="1"}'
+        values: 0+300x60
+    alert_rule_test:
+      - {eval_time: 3h, alertname: DaycloseWatermarkStuck, exp_alerts: []}
+      - eval_time: 3h30m
+        alertname: DaycloseWatermarkStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, job_name: settlements}
+            exp_annotations:
+              summary: The write watermark of settlements is over 3 hours old.
+
+  - name: a violation fires at once
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_checkViolations{job_name="settlements"}'
+        values: 0 0 1
+    alert_rule_test:
+      - {eval_time: 1m, alertname: DaycloseGuardViolation, exp_alerts: []}
+      - eval_time: 2m
+        alertname: DaycloseGuardViolation
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: settlements}
+            exp_annotations:
+              summary: A retry by settlements can be counted twice. Run dayclose check.
+
+  - name: one failed publication is let go, and a series of them is not
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_publishFailures{job_name="settlements"}'
+        values: 0 1+0x38 2+1x30
+    alert_rule_test:
+      - {eval_time: 20m, alertname: DayclosePublishFailing, exp_alerts: []}
+      - eval_time: 60m
+        alertname: DayclosePublishFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, job_name: settlements}
+            exp_annotations:
+              summary: settlements keeps failing to publish its write watermark.
+
+  - name: the first night verifies yesterday, and the second does not
+    interval: 5m
+    input_series:
+      - series: 'dayclose_newest_verified_day_end_timestamp_seconds{table="shop.events",report="shop.rpt"}'
+        values: 0+0x300 86400+0x400
+    alert_rule_test:
+      - {eval_time: 32h, alertname: DaycloseYesterdayUnverified, exp_alerts: []}
+      - {eval_time: 54h, alertname: DaycloseYesterdayUnverified, exp_alerts: []}
+      - eval_time: 56h
+        alertname: DaycloseYesterdayUnverified
+        exp_alerts:
+          - exp_labels: {severity: critical, table: shop.events, report: shop.rpt}
+            exp_annotations:
+              summary: Yesterday is not verified in shop.rpt. Run dayclose status.
+
+  - name: a held day fires, and a rebuilt one does not
+    interval: 1m
+    input_series:
+      - series: 'dayclose_days{table="shop.events",report="shop.rpt",outcome="rebuilt"}'
+        values: 3 3
+      - series: 'dayclose_days{table="shop.events",report="shop.rpt",outcome="held"}'
+        values: 0 2
+    alert_rule_test:
+      - {eval_time: 0m, alertname: DaycloseDriftRemains, exp_alerts: []}
+      - eval_time: 1m
+        alertname: DaycloseDriftRemains
+        exp_alerts:
+          - exp_labels: {severity: critical, table: shop.events, report: shop.rpt}
+            exp_annotations:
+              summary: shop.rpt has 2 drifted or held day(s).
+
+  - name: a night without success fires
+    interval: 5m
+    input_series:
+      - series: 'dayclose_last_success_timestamp_seconds{table="shop.events"}'
+        values: 3600+0x400
+    alert_rule_test:
+      - {eval_time: 31h, alertname: DaycloseNoRecentSuccess, exp_alerts: []}
+      - eval_time: 33h
+        alertname: DaycloseNoRecentSuccess
+        exp_alerts:
+          - exp_labels: {severity: warning, table: shop.events}
+            exp_annotations:
+              summary: No run on shop.events has ended with exit code 0 for 31 hours.
+
+  - name: metrics that vanish are noticed
+    interval: 5m
+    input_series:
+      - series: 'dayclose_last_run_timestamp_seconds{table="shop.events"}'
+        values: 0+0x24
+    alert_rule_test:
+      - {eval_time: 2h, alertname: DaycloseMetricsMissing, exp_alerts: []}
+      - eval_time: 4h
+        alertname: DaycloseMetricsMissing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Prometheus has no metrics of any Dayclose run.
+
+  - name: a rebuild is announced, and the notice ends
+    interval: 5m
+    input_series:
+      - series: 'dayclose_rebuilt_timestamp_seconds{table="shop.events",report="shop.rpt",day="2026-03-08"}'
+        values: 0+0x200
+    alert_rule_test:
+      - eval_time: 1h
+        alertname: DaycloseDayRebuilt
+        exp_alerts:
+          - exp_labels: {severity: info, table: shop.events, report: shop.rpt, day: "2026-03-08"}
+            exp_annotations:
+              summary: 2026-03-08 was rebuilt in shop.rpt, so its published numbers have changed.
+      - {eval_time: 13h, alertname: DaycloseDayRebuilt, exp_alerts: []}

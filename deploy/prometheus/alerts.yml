@@ -1,0 +1,57 @@
+# docs/monitoring.md says what to do about each. Test with: promtool test rules deploy/prometheus/alerts.test.yml
+groups:
+  - name: dayclose-guard
+    rules:
+      - alert: DaycloseWatermarkStuck
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_dayclose_watermarkLagSeconds) > 3 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The write watermark of {{ $labels.job_name }} is over 3 hours old."
+
+      - alert: DaycloseGuardViolation
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_dayclose_checkViolations) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A retry by {{ $labels.job_name }} can be counted twice. Run dayclose check."
+
+      - alert: DayclosePublishFailing
+        expr: sum by (job_name) (increase(flink_taskmanager_job_task_operator_dayclose_publishFailures[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job_name }} keeps failing to publish its write watermark."
+
+  - name: dayclose-job
+    rules:
+      # The newest verified day ended 24 + 7 hours ago, so it is 07:00 in the table's zone and that day is not yesterday.
+      - alert: DaycloseYesterdayUnverified
+        expr: time() - max by (table, report) (dayclose_newest_verified_day_end_timestamp_seconds) > 31 * 3600
+        labels: {severity: critical}
+        annotations:
+          summary: "Yesterday is not verified in {{ $labels.report }}. Run dayclose status."
+
+      - alert: DaycloseDriftRemains
+        expr: sum by (table, report) (dayclose_days{outcome=~"drifted|held"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.report }} has {{ $value }} drifted or held day(s)."
+
+      - alert: DaycloseNoRecentSuccess
+        expr: time() - max by (table) (dayclose_last_success_timestamp_seconds) > 31 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "No run on {{ $labels.table }} has ended with exit code 0 for 31 hours."
+
+      - alert: DaycloseMetricsMissing
+        expr: absent(dayclose_last_run_timestamp_seconds)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Prometheus has no metrics of any Dayclose run."
+
+      - alert: DaycloseDayRebuilt
+        expr: time() - max by (table, report, day) (dayclose_rebuilt_timestamp_seconds) < 12 * 3600
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.day }} was rebuilt in {{ $labels.report }}, so its published numbers have changed."
