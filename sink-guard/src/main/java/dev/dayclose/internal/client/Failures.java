@@ -1,8 +1,10 @@
 package dev.dayclose.internal.client;
 
 import com.clickhouse.client.api.ServerException;
+import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.Set;
+import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** Turns whatever the driver throws into one line that names the cause and the fix. */
 public final class Failures {
@@ -32,6 +34,10 @@ public final class Failures {
                                     + " is ClickHouse's native port. Use its HTTP port, usually 8123, or 8443 for https."
                             : endpoint + " answered HTTP " + server.getTransportProtocolCode()
                                     + ", but not as ClickHouse does. Use the URL of ClickHouse's HTTP interface.");
+        }
+        if (root instanceof GeneralSecurityException || root instanceof SSLPeerUnverifiedException) {
+            return new ConfigurationException("The certificate of " + endpoint + " is not trusted (" + message
+                    + "). Use a host name that it lists, and give its CA with --ca-file or the driver's sslrootcert.");
         }
         return new ClickHouseException(
                 ClickHouseException.NO_ANSWER,
