@@ -19,9 +19,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Months of days, newest month first. Each state has a sign as well as a colour. */
+/** Months of days, newest first; old months without news are folded away. Each state has a sign as well as a colour. */
 final class HtmlCalendar {
     private static final DateTimeFormatter MONTH = DateTimeFormatter.ofPattern("MMMM uuuu", Locale.ENGLISH);
+    private static final int RECENT_MONTHS = 3;
 
     /**
      * @param state an outcome's label, or "closed" for a closed day without one
@@ -39,12 +40,22 @@ final class HtmlCalendar {
                 .map(count -> tag(
                         "span.tag." + count.getKey(), sign(count.getKey()), " ", count.getValue(), " ", count.getKey()))
                 .toList();
-        List<Html> months = days.descendingKeySet().stream()
-                .map(YearMonth::from)
-                .distinct()
-                .map(month -> month(month, days))
-                .toList();
-        return Html.all(List.of(tag("p", Html.all(legend)), tag("div.months", Html.all(months))));
+        List<YearMonth> months =
+                days.descendingKeySet().stream().map(YearMonth::from).distinct().toList();
+        List<Html> shown = new ArrayList<>();
+        List<Html> folded = new ArrayList<>();
+        for (YearMonth month : months) {
+            boolean eventful = days.subMap(month.atDay(1), true, month.atEndOfMonth(), true).values().stream()
+                    .anyMatch(entry -> entry.anchor().isPresent());
+            (eventful || shown.size() < RECENT_MONTHS ? shown : folded).add(month(month, days));
+        }
+        Html earlier = folded.isEmpty()
+                ? Html.NOTHING
+                : tag(
+                        "details",
+                        tag("summary", Words.count(folded.size(), "earlier month")),
+                        tag("div.months", Html.all(folded)));
+        return Html.all(List.of(tag("p", Html.all(legend)), tag("div.months", Html.all(shown)), earlier));
     }
 
     private static Html month(YearMonth month, Map<LocalDate, Entry> days) {

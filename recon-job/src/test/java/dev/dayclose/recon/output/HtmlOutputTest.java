@@ -17,6 +17,7 @@ class HtmlOutputTest {
                         "<article id=\"day-1\">")
                 .contains("<title>09:00 +720</title>", "<title>23:00 -20</title>", "class=\"below\"")
                 .contains("<td>('2026-03-08 09:30:00',7)</td>", ">300700<", "Not compared in shop.rpt: p99")
+                .contains("<summary>31 earlier months</summary>")
                 .doesNotContain("http:", "https:", "src=", "url(");
     }
 

@@ -2,6 +2,9 @@ package dev.dayclose.recon.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.regex.Pattern;
@@ -33,6 +36,15 @@ class MetricsOutputTest {
                 .isNotEmpty()
                 .allMatch(Pattern.compile("\\w+\\{" + label + "(," + label + ")*} \\d+")
                         .asMatchPredicate());
+    }
+
+    @Test
+    void hasEveryMetricThatTheAlertsUse() throws IOException {
+        String rules = Files.readString(Path.of("../deploy/prometheus/alerts.yml"));
+        assertThat(Pattern.compile("\\bdayclose_\\w+").matcher(rules).results())
+                .isNotEmpty()
+                .allSatisfy(
+                        name -> assertThat(MetricsOutput.run(Samples.night())).contains("\n" + name.group() + "{"));
     }
 
     private static long midnight(String day) {
