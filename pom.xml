@@ -94,6 +94,12 @@
         <artifactId>clickhouse-jdbc</artifactId>
         <version>0.11.2</version>
       </dependency>
+      <!-- The driver's version. The JDBC connector's lineage library would bring an older one. -->
+      <dependency>
+        <groupId>org.apache.httpcomponents.client5</groupId>
+        <artifactId>httpclient5</artifactId>
+        <version>5.6.4</version>
+      </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>

@@ -32,6 +32,11 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-jdbc-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.demo;
+
+import org.jspecify.annotations.NullMarked;

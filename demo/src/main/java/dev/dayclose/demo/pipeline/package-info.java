@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.demo.pipeline;
+
+import org.jspecify.annotations.NullMarked;
