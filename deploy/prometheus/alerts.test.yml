@@ -64,9 +64,9 @@ tests:
   - name: a held day fires, and a rebuilt one does not
     interval: 1m
     input_series:
-      - series: 'dayclose_days{table="shop.events",report="shop.rpt",outcome="rebuilt"}'
+      - series: 'dayclose_outcomes{table="shop.events",report="shop.rpt",outcome="rebuilt"}'
         values: 3 3
-      - series: 'dayclose_days{table="shop.events",report="shop.rpt",outcome="held"}'
+      - series: 'dayclose_outcomes{table="shop.events",report="shop.rpt",outcome="held"}'
         values: 0 2
     alert_rule_test:
       - {eval_time: 0m, alertname: DaycloseDriftRemains, exp_alerts: []}

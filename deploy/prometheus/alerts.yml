@@ -32,7 +32,7 @@ groups:
           summary: "Yesterday is not verified in {{ $labels.report }}. Run dayclose status."
 
       - alert: DaycloseDriftRemains
-        expr: sum by (table, report) (dayclose_days{outcome=~"drifted|held"}) > 0
+        expr: sum by (table, report) (dayclose_outcomes{outcome=~"drifted|held"}) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.report }} has {{ $value }} drifted or held day(s)."

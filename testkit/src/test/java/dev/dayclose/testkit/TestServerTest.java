@@ -44,6 +44,21 @@ class TestServerTest {
     }
 
     @Test
+    void aCrashedNodeComesBackAndCatchesUp() {
+        TestServer server = TestServer.replicas();
+        server.assumeCanCrash();
+        try (TestDatabase db = server.createDatabase()) {
+            Workload.create(db);
+            server.crash(2);
+            assertThatThrownBy(() -> server.query(2, "SELECT 1")).isInstanceOf(UncheckedIOException.class);
+            Workload.insert(db, DAY, 0, 500);
+            server.restart(2);
+            db.sync();
+            assertThat(db.query(2, "SELECT sum(rows) FROM {db}.rpt")).isEqualTo("500");
+        }
+    }
+
+    @Test
     void aServerOfOnesOwnHasTheZoneTheLogsAndTheUsers() {
         TestServer server = TestServer.start(ZoneId.of("Asia/Kathmandu"));
         try (server;

@@ -26,7 +26,7 @@ public final class MetricsOutput {
         OLDEST_OPEN_DAY_END_TIMESTAMP_SECONDS("When the oldest open day ends or ended."),
         WRITE_WATERMARK_TIMESTAMP_SECONDS("The write watermark of a pipeline that can hold days open."),
         NEWEST_VERIFIED_DAY_END_TIMESTAMP_SECONDS("When the newest day ended on which the report equals its truth."),
-        DAYS("Days by outcome."),
+        OUTCOMES("Days by outcome."),
         DRIFTED_KEYS("Report keys that differed from the truth, by the outcome of their day."),
         EXCESS("Report minus truth before any rebuild, by the outcome of the day."),
         REBUILT_TIMESTAMP_SECONDS("One series for each day that the run rebuilt.");
@@ -73,12 +73,12 @@ public final class MetricsOutput {
 
     private void report(TableResult table, String labels, List<DayResult> results) {
         for (Outcome outcome : Outcome.values()) {
-            add(Gauge.DAYS, labels + "," + label("outcome", outcome.label()), BigDecimal.ZERO);
+            add(Gauge.OUTCOMES, labels + "," + label("outcome", outcome.label()), BigDecimal.ZERO);
         }
         time(Gauge.NEWEST_VERIFIED_DAY_END_TIMESTAMP_SECONDS, labels, null);
         for (DayResult result : results) {
             String byOutcome = labels + "," + label("outcome", result.outcome().label());
-            add(Gauge.DAYS, byOutcome, BigDecimal.ONE);
+            add(Gauge.OUTCOMES, byOutcome, BigDecimal.ONE);
             if (result.drift().keys() > 0) {
                 add(
                         Gauge.DRIFTED_KEYS,

@@ -22,8 +22,8 @@ class MetricsOutputTest {
                         "dayclose_oldest_open_day_end_timestamp_seconds{table=\"shop.events\"} "
                                 + midnight("2026-03-11"),
                         "dayclose_newest_verified_day_end_timestamp_seconds" + report + "} " + midnight("2026-03-09"),
-                        "dayclose_days" + report + ",outcome=\"unchanged\"} 1000",
-                        "dayclose_days" + report + ",outcome=\"failed\"} 0",
+                        "dayclose_outcomes" + report + ",outcome=\"unchanged\"} 1000",
+                        "dayclose_outcomes" + report + ",outcome=\"failed\"} 0",
                         "dayclose_excess" + report + ",outcome=\"held\",column=\"amount\"} 351234.56",
                         "dayclose_rebuilt_timestamp_seconds" + report + ",day=\"2026-03-08\"} "
                                 + Samples.NOW.getEpochSecond());
