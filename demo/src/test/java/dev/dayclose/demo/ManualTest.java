@@ -1,0 +1,190 @@
+package dev.dayclose.demo;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dayclose.recon.cli.Main;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.snakeyaml.engine.v2.api.Load;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import picocli.CommandLine;
+
+/** The manual's code compiles, its command lines parse, and its links lead somewhere. */
+class ManualTest {
+    private static final Pattern BLOCK = Pattern.compile("(?ms)^ *```(\\w*)\\n(.*?)^ *```$");
+    private static final Pattern COMMAND = Pattern.compile(
+            "(?m)(?:^\\s*(?:\\$ )?(?:[A-Z_]+=\\S+ +)*(?:\\S*/)?dayclose|--rm dayclose|recon-job\\S*\\.jar) +([a-z-][^#|>\\n]*)");
+    private static final Pattern WORD = Pattern.compile("'([^']*)'|\"([^\"]*)\"|(\\S+)");
+
+    static List<Path> pages() throws IOException {
+        try (Stream<Path> docs = Files.list(Launched.ROOT.resolve("docs"))) {
+            return Stream.concat(
+                            Stream.of("README.md", "CONTRIBUTING.md").map(Launched.ROOT::resolve),
+                            docs.filter(page -> page.toString().endsWith(".md")).sorted())
+                    .toList();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"README.md", "docs/adopting.md"})
+    void theJavaCompiles(String page, @TempDir Path directory) throws IOException {
+        List<String> snippets = blocks(Files.readString(Launched.ROOT.resolve(page)), "java");
+        assertThat(snippets).isNotEmpty();
+        for (String snippet : snippets) {
+            Map<Boolean, String> parts = snippet.lines()
+                    .collect(Collectors.partitioningBy(line -> line.startsWith("import "), joining("\n")));
+            Path source = Files.writeString(
+                    directory.resolve("Snippet.java"), parts.get(true) + """
+
+                    import org.apache.flink.api.connector.sink2.Sink;
+                    import org.apache.flink.connector.jdbc.JdbcStatementBuilder;
+                    import org.apache.flink.connector.jdbc.core.datastream.sink.JdbcSink;
+                    import org.apache.flink.streaming.api.datastream.DataStream;
+                    class Snippet {
+                        record Event(long settleMillis) {}
+                        void wire(DataStream<Event> stream, String url, String password, String insert, JdbcStatementBuilder<Event> binder) {
+                    """ + parts.get(false) + "\n}}");
+            ByteArrayOutputStream errors = new ByteArrayOutputStream();
+            int result = ToolProvider.getSystemJavaCompiler()
+                    .run(
+                            null,
+                            errors,
+                            errors,
+                            "-proc:none",
+                            "-cp",
+                            System.getProperty("java.class.path"),
+                            source.toString());
+            assertThat(result).as(errors.toString(StandardCharsets.UTF_8)).isZero();
+        }
+    }
+
+    @Test
+    void everyCommandLineParses() throws IOException {
+        List<String> lines = new ArrayList<>();
+        for (Path page : pages()) {
+            for (String block : blocks(Files.readString(page), "sh|bash|shell|console|")) {
+                COMMAND.matcher(block.replace("\\\n", " "))
+                        .results()
+                        .forEach(match -> lines.add(match.group(1).strip()));
+            }
+        }
+        lines.removeIf(line -> line.equals("demo") || line.matches("bench\\b.*"));
+        assertThat(lines)
+                .isNotEmpty()
+                .allSatisfy(
+                        line -> assertThat(Main.parser().parseArgs(words(line)).errors())
+                                .isEmpty());
+    }
+
+    /** In running text a command may leave out what it requires, and may have a placeholder for a value. */
+    @ParameterizedTest
+    @MethodSource("pages")
+    void commandsInRunningTextNameRealOptions(Path page) throws IOException {
+        Map<String, CommandLine> commands = Main.parser().getSubcommands();
+        Matcher mention = Pattern.compile("`(?:\\./|bin/)?dayclose (?!demo|bench)([a-z]+)([^`]*)`")
+                .matcher(prose(page));
+        while (mention.find()) {
+            assertThat(commands).containsKey(mention.group(1));
+            assertThat(commands.get(mention.group(1))
+                            .getCommandSpec()
+                            .optionsMap()
+                            .keySet())
+                    .containsAll(Pattern.compile("--[a-z-]+")
+                            .matcher(mention.group(2))
+                            .results()
+                            .map(MatchResult::group)
+                            .toList());
+        }
+    }
+
+    @Test
+    void theCronJobsArgumentsParse() throws IOException {
+        Object manifest = new Load(LoadSettings.builder().build())
+                .loadFromString(Files.readString(Launched.ROOT.resolve("deploy/kubernetes/cronjob.yaml")));
+        JsonNode arguments = new ObjectMapper().valueToTree(manifest).findPath("args");
+        assertThat(Main.parser()
+                        .parseArgs(arguments.valueStream().map(JsonNode::asText).toArray(String[]::new))
+                        .subcommand()
+                        .hasMatchedOption("--wait"))
+                .isTrue();
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void linksResolve(Path page) throws IOException {
+        Matcher link =
+                Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]*))?\\)").matcher(prose(page));
+        while (link.find()) {
+            Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+            if (!Files.exists(target) && isInTheReadmesTable(target)) {
+                continue;
+            }
+            assertThat(target).exists();
+            if (link.group(2) != null) {
+                assertThat(prose(target)
+                                .lines()
+                                .filter(line -> line.startsWith("#"))
+                                .map(heading -> heading.toLowerCase(Locale.ROOT)
+                                        .replaceAll("^#+ |[^\\w -]", "")
+                                        .replace(' ', '-')))
+                        .contains(link.group(2));
+            }
+        }
+    }
+
+    @Test
+    void theReadmeListsEveryPage() throws IOException {
+        assertThat(Files.readString(Launched.ROOT.resolve("README.md")))
+                .contains(pages().stream()
+                        .skip(1)
+                        .map(page -> "(" + Launched.ROOT.relativize(page) + ")")
+                        .toList());
+    }
+
+    private static boolean isInTheReadmesTable(Path page) throws IOException {
+        return Files.readString(Launched.ROOT.resolve("README.md"))
+                .contains("(" + Launched.ROOT.relativize(page.normalize()) + ") |");
+    }
+
+    private static String prose(Path page) throws IOException {
+        return BLOCK.matcher(Files.readString(page)).replaceAll("");
+    }
+
+    private static List<String> blocks(String page, String languages) {
+        return BLOCK.matcher(page)
+                .results()
+                .filter(block -> block.group(1).matches(languages))
+                .map(block -> block.group(2))
+                .toList();
+    }
+
+    private static String[] words(String line) {
+        return WORD.matcher(line)
+                .results()
+                .map(word -> Objects.requireNonNullElse(
+                        word.group(1), Objects.requireNonNullElse(word.group(2), word.group())))
+                .toArray(String[]::new);
+    }
+}
