@@ -62,4 +62,60 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The same classes, not recompiled, pass the pipeline tests on Flink 1.20. -Dquick leaves that out. -->
+    <profile>
+      <id>flink-1.20</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>flink-1.20</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <groups>pipeline</groups>
+                  <reportNameSuffix>flink-1.20</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <expected.flink>1.20.5</expected.flink>
+                  </systemPropertyVariables>
+                  <classpathDependencyExcludes>
+                    <exclude>org.apache.flink:*</exclude>
+                    <exclude>com.esotericsoftware:*</exclude>
+                  </classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-clients</artifactId>
+                      <version>1.20.5</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-connector-base</artifactId>
+                      <version>1.20.5</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-connector-jdbc-core</artifactId>
+                      <version>3.3.0-1.20</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -3,15 +3,18 @@ package dev.dayclose.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.JobID;
@@ -24,6 +27,7 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.awaitility.Awaitility;
@@ -41,7 +45,8 @@ final class Job implements AutoCloseable {
     }
 
     private static MiniCluster startCluster() {
-        Awaitility.setDefaultTimeout(Duration.ofSeconds(90));
+        assertThat(EnvironmentInformation.getVersion()).startsWith(System.getProperty("expected.flink", "2."));
+        Awaitility.setDefaultTimeout(Duration.ofSeconds(Long.getLong("patience", 90)));
         Awaitility.setDefaultPollInterval(Duration.ofMillis(50));
         Configuration configuration = Configuration.fromMap(Map.of(
                 "rest.bind-port", "0",
@@ -110,8 +115,14 @@ final class Job implements AutoCloseable {
 
         Job submit() {
             Feed feed = new Feed();
-            return new Job(
-                    feed, unchecked(() -> CLUSTER.submitJob(graph(feed)).get().getJobID()));
+            JobGraph graph = graph(feed);
+            // The parameter's type differs between Flink 1 and 2, and these classes run on both.
+            Method submit = Arrays.stream(MiniCluster.class.getMethods())
+                    .filter(method -> method.getName().equals("submitJob"))
+                    .findFirst()
+                    .orElseThrow();
+            unchecked(() -> ((Future<?>) submit.invoke(CLUSTER, graph)).get());
+            return new Job(feed, graph.getJobID());
         }
 
         /** Returns when every subtask is running. */

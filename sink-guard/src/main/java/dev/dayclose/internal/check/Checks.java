@@ -71,7 +71,7 @@ public final class Checks {
         Table detail = catalog.require(subject.table());
         Profile profile = profile();
         List<Finding> findings = settings(profile, readBack);
-        InsertCheck statements = new InsertCheck(subject.endpoint(), subject.table(), profile.database());
+        InsertCheck statements = new InsertCheck(subject.table(), profile.database());
         inserts.forEach(sql -> findings.addAll(statements.insert(sql)));
         if (connects == Connects.ITSELF) {
             findings.addAll(DriverOptions.checkJvm());

@@ -30,12 +30,6 @@ final class DriverOptions {
         return Boolean.getBoolean(V1) ? List.of(oldDriver("The system property " + V1)) : List.of();
     }
 
-    static boolean usesRowBinary(Endpoint endpoint) {
-        String name = "beta.row_binary_for_simple_insert";
-        return Boolean.parseBoolean(
-                endpoint.parameters().getOrDefault(name, endpoint.properties().get(name)));
-    }
-
     private static void check(String source, String name, String value, List<Finding> findings) {
         if (name.equals(V1) && Boolean.parseBoolean(value)) {
             findings.add(oldDriver(source));

@@ -53,14 +53,14 @@ final class HorizonCheck {
 
     /**
      * Block numbers also count the blocks that this replica fetched only after they were merged. They run within each
-     * partition of a replicated table, and across the whole of any other.
+     * partition of a replicated table, and across the whole of any other. A new part has level 1 if the insert merged it.
      */
     private static long blocksWithin(Statements server, Window window, long seconds) {
         return server.one(Query.of("""
                         SELECT sum(blocks) AS total FROM (
                             SELECT max(max_block_number) - min(min_block_number) + 1 AS blocks FROM system.parts
                             WHERE database = {database:String} AND table = {table:String}
-                              AND level = 0 AND data_version = min_block_number
+                              AND level <= 1 AND min_block_number = max_block_number AND data_version = min_block_number
                               AND modification_time >= now() - {seconds:UInt32}
                             GROUP BY if({shared:UInt8}, partition_id, ''))""")
                         .bind(window.table())

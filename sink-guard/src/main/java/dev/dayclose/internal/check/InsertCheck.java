@@ -1,6 +1,5 @@
 package dev.dayclose.internal.check;
 
-import dev.dayclose.internal.client.Endpoint;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.internal.sql.Tokens;
@@ -9,13 +8,11 @@ import java.util.List;
 
 /** Reads the sink's own statement. Its SETTINGS clause beats the connection's, and no read-back can see it. */
 public final class InsertCheck {
-    private final Endpoint endpoint;
     private final TableName guarded;
     private final String database;
 
     /** The database is the connection's current one. */
-    public InsertCheck(Endpoint endpoint, TableName guarded, String database) {
-        this.endpoint = endpoint;
+    public InsertCheck(TableName guarded, String database) {
         this.guarded = guarded;
         this.database = database;
     }
@@ -66,13 +63,6 @@ public final class InsertCheck {
                 : new TableName(database, rest.at(0).value());
         if (!named.equals(guarded)) {
             return List.of(wrongTarget("inserts into " + named));
-        }
-        if (DriverOptions.usesRowBinary(endpoint) && !database.equals(guarded.database())) {
-            return List.of(Finding.violation(
-                    Code.INSERT_TARGET,
-                    "In RowBinary mode the driver looks for the table in the connection's database, which is "
-                            + Sql.display(database) + ", so rows could miss " + guarded + ". End the URL's path with /"
-                            + guarded.database() + "."));
         }
         return List.of();
     }

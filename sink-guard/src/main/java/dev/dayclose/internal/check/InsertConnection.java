@@ -55,7 +55,7 @@ public final class InsertConnection {
         try (Statement statement = connection.createStatement()) {
             statement.setQueryTimeout(READ_BACK_SECONDS);
             try (ResultSet rows = statement.executeQuery("SELECT name, value FROM system.settings WHERE name IN "
-                    + InsertSetting.keys() + " ORDER BY name")) {
+                    + InsertSetting.keys() + " ORDER BY name SETTINGS use_query_cache = 0")) {
                 while (rows.next()) {
                     InsertSetting setting =
                             InsertSetting.named(rows.getString(1)).orElseThrow();

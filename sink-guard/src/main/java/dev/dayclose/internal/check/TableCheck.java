@@ -9,12 +9,14 @@ import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -64,10 +66,10 @@ final class TableCheck {
                         value,
                         "Run: ALTER TABLE " + detail.name() + " MODIFY SETTING async_insert = 0")));
         Window source = settings.map(all -> Window.of(detail, all)).orElse(null);
+        reportsOf(detail.name(), source, new HashSet<>(Set.of(detail.name())));
         if (source != null) {
             window(source, source);
         }
-        reportsOf(detail.name(), source, new HashSet<>(Set.of(detail.name())));
         return findings;
     }
 
@@ -110,7 +112,10 @@ final class TableCheck {
         long blocks = detail == null ? 0 : detail.blocks();
         long seconds = detail == null ? 0 : detail.seconds();
         if (window.blocks() == 0) {
-            zero(window, window.blocksSetting(), window.raiseBlocks(blocks > 0 ? blocks : ADVISED_BLOCKS));
+            zero(
+                    window,
+                    window.blocksSetting(),
+                    window.raiseBlocks(blocks > 0 ? blocks : leastOr(Window::blocks, ADVISED_BLOCKS)));
         } else if (detail != null && window.blocks() < blocks) {
             smaller(window, window.blocks() + " blocks", detail, Long.toString(blocks), window.raiseBlocks(blocks));
         }
@@ -118,7 +123,10 @@ final class TableCheck {
             zero(
                     window,
                     Window.SECONDS_SETTING,
-                    window.raiseSeconds(seconds > 0 && seconds < Long.MAX_VALUE ? seconds : ADVISED_SECONDS));
+                    window.raiseSeconds(
+                            seconds > 0 && seconds < Long.MAX_VALUE
+                                    ? seconds
+                                    : leastOr(Window::seconds, ADVISED_SECONDS)));
         } else if (detail != null && window.seconds() < seconds) {
             boolean endless = seconds == Long.MAX_VALUE;
             smaller(
@@ -128,6 +136,15 @@ final class TableCheck {
                     endless ? "them without a time limit" : "them for " + seconds,
                     endless ? "Make both tables replicated, or neither." : window.raiseSeconds(seconds));
         }
+    }
+
+    /** Advising more than the reports remember would trade one finding for another. */
+    private long leastOr(Function<Window, Long> size, long fallback) {
+        return windows.stream()
+                .map(size)
+                .filter(value -> value > 0 && value < Long.MAX_VALUE)
+                .min(Comparator.naturalOrder())
+                .orElse(fallback);
     }
 
     private void zero(Window window, String setting, String fix) {

@@ -61,6 +61,8 @@ public final class ClickHouse implements Statements, AutoCloseable {
         QuerySettings settings = new QuerySettings()
                 .setFormat(ClickHouseFormat.TabSeparatedWithNames)
                 .waitEndOfQuery(true);
+        // A profile may turn the cache on, which gives stale answers and refuses system tables.
+        settings.serverSetting("use_query_cache", "0");
         query.settings().forEach(settings::serverSetting);
         query.values().forEach((name, value) -> settings.serverSetting("param_" + name, value));
         ConnectionImpl open = connection();

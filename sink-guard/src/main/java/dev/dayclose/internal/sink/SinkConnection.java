@@ -54,7 +54,7 @@ public final class SinkConnection implements Serializable {
     synchronized Connection open() {
         if (connection == null) {
             String database = profile == null ? subject.table().database() : profile.database();
-            InsertCheck check = new InsertCheck(subject.endpoint(), subject.table(), database);
+            InsertCheck check = new InsertCheck(subject.table(), database);
             connection = checked(Connection.class, InsertConnection.open(subject.endpoint(), settings()), check);
         }
         return connection;

@@ -1,0 +1,35 @@
+package dev.dayclose.internal;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses MAIN = new ClassFileImporter().importPath("target/classes");
+
+    @Test
+    void dependenciesPointOneWay() {
+        slices().matching("dev.dayclose.(**)").should().beFreeOfCycles().check(MAIN);
+        noClasses()
+                .that()
+                .resideInAPackage("..internal..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.dayclose.guard")
+                .check(MAIN);
+    }
+
+    @Test
+    void onlyTheSinkAndItsBuilderKnowFlink() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("dev.dayclose.guard", "dev.dayclose.internal.sink")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.flink..", "dev.dayclose.internal.sink")
+                .check(MAIN);
+    }
+}
