@@ -1,5 +1,8 @@
 package dev.dayclose.recon.rebuild;
 
+import java.util.concurrent.atomic.AtomicReference;
+import dev.dayclose.internal.client.Row;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.internal.catalog.Column;
@@ -79,17 +82,19 @@ final class Staging implements AutoCloseable {
         boolean computed = columns.stream()
                 .anyMatch(name ->
                         !subject.report().table().column(name).orElseThrow().isInsertable());
-        AtomicLong written = new AtomicLong();
+        AtomicReference<List<Row>> beforeFailure = new AtomicReference<>();
         slices.forEach(node, slice -> {
             // A slice that ran out of memory may have written some of its rows first.
-            if (site.session().on(node, count).get(0).number("rows") != written.get()) {
+            List<Row> rowsNow = site.session().on(node, count);
+            List<Row> expected = beforeFailure.getAndSet(rowsNow);
+            if (expected != null && !expected.equals(rowsNow)) {
                 throw new Disturbed("an insert into staging ran out of memory midway");
             }
             Query insert = Query.of("INSERT INTO " + table.sql() + " (" + names + ") SELECT " + names + " FROM " + rows
                     + " AND " + slice);
             site.session()
                     .scan(node, computed ? insert.setting("insert_allow_materialized_columns", "1") : insert, purpose);
-            written.set(site.session().on(node, count).get(0).number("rows"));
+            beforeFailure.set(null);
         });
     }
 

@@ -28,24 +28,18 @@ final class Lineage {
     Lineage(Statements server, String query, Detail detail) {
         timeColumns = detail.timeColumns();
         Tokens resolved = Tokens.of(
-                server.query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + query)).stream()
+                server.query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + inlined(query))).stream()
                         .map(row -> row.text("explain"))
                         .collect(joining("\n")));
         output = selectList(resolved);
-        Map<String, Map<String, Tokens>> named = new HashMap<>();
+        
         for (int i = 0; i < resolved.size(); i++) {
             if (resolved.matches(i, "(", "SELECT") || resolved.matches(i, "(", "WITH")) {
                 int end = resolved.closing(i);
                 if (resolved.at(end + 1).is("AS")) {
                     subqueries.put(resolved.at(end + 2).value(), selectList(resolved.inside(i)));
-                } else if (resolved.at(i - 1).is("AS")) {
-                    named.put(resolved.at(i - 2).value(), selectList(resolved.inside(i)));
                 }
-            } else if (resolved.at(i).is("FROM")
-                    && resolved.at(i + 2).is("AS")
-                    && named.containsKey(resolved.at(i + 1).value())) {
-                subqueries.put(
-                        resolved.at(i + 3).value(), named.get(resolved.at(i + 1).value()));
+            
             } else if (resolved.at(i).is("FROM")
                     && resolved.at(i + 2).is(".")
                     && resolved.at(i + 4).is("AS")
@@ -56,6 +50,32 @@ final class Lineage {
                 detailAliases.add(resolved.at(i + 5).value());
             }
         }
+    }
+
+    /** The analyzer prints only the name of a WITH subquery, so each is written out where it is used. */
+    private static String inlined(String query) {
+        Tokens text = Tokens.of(query);
+        for (int use = 1; use < text.size(); use++) {
+            boolean isSource = text.at(use - 1).is("FROM") || text.at(use - 1).is("JOIN");
+            int body = isSource && text.at(use).isName() && !text.at(use + 1).is(".") ? definition(text, use) : -1;
+            if (body >= 0) {
+                String alias = text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
+                return inlined(text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias + text.from(use + 1).sql());
+            }
+        }
+        return query;
+    }
+
+    /** The opening bracket of the nearest finished definition of the name that is in scope, or -1. */
+    private static int definition(Tokens text, int use) {
+        for (int open = use - 1, depth = 0; open >= 0; open--) {
+            boolean closedBeforeUse = depth > 0;
+            depth = text.at(open).is(")") ? depth + 1 : text.at(open).is("(") ? Math.max(0, depth - 1) : depth;
+            if (closedBeforeUse && depth == 0 && text.at(open - 1).is("AS") && text.at(open - 2).value().equals(text.at(use).value())) {
+                return open;
+            }
+        }
+        return -1;
     }
 
     private static Map<String, Tokens> selectList(Tokens select) {

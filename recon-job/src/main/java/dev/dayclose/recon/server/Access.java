@@ -27,6 +27,9 @@ public record Access(
 
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(8);
 
+    /** Needed even to read the profile, which then no longer shows its own values for them. */
+    private static final Map<String, String> FOR_ANY_ANSWER = pairs("limit=0 offset=0 use_query_cache=0");
+
     /** Each can change a result, or make an insert lose rows. */
     private static final Map<String, String> REQUIRED = pairs("""
             additional_result_filter= additional_table_filters={} aggregate_functions_null_for_empty=0
@@ -37,12 +40,12 @@ public record Access(
             enable_automatic_decision_for_merging_across_partitions_for_final=0
             enable_extended_results_for_datetime_functions=0 enable_positional_arguments=1 extremes=0 final=0
             format_tsv_null_representation=\\N group_by_overflow_mode=throw group_by_use_nulls=0
-            insert_deduplicate=0 insert_deduplication_token= join_overflow_mode=throw join_use_nulls=0 limit=0 offset=0
+            insert_deduplicate=0 insert_deduplication_token= join_overflow_mode=throw join_use_nulls=0
             optimize_move_to_prewhere_if_final=0 output_format_tsv_crlf_end_of_line=0 prefer_column_name_to_alias=0
             query_plan_optimize_lazy_final=0 read_overflow_mode=throw read_overflow_mode_leaf=throw
             result_overflow_mode=throw session_timezone= set_overflow_mode=throw sort_overflow_mode=throw
             timeout_overflow_mode=throw timeout_overflow_mode_leaf=throw transfer_overflow_mode=throw
-            transform_null_in=0 use_query_cache=0 use_query_condition_cache=0 use_skip_indexes_if_final=0""");
+            transform_null_in=0 use_query_condition_cache=0 use_skip_indexes_if_final=0""");
 
     /** Without these a statement may fail or wait, but it cannot give a wrong answer. */
     private static final Map<String, String> PREFERRED = pairs("""
@@ -54,10 +57,7 @@ public record Access(
     public static Access negotiate(Endpoint endpoint, Limits limits) {
         Map<String, Row> known = new HashMap<>();
         try (ClickHouse server = new ClickHouse(endpoint, FIRST_CONTACT)) {
-            server
-                    .query(Query.of("SELECT name, value, max, readonly FROM system.settings")
-                            .setting("use_query_cache", "0")
-                            .setting("limit", "0"))
+            server.query(new Query("SELECT name, value, max, readonly FROM system.settings", Map.of(), FOR_ANY_ANSWER))
                     .stream()
                     .filter(row -> row.has("readonly"))
                     .forEach(row -> known.put(row.text("name"), row));
@@ -66,7 +66,7 @@ public record Access(
             throw new ConfigurationException(
                     endpoint + " answered, but not as ClickHouse does. Use the URL of ClickHouse's HTTP interface.");
         }
-        Map<String, String> pinned = new HashMap<>();
+        Map<String, String> pinned = new HashMap<>(FOR_ANY_ANSWER);
         REQUIRED.forEach((name, value) -> {
             Row setting = known.get(name);
             if (setting != null && !setting.text("value").equals(value)) {

@@ -1,0 +1,162 @@
+package dev.dayclose.recon;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.cli.Dayclose;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.time.LocalDate;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.net.ServerSocket;
+import dev.dayclose.recon.result.TableResult;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.dayclose.recon.cli.Dayclose.DAY_2;
+
+class CommandLineTest extends OnOneNode {
+
+    private static void assertOneLine(Dayclose.Output output, int exitCode, String text) {
+        assertThat(output.err().strip()).contains(text).doesNotContain("\n", "s3cret");
+        assertThat(output.out()).isEmpty();
+        assertThat(output.exitCode()).isEqualTo(exitCode);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            run --day 2026-02-30 | is not a day
+            run --day 08.03.2026 | Write 2026-03-08
+            run --from 20260309 --to 20260308 | is after --to
+            run --day yesterday --to today | cannot be combined
+            run --settle 10 | is not a duration
+            run --max-change 0.1 | with the sign
+            run --max-memory 4 | is not a size
+            run --parallelism 0 | must be 1 or more
+            run --table events | DATABASE.TABLE
+            run --table no.such | does not exist
+            run --table system.one | not one partition for each day
+            run --state-database nowhere | state database nowhere
+            run --skip-report a.b | but the reports are
+            run --view-sql a.b=/no/file | cannot be read
+            run --html /no/folder/page.html | /no/folder
+            run --password s3cret | CLICKHOUSE_PASSWORD
+            run --pasword=s3cret | no option --pasword
+            run --url http://u:s3cret@127.0.0.1:1 | holds credentials
+            run --url http://127.0.0.1:1?password=s3cret | CLICKHOUSE_PASSWORD
+            run --url tcp://127.0.0.1:9000 | HTTP interface
+            retire --pipeline nobody | test
+            freeze --from 20260301 --to 20260302 --reason= | --reason is empty
+            """)
+    void refusesBadInputInOneLineAndChangesNothing(String arguments, String message) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        String tables = db.query("SHOW TABLES FROM {db}");
+
+        assertOneLine(dayclose.command(arguments.split(" ")), 2, message);
+
+        assertThat(db.query("SHOW TABLES FROM {db}")).isEqualTo(tables);
+        assertThat(Truth.wrongReports(db)).containsExactly("rpt");
+    }
+
+    @Test
+    void tellsAWrongPasswordFromAWrongPortFromAServerThatIsDown() throws IOException {
+        Dayclose dayclose = Dayclose.on(db);
+        assertOneLine(new Dayclose(db, dayclose.url(), dayclose.user(), "s3cret", dayclose.table()).command("run"), 2, "password is wrong");
+        int closed;
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            closed = socket.getLocalPort();
+        }
+        assertOneLine(dayclose.via("http://127.0.0.1:" + closed).command("status"), 3, "No answer from ClickHouse");
+        TestServer replicas = TestServer.replicas();
+        assertOneLine(dayclose.via("http://127.0.0.1:" + replicas.query("SELECT tcpPort()")).command("run"), 2, "native port");
+    }
+
+    @Test
+    void readsAPasswordFileAsEditorsSaveIt(@TempDir Path folder) throws IOException {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Path file = Files.writeString(folder.resolve("password"), "\uFEFFpw\r\n");
+        db.server().assumeUser("reader");
+        Dayclose dayclose = new Dayclose(db, db.server().url().replace("http:", "jdbc:ch:") + "/" + db.name(), "reader", "wrong", db.name() + ".events");
+        assertThat(dayclose.succeed("status", "--password-file", file.toString())).contains("No write watermark");
+    }
+
+    @Test
+    void rebuildsNothingWithoutAWatermarkAndSaysWhy() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, 0, 3 * Events.PER_DAY);
+        Events.driftSecondDay(db);
+
+        Dayclose.Output output = Dayclose.on(db).command("run", "--max-open", "9999d");
+
+        assertThat(output.exitCode()).isEqualTo(1);
+        assertThat(output.out()).contains("No write watermark was ever published");
+        assertThat(db.query("SHOW TABLES FROM {db}")).doesNotContain("dayclose");
+    }
+
+    @Test
+    void aLateWriteReopensADayWhichIsOverdueOnlyFromThen() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, 0, 3 * Events.PER_DAY);
+        Dayclose dayclose = Dayclose.on(db).closeThrough(DAY_2);
+        assertThat(dayclose.expect("clean clean open").results()).extracting(DayResult::exitCode).containsExactly(0, 0, 1);
+
+        Events.driftSecondDay(db);
+        TableResult reopened = dayclose.expect("open", "--day", "20260308", "--settle", "10m");
+
+        assertThat(reason(reopened, 0)).contains("Rows arrived at");
+        assertThat(reopened.exitCode()).isZero();
+        assertThat(Truth.wrongReports(db)).containsExactly("rpt");
+    }
+
+    @Test
+    void waitsForYesterdayToClose() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        LocalDate yesterday = LocalDate.parse(db.query("SELECT toDate(now(), 'UTC') - 1"));
+        Events.insert(db, yesterday, 0, 10, 1, 0);
+        Dayclose.on(db).closeThrough(yesterday).expect("clean", "--settle", "2s", "--wait", "1m", "--day", "yesterday");
+    }
+
+    @Test
+    void runsSeveralTablesAndWritesTheFiles(@TempDir Path folder) throws IOException {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        try (TestDatabase other = TestServer.single().createDatabase()) {
+            Dayclose second = Events.load(other, Events.DAILY, Events.BY_DAY);
+            String out = dayclose.succeed("run", "--table", dayclose.table(), "--table", second.table(),
+                    "--metrics-file", folder.resolve("m.prom").toString(), "--html", folder.resolve("p.html").toString());
+            assertThat(out).contains(db.name() + ".rpt", other.name() + ".rpt", "rebuilt").doesNotContain("\u001b");
+            assertThat(folder.resolve("m.prom")).content().contains(dayclose.table(), second.table());
+            assertThat(folder.resolve("p.html")).content().contains("2026-03-08");
+        }
+    }
+
+    @Test
+    void keepsStateInAnotherDatabase() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, 0, 3 * Events.PER_DAY);
+        Events.driftSecondDay(db);
+        try (TestDatabase state = TestServer.single().createDatabase()) {
+            Dayclose.on(db).succeed("close", "--pipeline", "p", "--through", "yesterday", "--state-database", state.name());
+            Dayclose.on(db).expect("clean rebuilt clean", "--state-database", state.name());
+            assertThat(db.query("SHOW TABLES FROM {db}")).doesNotContain("dayclose");
+        }
+    }
+
+    @Test
+    void checkFailsOnAViolationAndPassesOnceItIsFixed() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Dayclose.Output failing = Dayclose.on(db).command("check");
+        assertThat(failing.exitCode()).isEqualTo(1);
+        assertThat(failing.out()).contains("non_replicated_deduplication_window");
+
+        List.of("events", "rpt").forEach(table -> db.query("ALTER TABLE {db}." + table + " MODIFY SETTING non_replicated_deduplication_window = 1000"));
+        assertThat(Dayclose.on(db).succeed("check")).contains("passes");
+        assertThat(Dayclose.on(db).succeed("check", "--rehearse")).contains("rebuilt, verified and undone");
+    }
+}

@@ -1,0 +1,113 @@
+package dev.dayclose.recon;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.FaultProxy;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.dayclose.recon.result.TableResult;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What a night reads and sends. Counts, never times. */
+class CostTest extends OnOneNode {
+
+    private List<FaultProxy.Statement> statements(Dayclose dayclose, String outcomes, String... options) {
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            dayclose.via(proxy.url()).expect(outcomes, options);
+            return proxy.statements();
+        }
+    }
+
+    private static List<FaultProxy.Statement> scans(List<FaultProxy.Statement> statements) {
+        return statements.stream().filter(each -> each.sql().contains("`events`") && !each.sql().matches("(?s)(EXPLAIN|DESCRIBE).*")).toList();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            OPTIMIZE TABLE {db}.events FINAL | unchanged
+            OPTIMIZE TABLE {db}.rpt FINAL | unchanged
+            ALTER TABLE {db}.events MODIFY SETTING non_replicated_deduplication_window = 5 | unchanged
+            INSERT INTO {db}.events (ts, id, amount) VALUES (1772971200, 9999, 1) | clean
+            INSERT INTO {db}.events SELECT * FROM {db}.events WHERE id = 300; OPTIMIZE TABLE {db}.events FINAL | rebuilt
+            INSERT INTO {db}.rpt SELECT toDate(ts), tenant, 1, amount FROM {db}.events WHERE id = 300; OPTIMIZE TABLE {db}.rpt FINAL | rebuilt
+            ALTER TABLE {db}.events UPDATE amount = 1 WHERE id = 300 SETTINGS mutations_sync = 1 | rebuilt
+            ALTER TABLE {db}.rpt UPDATE n = 1 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1 | rebuilt
+            DELETE FROM {db}.events WHERE id = 300 | rebuilt
+            UPDATE {db}.events SET amount = 1 WHERE id = 300 | rebuilt
+            ALTER TABLE {db}.events DROP PART '{first}'; OPTIMIZE TABLE {db}.events FINAL | rebuilt
+            ALTER TABLE {db}.rpt DROP PART '{first}'; OPTIMIZE TABLE {db}.rpt FINAL | rebuilt
+            """)
+    void onlyAChangedDayIsScannedAndOnlyOnce(String change, String outcome) {
+        String noMerges = " SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0";
+        Dayclose dayclose = Events.load(db, Events.DAILY + noMerges + ", enable_block_number_column = 1, enable_block_offset_column = 1",
+                Events.BY_DAY.replace("(day, tenant);", "(day, tenant)" + noMerges + ";"));
+        dayclose.expect("clean clean clean");
+        String table = change.contains(".rpt") ? "rpt" : "events";
+        String first = db.query("SELECT min(name) FROM system.parts WHERE database = '{db}' AND table = '" + table + "' AND partition_id = '20260308'");
+        db.execute(change.replace("; ", ";\n").replace("{first}", first));
+
+        List<FaultProxy.Statement> sent = statements(dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%");
+
+        assertThat(scans(sent)).hasSize(outcome.equals("unchanged") ? 0 : 1);
+        assertThat(Truth.wrongReports(db)).isEmpty();
+    }
+
+    @Test
+    void aQuietNightSendsNoMoreStatementsForALongerHistory() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        dayclose.expect("clean clean clean");
+        int few = statements(dayclose, "unchanged unchanged unchanged").size();
+        Events.insert(db, 3 * Events.PER_DAY, 12 * Events.PER_DAY);
+        dayclose.run();
+
+        List<FaultProxy.Statement> many = statements(dayclose, "unchanged ".repeat(15).strip());
+
+        assertThat(many).hasSize(few);
+        assertThat(scans(many)).isEmpty();
+        assertThat(scans(statements(dayclose, "clean", "--full", "--day", "2026-03-08"))).hasSize(1);
+    }
+
+    @Test
+    void goesNewestFirstWithinTheThreadLimit() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        List<FaultProxy.Statement> sent = statements(dayclose, "clean clean clean", "--max-threads", "1");
+        assertThat(scans(sent)).extracting(scan -> scan.sql().replaceAll("(?s).*_partition_id IN \\['(\\d+)'.*", "$1"))
+                .containsExactly("20260309", "20260308", "20260307");
+        assertThat(sent).filteredOn(each -> each.sql().contains("dayclose_left") || scans(sent).contains(each))
+                .hasSize(6)
+                .allSatisfy(each -> assertThat(each.parameters())
+                        .containsEntry("max_threads", "1")
+                        .containsEntry("max_insert_threads", "1")
+                        .containsEntry("max_memory_usage", "4294967296"));
+    }
+
+    @Test
+    void defersWhatTheTimeBudgetDoesNotReach() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        TableResult result = dayclose.expect("deferred deferred deferred", "--time-budget", "0s", "--rebuild-within", "1d");
+        assertThat(result.results()).extracting(DayResult::exitCode).containsExactly(0, 1, 1);
+        dayclose.expect("clean clean clean");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"toStartOfHour(ts), 1, rebuilt", "toDate(ts), 64, rebuilt", "toDate(ts), 1, held"})
+    void slicesByKeyToStayUnderTheMemoryLimit(String time, int tenants, String outcome) {
+        db.execute("""
+                CREATE TABLE {db}.events (ts DateTime('UTC'), user UInt64) ENGINE = ReplacingMergeTree PARTITION BY toDate(ts) ORDER BY (user, ts);
+                CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY toDate(t) ORDER BY (t, tenant) SETTINGS index_granularity = 1 AS
+                SELECT %s AS t, user %% %d AS tenant, countState() AS n, uniqExactState(user) AS users FROM {db}.events GROUP BY t, tenant;
+                INSERT INTO {db}.events SELECT 1772928000 + number %% 86400, number FROM numbers(3000000);
+                INSERT INTO {db}.events SELECT 1772928000 + number %% 86400, number FROM numbers(10);
+                """.formatted(time, tenants));
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+
+        if (outcome.equals("held")) {
+            assertThat(reason(dayclose.expect("held", "--max-memory", "64MiB"), 0)).contains("One key", "--max-memory");
+        } else {
+            assertThat(scans(statements(dayclose, outcome, "--max-memory", "64MiB"))).hasSizeGreaterThan(1);
+            assertThat(Truth.wrongReports(db)).isEmpty();
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.dayclose.recon;
+
+import dev.dayclose.recon.cli.Dayclose;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Reports outlive their detail. */
+class ExpiryTest extends OnOneNode {
+    private static final String TOTALS = "SELECT sum(n) FROM {db}.rpt GROUP BY day ORDER BY day";
+
+    /** A TTL that ends a row's life just now if the row is from noon of the first day. */
+    private String ttlReachingFirstNoon(String column) {
+        return column + " + INTERVAL " + db.query("SELECT now() - toDateTime('2026-03-07 12:00:00', 'UTC')") + " SECOND";
+    }
+
+    @Test
+    void aPartlyExpiredDayIsLeftAloneEvenAfterTheTtlIsGone() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        db.query("ALTER TABLE {db}.events MODIFY TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        assertThat(db.query("SELECT count() FROM {db}.events WHERE toDate(ts) = '2026-03-07'")).isEqualTo("143");
+
+        assertThat(dayclose.expect("expired rebuilt clean", "--max-change", "100%").exitCode()).isZero();
+        db.query("ALTER TABLE {db}.events REMOVE TTL");
+        dayclose.expect("expired unchanged unchanged", "--max-change", "100%");
+
+        assertThat(db.query(TOTALS)).isEqualTo("288\n287\n288");
+    }
+
+    @Test
+    void aTtlOnAColumnCountsOnlyIfTheViewReadsIt() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN price Float64 TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        dayclose.expect("clean clean clean");
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN amount Decimal(18, 2) TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        assertThat(Dayclose.outcomes(dayclose.run())).startsWith("expired").doesNotContain("rebuilt");
+    }
+
+    @Test
+    void aStrayRowDoesNotBringBackADroppedDayUntilTheOperatorSaysSo() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260307");
+        dayclose.expect("expired clean clean");
+        Events.insert(db, 5, 1);
+        dayclose.expect("expired unchanged unchanged", "--max-change", "100%", "--from", "2026-03-07");
+        assertThat(db.query(TOTALS)).isEqualTo("289\n288\n288");
+
+        Events.insert(db, 0, Events.PER_DAY);
+        dayclose.succeed("release", "--expired", "--from", "2026-03-07", "--to", "2026-03-07");
+        dayclose.expect("rebuilt unchanged unchanged", "--max-change", "100%");
+        assertThat(Truth.wrongReports(db)).isEmpty();
+    }
+
+    @Test
+    void aMonthCarriesExpiredAndFrozenDaysOverUnchanged() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", "PARTITION BY toYYYYMM(day)"));
+        Events.driftSecondDay(db);
+        Events.insert(db, 2 * Events.PER_DAY, 2);
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260307");
+        dayclose.succeed("freeze", "--from", "2026-03-09", "--to", "2026-03-09", "--reason", "it's audited");
+
+        assertThat(reason(dayclose.expect("expired rebuilt frozen"), 2)).isEqualTo("it's audited");
+
+        assertThat(db.query(TOTALS)).isEqualTo("288\n287\n290");
+    }
+
+    @Test
+    void aDayThatTheReportsTtlRemovedIsNotBroughtBack() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        db.query("ALTER TABLE {db}.rpt MODIFY TTL " + ttlReachingFirstNoon("toDateTime(day, 'UTC')") + ", day TO VOLUME 'default' SETTINGS mutations_sync = 1");
+        dayclose.expect("expired rebuilt clean");
+        assertThat(db.query(TOTALS)).isEqualTo("287\n288");
+    }
+
+    @Test
+    void aTtlThatCannotBeToldHoldsDrift() {
+        Dayclose dayclose = Events.load(db, Events.DAILY + " TTL ts + toIntervalYear(10 + tenant)", Events.BY_DAY);
+        Events.driftSecondDay(db);
+        assertThat(reason(dayclose.expect("clean held clean"), 1)).contains("depends on column tenant");
+    }
+
+    @Test
+    void strayTimestampsAreDaysLikeAnyOther() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.query("INSERT INTO {db}.events (ts, id) VALUES (0, 1), (4000000000, 2)");
+        assertThat(dayclose.expect("clean clean clean clean open").exitCode()).isZero();
+    }
+}

@@ -1,0 +1,141 @@
+package dev.dayclose.recon;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.Outcome;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.dayclose.recon.result.TableResult;
+import org.junit.jupiter.api.Test;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
+import dev.dayclose.testkit.Workload;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What is held is left exactly as it was, with a reason. */
+class HoldsTest extends OnOneNode {
+    private static final String CONTENT = "SELECT day, sum(n), sum(amount) FROM {db}.rpt GROUP BY day ORDER BY day";
+
+    private void assertHeld(Dayclose dayclose, String outcomes, String why, String... options) {
+        String before = db.query(CONTENT);
+        TableResult result = dayclose.expect(outcomes, options);
+        assertThat(result.results()).filteredOn(each -> each.outcome() == Outcome.HELD).extracting(DayResult::reason).first().asString().contains(why);
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(db.query(CONTENT)).isEqualTo(before);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            GROUP BY day, tenant | LEFT JOIN {db}.names ON names.t = tenant GROUP BY day, tenant | a JOIN
+            GROUP BY day, tenant | WHERE tenant NOT IN (SELECT t FROM {db}.names) GROUP BY day, tenant | another table
+            GROUP BY day, tenant | WHERE tenant NOT IN {db}.names GROUP BY day, tenant | another table
+            GROUP BY day, tenant | WHERE NOT dictHas('{db}.dict', tenant) GROUP BY day, tenant | a dictionary
+            GROUP BY day, tenant | WHERE ts < now() GROUP BY day, tenant | now()
+            GROUP BY day, tenant | GROUP BY day, tenant HAVING n > 1 | HAVING
+            PARTITION BY day | PARTITION BY tuple() | cannot be partitioned into closed days
+            PARTITION BY day | PARTITION BY (day, tenant) | does not compute from ts alone
+            PARTITION BY day | PARTITION BY toDayOfWeek(day) | never stops receiving days
+            toDate(ts) AS day | toDate(ts) + tenant AS day | does not compute from ts alone
+            SummingMergeTree | ReplacingMergeTree | is a ReplacingMergeTree table
+            """)
+    void holdsAReportThatCannotBeRebuiltExactly(String from, String to, String why) {
+        db.execute("""
+                CREATE TABLE {db}.names (t UInt64) ENGINE = MergeTree ORDER BY t;
+                CREATE DICTIONARY {db}.dict (t UInt64, v UInt8) PRIMARY KEY t SOURCE(NULL()) LAYOUT(FLAT()) LIFETIME(0);
+                """);
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace(from, to));
+        Events.driftSecondDay(db);
+        db.query("SYSTEM STOP MERGES {db}.rpt");
+        assertHeld(dayclose, "held held held", why);
+        if (why.matches("a JOIN|another table|a dictionary|now\\(\\)")) {
+            dayclose.expect("clean rebuilt clean", "--accept-history-rewrite");
+            dayclose.expect("clean clean clean", "--accept-history-rewrite");
+            assertThat(Truth.wrongReports(db)).isEmpty();
+        }
+    }
+
+    @Test
+    void holdsAReportThatAnotherTableFeedsAndAllBelowIt() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.refunds (day Date, n UInt64) ENGINE = Null;
+                CREATE MATERIALIZED VIEW {db}.refunds_mv TO {db}.rpt AS SELECT day, n FROM {db}.refunds;
+                CREATE TABLE {db}.rpt2 (day Date, n UInt64) ENGINE = SummingMergeTree PARTITION BY day ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT day, n FROM {db}.rpt;
+                """);
+        assertHeld(dayclose, "held held held held held held", "also fed by view");
+        assertThat(dayclose.expect("", "--skip-report", db.name() + ".rpt", "--skip-report", db.name() + ".rpt2").exitCode()).isZero();
+    }
+
+    @Test
+    void holdsRowsThatWereInsertedStraightIntoTheReport() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.execute("INSERT INTO {db}.rpt VALUES ('2026-03-08', 9, 1, 5);\nSYSTEM FLUSH LOGS;");
+        assertHeld(dayclose, "clean held clean", "without passing");
+        dayclose.expect("unchanged rebuilt unchanged", "--accept-other-writers");
+        Events.driftSecondDay(db);
+        dayclose.expect("unchanged rebuilt unchanged");
+    }
+
+    @Test
+    void holdsValuesInAColumnThatTheViewDoesNotFill() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("n UInt64,", "n UInt64, refund UInt64,"));
+        db.query("ALTER TABLE {db}.rpt UPDATE refund = 4 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1");
+        Events.driftSecondDay(db);
+        assertHeld(dayclose, "clean held clean", "columns that the view does not fill");
+    }
+
+    @Test
+    void holdsAnOldDayUnlessItIsNamed() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        Events.insert(db, Dayclose.DAY_2.plusDays(36), 0, 1, 1, 0);
+        assertHeld(dayclose, "clean held clean clean", "--day 2026-03-08");
+        assertHeld(dayclose, "unchanged held", "--rebuild-within", "--to", "2026-03-08");
+        dayclose.expect("drifted", "--dry-run", "--day", "2026-03-08", "--rebuild-within", "36d");
+        dayclose.expect("rebuilt unchanged unchanged", "--from", "2026-03-08");
+    }
+
+    @Test
+    void holdsADayWhoseDetailWasDroppedAndTheReportsBelowIt() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
+        assertHeld(dayclose, "clean held clean", "--max-change 100%");
+        dayclose.expect("unchanged rebuilt unchanged", "--max-change", "100%");
+        assertThat(Truth.wrongReports(db)).isEmpty();
+        dayclose.succeed("undo", "--day", "2026-03-08");
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("864");
+    }
+
+    @Test
+    void aBrakeUpstreamHoldsTheCascade() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.rpt2 (day Date, n UInt64) ENGINE = SummingMergeTree PARTITION BY toYYYYMM(day) ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT day, n FROM {db}.rpt;
+                """);
+        Events.driftSecondDay(db);
+        db.query("ALTER TABLE {db}.events UPDATE amount = 0 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
+        assertThat(reason(dayclose.expect("clean held clean clean held clean"), 4)).contains("which is held for 2026-03-08");
+        dayclose.expect("unchanged held unchanged unchanged held unchanged");
+    }
+
+    @Test
+    void holdsADayThatWasVerifiedUnderAnotherView() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        dayclose.expect("clean clean clean");
+        db.query("ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount) AS amount FROM {db}.events WHERE id != 300 GROUP BY day, tenant");
+        assertHeld(dayclose, "clean held clean", "--accept-view-change");
+        assertHeld(dayclose, "unchanged held unchanged", "--accept-view-change");
+        dayclose.expect("unchanged rebuilt unchanged", "--accept-view-change");
+    }
+
+    @Test
+    void holdsOtherEnginesOfTheDetailTable() {
+        Dayclose dayclose = Events.load(db, "SummingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id)", Events.BY_DAY);
+        assertHeld(dayclose, "held held held", "is a SummingMergeTree table");
+        try (TestDatabase sharded = TestServer.replicas().createDatabase()) {
+            Workload.create(sharded);
+            sharded.query("CREATE TABLE {db}.front AS {db}.events ENGINE = Distributed('{db}', '{db}', events)");
+            assertThat(reason(Dayclose.on(sharded).table("front").expect("held"), 0)).contains("is a Distributed table");
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.dayclose.recon;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.testkit.FaultProxy;
+import dev.dayclose.recon.server.Held;
+import java.util.Optional;
+import java.util.function.Supplier;
+import dev.dayclose.recon.result.TableResult;
+
+/** A run on its own thread that can be killed: from then on, nothing that it sends reaches a server. */
+final class MortalRun {
+    private final FaultProxy proxy;
+    private final AtomicReference<Thread> thread = new AtomicReference<>();
+    private final AtomicBoolean killed = new AtomicBoolean();
+
+    MortalRun(FaultProxy proxy) {
+        this.proxy = proxy;
+    }
+
+    /** For an interceptor. */
+    FaultProxy.Action kill() {
+        killed.set(true);
+        thread.get().interrupt();
+        proxy.refuseAll();
+        return FaultProxy.Action.drop();
+    }
+
+    /** Empty if the run was killed or could not start. */
+    Optional<TableResult> run(Supplier<TableResult> run) throws InterruptedException {
+        AtomicReference<TableResult> result = new AtomicReference<>();
+        AtomicReference<RuntimeException> failure = new AtomicReference<>();
+        killed.set(false);
+        thread.set(new Thread(() -> {
+            try {
+                result.set(run.get());
+            } catch (RuntimeException e) {
+                failure.set(e);
+            }
+        }));
+        thread.get().start();
+        thread.get().join();
+        proxy.intercept(new FaultProxy.Interceptor() {});
+        proxy.acceptAll();
+        if (!killed.get() && failure.get() != null && !(failure.get() instanceof ClickHouseException || failure.get() instanceof Held)) {
+            throw failure.get();
+        }
+        return killed.get() ? Optional.empty() : Optional.ofNullable(result.get());
+    }
+}

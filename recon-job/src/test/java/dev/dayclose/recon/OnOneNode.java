@@ -1,0 +1,26 @@
+package dev.dayclose.recon;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
+
+/** A fresh database on a single server for each test. */
+abstract class OnOneNode {
+    TestDatabase db;
+
+    @BeforeEach
+    void createDatabase() {
+        db = TestServer.single().createDatabase();
+    }
+
+    @AfterEach
+    void dropDatabase() {
+        db.close();
+    }
+
+    static String reason(TableResult result, int index) {
+        return result.results().get(index).reason();
+    }
+}
