@@ -1,28 +1,35 @@
 package dev.dayclose.recon;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.recon.cli.Dayclose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Each column is compared by what it can promise. */
 class ColumnsTest extends OnOneNode {
 
     private Dayclose load(String values) {
-        return Events.load(db, Events.DAILY, "CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day"
-                + " AS SELECT toDate(ts) AS day, " + values + " FROM {db}.events GROUP BY day;");
+        return Events.load(
+                db,
+                Events.DAILY,
+                "CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day"
+                        + " AS SELECT toDate(ts) AS day, " + values + " FROM {db}.events GROUP BY day;");
     }
 
     @Test
     void approximateAndOrderedColumnsAreListedAndNeverDrift() {
-        Dayclose dayclose = load("anyState(user) AS a, groupArrayState(user) AS g, quantileState(0.5)(price) AS q, uniqState(user) AS u, minState(id) AS m");
+        Dayclose dayclose = load(
+                "anyState(user) AS a, groupArrayState(user) AS g, quantileState(0.5)(price) AS q, uniqState(user) AS u, minState(id) AS m");
         Events.insert(db, 300, 100, 2, 0);
-        assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared()).containsExactly("a", "g", "q", "u");
+        assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared())
+                .containsExactly("a", "g", "q", "u");
     }
 
     @Test
     void exactSetsOfEqualSizeDifferByTheirMembers() {
         Dayclose dayclose = load("uniqExactState(user) AS u");
-        db.query("ALTER TABLE {db}.events UPDATE user = user + 1000 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
+        db.query(
+                "ALTER TABLE {db}.events UPDATE user = user + 1000 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
         dayclose.expect("clean rebuilt clean");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
@@ -44,13 +51,20 @@ class ColumnsTest extends OnOneNode {
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, tenant, sum(if(tenant = 0, 0, 1)) AS net,
                 sum(tenant * 7) AS small, max(user) AS best FROM {db}.events GROUP BY day, tenant;
                 """);
-        assertThat(db.query("SELECT count() FROM {db}.rpt FINAL WHERE tenant = 0")).isEqualTo("0");
-        assertThat(dayclose.expect("clean clean clean", "--dry-run").results().get(0).notCompared()).containsExactly("best");
+        assertThat(db.query("SELECT count() FROM {db}.rpt FINAL WHERE tenant = 0"))
+                .isEqualTo("0");
+        assertThat(dayclose.expect("clean clean clean", "--dry-run")
+                        .results()
+                        .get(0)
+                        .notCompared())
+                .containsExactly("best");
     }
 
     @Test
     void aDistinctCountThatTheEngineAddsUpIsNotCompared() {
-        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", "uniqExact(user) AS n"));
-        assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared()).containsExactly("n");
+        Dayclose dayclose =
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", "uniqExact(user) AS n"));
+        assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared())
+                .containsExactly("n");
     }
 }

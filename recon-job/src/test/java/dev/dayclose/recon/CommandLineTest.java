@@ -1,24 +1,24 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.dayclose.recon.result.DayResult;
-import dev.dayclose.recon.cli.Dayclose;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.time.LocalDate;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.net.ServerSocket;
-import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.dayclose.testkit.TestDatabase;
-import dev.dayclose.testkit.TestServer;
+import static dev.dayclose.recon.cli.Dayclose.DAY_2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.dayclose.recon.cli.Dayclose.DAY_2;
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandLineTest extends OnOneNode {
 
@@ -67,14 +67,21 @@ class CommandLineTest extends OnOneNode {
     @Test
     void tellsAWrongPasswordFromAWrongPortFromAServerThatIsDown() throws IOException {
         Dayclose dayclose = Dayclose.on(db);
-        assertOneLine(new Dayclose(db, dayclose.url(), dayclose.user(), "s3cret", dayclose.table()).command("run"), 2, "password is wrong");
+        assertOneLine(
+                new Dayclose(db, dayclose.url(), dayclose.user(), "s3cret", dayclose.table()).command("run"),
+                2,
+                "password is wrong");
         int closed;
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             closed = socket.getLocalPort();
         }
         assertOneLine(dayclose.via("http://127.0.0.1:" + closed).command("status"), 3, "No answer from ClickHouse");
         TestServer replicas = TestServer.replicas();
-        assertOneLine(dayclose.via("http://127.0.0.1:" + replicas.query("SELECT tcpPort()")).command("run"), 2, "native port");
+        assertOneLine(
+                dayclose.via("http://127.0.0.1:" + replicas.query("SELECT tcpPort()"))
+                        .command("run"),
+                2,
+                "native port");
     }
 
     @Test
@@ -82,8 +89,14 @@ class CommandLineTest extends OnOneNode {
         Events.create(db, Events.DAILY, Events.BY_DAY);
         Path file = Files.writeString(folder.resolve("password"), "\uFEFFpw\r\n");
         db.server().assumeUser("reader");
-        Dayclose dayclose = new Dayclose(db, db.server().url().replace("http:", "jdbc:ch:") + "/" + db.name(), "reader", "wrong", db.name() + ".events");
-        assertThat(dayclose.succeed("status", "--password-file", file.toString())).contains("No write watermark");
+        Dayclose dayclose = new Dayclose(
+                db,
+                db.server().url().replace("http:", "jdbc:ch:") + "/" + db.name(),
+                "reader",
+                "wrong",
+                db.name() + ".events");
+        assertThat(dayclose.succeed("status", "--password-file", file.toString()))
+                .contains("No write watermark");
     }
 
     @Test
@@ -104,7 +117,9 @@ class CommandLineTest extends OnOneNode {
         Events.create(db, Events.DAILY, Events.BY_DAY);
         Events.insert(db, 0, 3 * Events.PER_DAY);
         Dayclose dayclose = Dayclose.on(db).closeThrough(DAY_2);
-        assertThat(dayclose.expect("clean clean open").results()).extracting(DayResult::exitCode).containsExactly(0, 0, 1);
+        assertThat(dayclose.expect("clean clean open").results())
+                .extracting(DayResult::exitCode)
+                .containsExactly(0, 0, 1);
 
         Events.driftSecondDay(db);
         TableResult reopened = dayclose.expect("open", "--day", "20260308", "--settle", "10m");
@@ -128,9 +143,19 @@ class CommandLineTest extends OnOneNode {
         Events.driftSecondDay(db);
         try (TestDatabase other = TestServer.single().createDatabase()) {
             Dayclose second = Events.load(other, Events.DAILY, Events.BY_DAY);
-            String out = dayclose.succeed("run", "--table", dayclose.table(), "--table", second.table(),
-                    "--metrics-file", folder.resolve("m.prom").toString(), "--html", folder.resolve("p.html").toString());
-            assertThat(out).contains(db.name() + ".rpt", other.name() + ".rpt", "rebuilt").doesNotContain("\u001b");
+            String out = dayclose.succeed(
+                    "run",
+                    "--table",
+                    dayclose.table(),
+                    "--table",
+                    second.table(),
+                    "--metrics-file",
+                    folder.resolve("m.prom").toString(),
+                    "--html",
+                    folder.resolve("p.html").toString());
+            assertThat(out)
+                    .contains(db.name() + ".rpt", other.name() + ".rpt", "rebuilt")
+                    .doesNotContain("\u001b");
             assertThat(folder.resolve("m.prom")).content().contains(dayclose.table(), second.table());
             assertThat(folder.resolve("p.html")).content().contains("2026-03-08");
         }
@@ -142,7 +167,8 @@ class CommandLineTest extends OnOneNode {
         Events.insert(db, 0, 3 * Events.PER_DAY);
         Events.driftSecondDay(db);
         try (TestDatabase state = TestServer.single().createDatabase()) {
-            Dayclose.on(db).succeed("close", "--pipeline", "p", "--through", "yesterday", "--state-database", state.name());
+            Dayclose.on(db)
+                    .succeed("close", "--pipeline", "p", "--through", "yesterday", "--state-database", state.name());
             Dayclose.on(db).expect("clean rebuilt clean", "--state-database", state.name());
             assertThat(db.query("SHOW TABLES FROM {db}")).doesNotContain("dayclose");
         }
@@ -155,7 +181,9 @@ class CommandLineTest extends OnOneNode {
         assertThat(failing.exitCode()).isEqualTo(1);
         assertThat(failing.out()).contains("non_replicated_deduplication_window");
 
-        List.of("events", "rpt").forEach(table -> db.query("ALTER TABLE {db}." + table + " MODIFY SETTING non_replicated_deduplication_window = 1000"));
+        List.of("events", "rpt")
+                .forEach(table -> db.query(
+                        "ALTER TABLE {db}." + table + " MODIFY SETTING non_replicated_deduplication_window = 1000"));
         assertThat(Dayclose.on(db).succeed("check")).contains("passes");
         assertThat(Dayclose.on(db).succeed("check", "--rehearse")).contains("rebuilt, verified and undone");
     }

@@ -1,14 +1,15 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.dayclose.recon.result.DayResult;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.TableResult;
 import dev.dayclose.testkit.FaultProxy;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.dayclose.recon.result.TableResult;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a night reads and sends. Counts, never times. */
 class CostTest extends OnOneNode {
@@ -21,7 +22,9 @@ class CostTest extends OnOneNode {
     }
 
     private static List<FaultProxy.Statement> scans(List<FaultProxy.Statement> statements) {
-        return statements.stream().filter(each -> each.sql().contains("`events`") && !each.sql().matches("(?s)(EXPLAIN|DESCRIBE).*")).toList();
+        return statements.stream()
+                .filter(each -> each.sql().contains("`events`") && !each.sql().matches("(?s)(EXPLAIN|DESCRIBE).*"))
+                .toList();
     }
 
     @ParameterizedTest
@@ -41,14 +44,18 @@ class CostTest extends OnOneNode {
             """)
     void onlyAChangedDayIsScannedAndOnlyOnce(String change, String outcome) {
         String noMerges = " SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0";
-        Dayclose dayclose = Events.load(db, Events.DAILY + noMerges + ", enable_block_number_column = 1, enable_block_offset_column = 1",
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY + noMerges + ", enable_block_number_column = 1, enable_block_offset_column = 1",
                 Events.BY_DAY.replace("(day, tenant);", "(day, tenant)" + noMerges + ";"));
         dayclose.expect("clean clean clean");
         String table = change.contains(".rpt") ? "rpt" : "events";
-        String first = db.query("SELECT min(name) FROM system.parts WHERE database = '{db}' AND table = '" + table + "' AND partition_id = '20260308'");
+        String first = db.query("SELECT min(name) FROM system.parts WHERE database = '{db}' AND table = '" + table
+                + "' AND partition_id = '20260308'");
         db.execute(change.replace("; ", ";\n").replace("{first}", first));
 
-        List<FaultProxy.Statement> sent = statements(dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%");
+        List<FaultProxy.Statement> sent =
+                statements(dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%");
 
         assertThat(scans(sent)).hasSize(outcome.equals("unchanged") ? 0 : 1);
         assertThat(Truth.wrongReports(db)).isEmpty();
@@ -62,20 +69,25 @@ class CostTest extends OnOneNode {
         Events.insert(db, 3 * Events.PER_DAY, 12 * Events.PER_DAY);
         dayclose.run();
 
-        List<FaultProxy.Statement> many = statements(dayclose, "unchanged ".repeat(15).strip());
+        List<FaultProxy.Statement> many =
+                statements(dayclose, "unchanged ".repeat(15).strip());
 
         assertThat(many).hasSize(few);
         assertThat(scans(many)).isEmpty();
-        assertThat(scans(statements(dayclose, "clean", "--full", "--day", "2026-03-08"))).hasSize(1);
+        assertThat(scans(statements(dayclose, "clean", "--full", "--day", "2026-03-08")))
+                .hasSize(1);
     }
 
     @Test
     void goesNewestFirstWithinTheThreadLimit() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         List<FaultProxy.Statement> sent = statements(dayclose, "clean clean clean", "--max-threads", "1");
-        assertThat(scans(sent)).extracting(scan -> scan.sql().replaceAll("(?s).*_partition_id IN \\['(\\d+)'.*", "$1"))
+        assertThat(scans(sent))
+                .extracting(scan -> scan.sql().replaceAll("(?s).*_partition_id IN \\['(\\d+)'.*", "$1"))
                 .containsExactly("20260309", "20260308", "20260307");
-        assertThat(sent).filteredOn(each -> each.sql().contains("dayclose_left") || scans(sent).contains(each))
+        assertThat(sent)
+                .filteredOn(each ->
+                        each.sql().contains("dayclose_left") || scans(sent).contains(each))
                 .hasSize(6)
                 .allSatisfy(each -> assertThat(each.parameters())
                         .containsEntry("max_threads", "1")
@@ -86,7 +98,8 @@ class CostTest extends OnOneNode {
     @Test
     void defersWhatTheTimeBudgetDoesNotReach() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
-        TableResult result = dayclose.expect("deferred deferred deferred", "--time-budget", "0s", "--rebuild-within", "1d");
+        TableResult result =
+                dayclose.expect("deferred deferred deferred", "--time-budget", "0s", "--rebuild-within", "1d");
         assertThat(result.results()).extracting(DayResult::exitCode).containsExactly(0, 1, 1);
         dayclose.expect("clean clean clean");
     }
@@ -104,9 +117,11 @@ class CostTest extends OnOneNode {
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
 
         if (outcome.equals("held")) {
-            assertThat(reason(dayclose.expect("held", "--max-memory", "64MiB"), 0)).contains("One key", "--max-memory");
+            assertThat(reason(dayclose.expect("held", "--max-memory", "64MiB"), 0))
+                    .contains("One key", "--max-memory");
         } else {
-            assertThat(scans(statements(dayclose, outcome, "--max-memory", "64MiB"))).hasSizeGreaterThan(1);
+            assertThat(scans(statements(dayclose, outcome, "--max-memory", "64MiB")))
+                    .hasSizeGreaterThan(1);
             assertThat(Truth.wrongReports(db)).isEmpty();
         }
     }

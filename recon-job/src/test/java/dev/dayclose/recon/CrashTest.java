@@ -1,34 +1,42 @@
 package dev.dayclose.recon;
 
-import org.awaitility.Awaitility;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.dayclose.recon.cli.Dayclose;
-import java.time.Duration;
-import dev.dayclose.testkit.FaultProxy;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.dayclose.internal.client.Pause;
-import java.util.Set;
-import java.util.function.Supplier;
-import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dayclose.internal.client.Pause;
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.testkit.FaultProxy;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever interrupts a run, the next run leaves the report right. */
 class CrashTest extends OnReplicas {
 
     /**
-     * A read changes nothing on a server, so a kill around it leaves what a kill after the write before it leaves.
-     * {@code -Ddayclose.killAtReads=true} tries those too.
+     * A read changes nothing on a server, so the kills after each write leave every state that a kill can leave.
+     * {@code -Ddayclose.killEverywhere=true} kills before and after every statement.
      */
+    private static final boolean EVERYWHERE = Boolean.getBoolean("dayclose.killEverywhere");
+
     private static boolean counts(FaultProxy.Statement statement) {
-        return Boolean.getBoolean("dayclose.killAtReads") || statement.sql().matches("(?s)(INSERT|CREATE|ALTER|DROP).*");
+        return EVERYWHERE || statement.sql().matches("(?s)(INSERT|CREATE|ALTER|DROP).*");
+    }
+
+    static Stream<Boolean> sides() {
+        return EVERYWHERE ? Stream.of(true, false) : Stream.of(false);
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
+    @MethodSource("sides")
     void theNextRunFinishesARunKilledAtAnyStatement(boolean beforeIt) throws InterruptedException {
         proxy.pinTo(1);
         assertRebuilt(runDay());
@@ -54,10 +62,13 @@ class CrashTest extends OnReplicas {
                     if (isSwap(statement)) {
                         resumeFetches();
                     }
-                    return !beforeIt && counts(statement) && left.getAndDecrement() == 0 ? mortal.kill() : FaultProxy.Action.pass();
+                    return !beforeIt && counts(statement) && left.getAndDecrement() == 0
+                            ? mortal.kill()
+                            : FaultProxy.Action.pass();
                 }
             });
-            killed = mortal.run(() -> dayclose.run("--day", DAY.toString(), "--stale-after", "1m")).isEmpty();
+            killed = mortal.run(() -> dayclose.run("--day", DAY.toString(), "--stale-after", "1m"))
+                    .isEmpty();
 
             TableResult next = direct.run("--day", DAY.toString());
 
@@ -76,7 +87,9 @@ class CrashTest extends OnReplicas {
         Awaitility.await().until(() -> reportedRows() == ROWS);
 
         assertThat(direct.succeed("status")).contains("is not verified");
-        assertThat(direct.expect("drifted", "--dry-run", "--settle", "1h", "--day", DAY.toString()).exitCode()).isEqualTo(1);
+        assertThat(direct.expect("drifted", "--dry-run", "--settle", "1h", "--day", DAY.toString())
+                        .exitCode())
+                .isEqualTo(1);
         direct.expect("open rebuilt", "--settle", "1h", "--day", Dayclose.DAY_1.toString());
 
         assertThat(reportedRows()).isEqualTo(ROWS + 50);
@@ -94,7 +107,9 @@ class CrashTest extends OnReplicas {
     void aLostReplyToTheScanNeverFillsTheSameStagingTwice() {
         around(OnReplicas::isScan, scan -> FaultProxy.Action.pass(), scan -> FaultProxy.Action.drop());
         assertRebuilt(runDay());
-        assertThat(proxy.statements().stream().filter(OnReplicas::isScan).map(FaultProxy.Statement::sql)).hasSize(2).doesNotHaveDuplicates();
+        assertThat(proxy.statements().stream().filter(OnReplicas::isScan).map(FaultProxy.Statement::sql))
+                .hasSize(2)
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -103,7 +118,9 @@ class CrashTest extends OnReplicas {
         proxy.intercept(new FaultProxy.Interceptor() {
             @Override
             public FaultProxy.Action before(FaultProxy.Statement statement) {
-                return sent.incrementAndGet() % 3 == 0 ? FaultProxy.Action.error(202, "Too many simultaneous queries") : FaultProxy.Action.pass();
+                return sent.incrementAndGet() % 3 == 0
+                        ? FaultProxy.Action.error(202, "Too many simultaneous queries")
+                        : FaultProxy.Action.pass();
             }
         });
         assertRebuilt(runDay("--attempts", "1"));
@@ -111,7 +128,10 @@ class CrashTest extends OnReplicas {
 
     @Test
     void anErrorFailsOneDayAndTheOthersStillRun() {
-        around(OnReplicas::isScan, scan -> FaultProxy.Action.error(243, "No space left"), scan -> FaultProxy.Action.pass());
+        around(
+                OnReplicas::isScan,
+                scan -> FaultProxy.Action.error(243, "No space left"),
+                scan -> FaultProxy.Action.pass());
         TableResult result = dayclose.expect("clean rebuilt failed");
         assertThat(result.results().get(2).reason()).contains("No space left");
         assertThat(result.exitCode()).isEqualTo(3);
@@ -119,9 +139,14 @@ class CrashTest extends OnReplicas {
 
     @Test
     void flinkRetriesAWorkerThatLostItsServerAndKeepsWhatItHadDone() throws IOException {
-        around(scan -> isScan(scan) && scan.sql().contains("'20260307'"), scan -> FaultProxy.Action.drop(), scan -> FaultProxy.Action.pass());
+        around(
+                scan -> isScan(scan) && scan.sql().contains("'20260307'"),
+                scan -> FaultProxy.Action.drop(),
+                scan -> FaultProxy.Action.pass());
         Dayclose.Output output = dayclose.command("run", "--attempts", "1", "--format", "json");
-        assertThat(output.json().findValuesAsText("outcome")).as(output.out()).containsExactly("clean", "rebuilt", "clean");
+        assertThat(output.json().findValuesAsText("outcome"))
+                .as(output.out())
+                .containsExactly("clean", "rebuilt", "clean");
         assertThat(output.json().at("/results/1/excess/rows").asText()).isEqualTo("20");
     }
 
@@ -154,16 +179,22 @@ class CrashTest extends OnReplicas {
 
     @Test
     void cancellingARunCancelsItsScan() throws InterruptedException {
-        db.query("ALTER TABLE {db}.rpt_mv MODIFY QUERY SELECT toStartOfHour(toDateTime(intDiv(settle_ms, 1000), 'UTC')) AS bucket, count() AS rows"
-                + " FROM {db}.events WHERE sleepEachRow(0.05) = 0 GROUP BY bucket SETTINGS max_block_size = 10");
-        Supplier<String> running = () -> db.query("SELECT count() FROM clusterAllReplicas('{db}', system.processes) WHERE query_kind = 'Insert' AND position(query, '`{db}`.`events` FINAL') > 0");
+        db.query(
+                "ALTER TABLE {db}.rpt_mv MODIFY QUERY SELECT toStartOfHour(toDateTime(intDiv(settle_ms, 1000), 'UTC')) AS bucket, count() AS rows"
+                        + " FROM {db}.events WHERE sleepEachRow(0.05) = 0 GROUP BY bucket SETTINGS max_block_size = 10");
+        Supplier<String> running = () -> db.query(
+                "SELECT count() FROM clusterAllReplicas('{db}', system.processes) WHERE query_kind = 'Insert' AND position(query, '`{db}`.`events` FINAL') > 0");
         Thread run = new Thread(() -> assertThatThrownBy(this::runDay).hasMessageContaining("Interrupted"));
         run.start();
-        Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> running.get().equals("1"));
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> running.get().equals("1"));
 
         run.interrupt();
 
         run.join();
-        Awaitility.await().atMost(Duration.ofSeconds(30)).until(() -> running.get().equals("0"));
+        Awaitility.await()
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> running.get().equals("0"));
     }
 }

@@ -1,9 +1,9 @@
 package dev.dayclose.recon;
 
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.TestDatabase;
 import java.time.LocalDate;
 import java.util.Locale;
-import dev.dayclose.testkit.TestDatabase;
 
 /** A detail table with a column of every kind, for tests of schemas on one node. Row n is the same each time. */
 final class Events {

@@ -1,8 +1,10 @@
 package dev.dayclose.recon;
 
-import dev.dayclose.recon.cli.Dayclose;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.FaultProxy;
+import org.junit.jupiter.api.Test;
 
 /** Reports outlive their detail. */
 class ExpiryTest extends OnOneNode {
@@ -10,7 +12,8 @@ class ExpiryTest extends OnOneNode {
 
     /** A TTL that ends a row's life just now if the row is from noon of the first day. */
     private String ttlReachingFirstNoon(String column) {
-        return column + " + INTERVAL " + db.query("SELECT now() - toDateTime('2026-03-07 12:00:00', 'UTC')") + " SECOND";
+        return column + " + INTERVAL " + db.query("SELECT now() - toDateTime('2026-03-07 12:00:00', 'UTC')")
+                + " SECOND";
     }
 
     @Test
@@ -18,9 +21,12 @@ class ExpiryTest extends OnOneNode {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         Events.driftSecondDay(db);
         db.query("ALTER TABLE {db}.events MODIFY TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
-        assertThat(db.query("SELECT count() FROM {db}.events WHERE toDate(ts) = '2026-03-07'")).isEqualTo("143");
+        assertThat(db.query("SELECT count() FROM {db}.events WHERE toDate(ts) = '2026-03-07'"))
+                .isEqualTo("143");
 
-        assertThat(dayclose.expect("expired rebuilt clean", "--max-change", "100%").exitCode()).isZero();
+        assertThat(dayclose.expect("expired rebuilt clean", "--max-change", "100%")
+                        .exitCode())
+                .isZero();
         db.query("ALTER TABLE {db}.events REMOVE TTL");
         dayclose.expect("expired unchanged unchanged", "--max-change", "100%");
 
@@ -30,9 +36,11 @@ class ExpiryTest extends OnOneNode {
     @Test
     void aTtlOnAColumnCountsOnlyIfTheViewReadsIt() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
-        db.query("ALTER TABLE {db}.events MODIFY COLUMN price Float64 TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN price Float64 TTL " + ttlReachingFirstNoon("ts")
+                + " SETTINGS mutations_sync = 1");
         dayclose.expect("clean clean clean");
-        db.query("ALTER TABLE {db}.events MODIFY COLUMN amount Decimal(18, 2) TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN amount Decimal(18, 2) TTL " + ttlReachingFirstNoon("ts")
+                + " SETTINGS mutations_sync = 1");
         assertThat(Dayclose.outcomes(dayclose.run())).startsWith("expired").doesNotContain("rebuilt");
     }
 
@@ -53,7 +61,8 @@ class ExpiryTest extends OnOneNode {
 
     @Test
     void aMonthCarriesExpiredAndFrozenDaysOverUnchanged() {
-        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", "PARTITION BY toYYYYMM(day)"));
+        Dayclose dayclose =
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", "PARTITION BY toYYYYMM(day)"));
         Events.driftSecondDay(db);
         Events.insert(db, 2 * Events.PER_DAY, 2);
         db.query("ALTER TABLE {db}.events DROP PARTITION 20260307");
@@ -68,9 +77,33 @@ class ExpiryTest extends OnOneNode {
     void aDayThatTheReportsTtlRemovedIsNotBroughtBack() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         Events.driftSecondDay(db);
-        db.query("ALTER TABLE {db}.rpt MODIFY TTL " + ttlReachingFirstNoon("toDateTime(day, 'UTC')") + ", day TO VOLUME 'default' SETTINGS mutations_sync = 1");
+        db.query("ALTER TABLE {db}.rpt MODIFY TTL " + ttlReachingFirstNoon("toDateTime(day, 'UTC')")
+                + ", day TO VOLUME 'default' SETTINGS mutations_sync = 1");
         dayclose.expect("expired rebuilt clean");
         assertThat(db.query(TOTALS)).isEqualTo("287\n288");
+    }
+
+    @Test
+    void theTtlIsToldFromPartsWhereTheServerHidesDefinitions() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day AS
+                SELECT toDate(ts) AS day, countState() AS n FROM {db}.events GROUP BY day;""");
+        Events.insert(db, 2 * Events.PER_DAY, 5);
+        db.query("ALTER TABLE {db}.events MODIFY TTL " + ttlReachingFirstNoon("ts") + " SETTINGS mutations_sync = 1");
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            proxy.intercept(new FaultProxy.Interceptor() {
+                @Override
+                public FaultProxy.Action before(FaultProxy.Statement statement) {
+                    return FaultProxy.Action.rewrite(statement
+                            .sql()
+                            .replace(
+                                    "engine, engine_full, create_table_query,",
+                                    "engine, '' AS engine_full, '' AS create_table_query,"));
+                }
+            });
+            // Parts tell the time only to within a day, so the day after is left alone too.
+            dayclose.via(proxy.url()).expect("expired expired rebuilt");
+        }
     }
 
     @Test

@@ -1,34 +1,35 @@
 package dev.dayclose.recon;
 
-import org.awaitility.Awaitility;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.Callable;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.state.StateStore;
+import dev.dayclose.internal.watermark.WatermarkStore;
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.testkit.FaultProxy;
+import dev.dayclose.testkit.Workload;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
-import dev.dayclose.recon.result.DayResult;
-import dev.dayclose.recon.cli.Dayclose;
-import java.time.Duration;
-import dev.dayclose.internal.client.Endpoint;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import dev.dayclose.testkit.FaultProxy;
 import java.util.concurrent.Future;
-import java.util.List;
-import java.util.Map;
-import dev.dayclose.recon.result.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
-import dev.dayclose.internal.state.StateStore;
-import dev.dayclose.internal.sql.TableName;
-import org.junit.jupiter.api.Test;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.dayclose.internal.watermark.WatermarkStore;
-import dev.dayclose.testkit.Workload;
-import java.time.ZoneOffset;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Any change to a day between the snapshot and the swap is mended. */
 class GateTest extends OnReplicas {
@@ -48,11 +49,16 @@ class GateTest extends OnReplicas {
         assertRebuilt(result);
         assertThat(result.drift().excess().get("rows")).isEqualByComparingTo("20");
         assertThat(reportedRows()).isEqualTo(ROWS + 50);
+        assertThat(proxy.statements())
+                .noneMatch(statement -> statement.sql().matches("(?s).*(part_log|ON CLUSTER|SYSTEM ).*"));
     }
 
     @Test
     void rowsThatTheSwappingNodeHasNotFetchedAreErasedAndRestored() {
-        around(OnReplicas::isSwap, passing(swap -> writeLateBehindTheBackOf(swap.node(), 50)), passing(swap -> resumeFetches()));
+        around(
+                OnReplicas::isSwap,
+                passing(swap -> writeLateBehindTheBackOf(swap.node(), 50)),
+                passing(swap -> resumeFetches()));
 
         assertRebuilt(runDay());
 
@@ -62,15 +68,17 @@ class GateTest extends OnReplicas {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "ALTER TABLE {db}.events UPDATE amount = amount + 1 WHERE id = '2026-03-08/500' SETTINGS mutations_sync = 2",
-        "DELETE FROM {db}.events WHERE id = '2026-03-08/500'",
-        "UPDATE {db}.events SET amount = amount + 1 WHERE id = '2026-03-08/500'",
-        "ALTER TABLE {db}.events DROP PART '20260308_2_2_1' SETTINGS alter_sync = 2"
-    })
+    @ValueSource(
+            strings = {
+                "ALTER TABLE {db}.events UPDATE amount = amount + 1 WHERE id = '2026-03-08/500' SETTINGS mutations_sync = 2",
+                "DELETE FROM {db}.events WHERE id = '2026-03-08/500'",
+                "UPDATE {db}.events SET amount = amount + 1 WHERE id = '2026-03-08/500'",
+                "ALTER TABLE {db}.events DROP PART '20260308_2_2_1' SETTINGS alter_sync = 2"
+            })
     void aChangeThatFiresNoViewIsMended(String change) {
-        db.query("ALTER TABLE {db}.events MODIFY SETTING enable_block_number_column = 1, enable_block_offset_column = 1,"
-                + " max_bytes_to_merge_at_max_space_in_pool = 0");
+        db.query(
+                "ALTER TABLE {db}.events MODIFY SETTING enable_block_number_column = 1, enable_block_offset_column = 1,"
+                        + " max_bytes_to_merge_at_max_space_in_pool = 0");
         writeLate(0, 5);
         after(OnReplicas::isComparison, comparison -> {
             db.query((comparison.node() + 1) % 3, change);
@@ -86,12 +94,21 @@ class GateTest extends OnReplicas {
                 CREATE TABLE {db}.a_sink (x UInt8) ENGINE = Null;
                 CREATE MATERIALIZED VIEW {db}.a_slow TO {db}.a_sink AS SELECT sleepEachRow(2.5) AS x FROM {db}.events WHERE tenant_id = 999;
                 """);
-        CompletableFuture<String> insert = CompletableFuture.supplyAsync(() -> db.query(2,
-                "INSERT INTO {db}.events SETTINGS parallel_view_processing = 0 VALUES ('slow', 1772971200000, 1, 999, 1, 1, 0)"));
-        Awaitility.await().pollInterval(Duration.ofMillis(20)).until(() -> !db.query(2,
-                "SELECT 1 FROM system.processes WHERE query_kind = 'Insert' AND position(query, '{db}') > 0").isEmpty());
+        CompletableFuture<String> insert = CompletableFuture.supplyAsync(
+                () -> db.query(
+                        2,
+                        "INSERT INTO {db}.events SETTINGS parallel_view_processing = 0 VALUES ('slow', 1772971200000, 1, 999, 1, 1, 0)"));
+        Awaitility.await()
+                .pollInterval(Duration.ofMillis(20))
+                .until(() -> !db.query(
+                                2,
+                                "SELECT 1 FROM system.processes WHERE query_kind = 'Insert' AND position(query, '{db}') > 0")
+                        .isEmpty());
         AtomicBoolean scannedEarly = new AtomicBoolean();
-        before(OnReplicas::isScan, scan -> scannedEarly.set(db.query(2, "SELECT count() FROM {db}.rpt WHERE tenant_id = 999").equals("0")));
+        before(
+                OnReplicas::isScan,
+                scan -> scannedEarly.set(db.query(2, "SELECT count() FROM {db}.rpt WHERE tenant_id = 999")
+                        .equals("0")));
 
         DayResult result = runDay();
 
@@ -103,7 +120,10 @@ class GateTest extends OnReplicas {
 
     @Test
     void aMergeCausesNoRebuild() {
-        after(OnReplicas::isScan, scan -> List.of("events", "rpt").forEach(table -> db.query("OPTIMIZE TABLE {db}." + table + " FINAL SETTINGS alter_sync = 2")));
+        after(
+                OnReplicas::isScan,
+                scan -> List.of("events", "rpt")
+                        .forEach(table -> db.query("OPTIMIZE TABLE {db}." + table + " FINAL SETTINGS alter_sync = 2")));
         Workload.insert(db, Dayclose.DAY_1, ROWS, 10);
         dayclose.expect("clean", "--day", Dayclose.DAY_1.toString());
         assertThat(count(OnReplicas::isSwap)).isZero();
@@ -128,20 +148,26 @@ class GateTest extends OnReplicas {
 
     @Test
     void aDayThatReopensBeforeTheSwapIsNotTouched() {
-        after(OnReplicas::isScan, scan -> new WatermarkStore(new StateStore(
-                        new ClickHouse(new Endpoint(direct.url(), direct.user(), direct.password(), Map.of()), Duration.ofMinutes(1)),
-                        new TableName(db.name(), "events"), db.name()))
-                .close("test", DAY.atStartOfDay(ZoneOffset.UTC).toInstant()));
+        after(
+                OnReplicas::isScan,
+                scan -> new WatermarkStore(new StateStore(
+                                new ClickHouse(
+                                        new Endpoint(direct.url(), direct.user(), direct.password(), Map.of()),
+                                        Duration.ofMinutes(1)),
+                                new TableName(db.name(), "events"),
+                                db.name()))
+                        .close("test", DAY.atStartOfDay(ZoneOffset.UTC).toInstant()));
         assertThat(runDay().outcome()).isEqualTo(Outcome.OPEN);
         assertThat(count(OnReplicas::isSwap)).isZero();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "ALTER TABLE {db}.rpt ADD COLUMN note String",
-        "ALTER TABLE {db}.rpt_mv MODIFY QUERY SELECT toDateTime(0, 'UTC') AS bucket, tenant_id, count() AS rows FROM {db}.events GROUP BY ALL",
-        "CREATE MATERIALIZED VIEW {db}.second TO {db}.rpt AS SELECT tenant_id FROM {db}.events"
-    })
+    @ValueSource(
+            strings = {
+                "ALTER TABLE {db}.rpt ADD COLUMN note String",
+                "ALTER TABLE {db}.rpt_mv MODIFY QUERY SELECT toDateTime(0, 'UTC') AS bucket, tenant_id, count() AS rows FROM {db}.events GROUP BY ALL",
+                "CREATE MATERIALIZED VIEW {db}.second TO {db}.rpt AS SELECT tenant_id FROM {db}.events"
+            })
     void aChangeOfTheSchemaAbortsTheDay(String change) {
         after(OnReplicas::isComparison, comparison -> db.query(change));
         DayResult result = runDay();
@@ -157,7 +183,8 @@ class GateTest extends OnReplicas {
         proxy.intercept(new FaultProxy.Interceptor() {
             @Override
             public FaultProxy.Action before(FaultProxy.Statement statement) {
-                if (isSwap(statement) && waited.add(statement.parameters().get("query_id").substring(0, 21))) {
+                if (isSwap(statement)
+                        && waited.add(statement.parameters().get("query_id").substring(0, 21))) {
                     try {
                         together.await(1, TimeUnit.MINUTES);
                     } catch (Exception e) {

@@ -1,16 +1,17 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.dayclose.recon.result.DayResult;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
 import dev.dayclose.recon.result.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.Test;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What is held is left exactly as it was, with a reason. */
 class HoldsTest extends OnOneNode {
@@ -19,7 +20,12 @@ class HoldsTest extends OnOneNode {
     private void assertHeld(Dayclose dayclose, String outcomes, String why, String... options) {
         String before = db.query(CONTENT);
         TableResult result = dayclose.expect(outcomes, options);
-        assertThat(result.results()).filteredOn(each -> each.outcome() == Outcome.HELD).extracting(DayResult::reason).first().asString().contains(why);
+        assertThat(result.results())
+                .filteredOn(each -> each.outcome() == Outcome.HELD)
+                .extracting(DayResult::reason)
+                .first()
+                .asString()
+                .contains(why);
         assertThat(result.exitCode()).isEqualTo(1);
         assertThat(db.query(CONTENT)).isEqualTo(before);
     }
@@ -63,7 +69,9 @@ class HoldsTest extends OnOneNode {
                 CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT day, n FROM {db}.rpt;
                 """);
         assertHeld(dayclose, "held held held held held held", "also fed by view");
-        assertThat(dayclose.expect("", "--skip-report", db.name() + ".rpt", "--skip-report", db.name() + ".rpt2").exitCode()).isZero();
+        assertThat(dayclose.expect("", "--skip-report", db.name() + ".rpt", "--skip-report", db.name() + ".rpt2")
+                        .exitCode())
+                .isZero();
     }
 
     @Test
@@ -78,10 +86,21 @@ class HoldsTest extends OnOneNode {
 
     @Test
     void holdsValuesInAColumnThatTheViewDoesNotFill() {
-        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("n UInt64,", "n UInt64, refund UInt64,"));
+        Dayclose dayclose =
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("n UInt64,", "n UInt64, refund UInt64,"));
         db.query("ALTER TABLE {db}.rpt UPDATE refund = 4 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1");
         Events.driftSecondDay(db);
         assertHeld(dayclose, "clean held clean", "columns that the view does not fill");
+    }
+
+    @Test
+    void holdsWhatARowPolicyShowsOnlyInPart() {
+        db.server().assumeUser("one_tenant");
+        db.close();
+        db = TestServer.single().createDatabase("dayclose_test_policy");
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        assertHeld(dayclose.as("one_tenant"), "held held held", "row policy");
     }
 
     @Test
@@ -113,8 +132,10 @@ class HoldsTest extends OnOneNode {
                 CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT day, n FROM {db}.rpt;
                 """);
         Events.driftSecondDay(db);
-        db.query("ALTER TABLE {db}.events UPDATE amount = 0 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
-        assertThat(reason(dayclose.expect("clean held clean clean held clean"), 4)).contains("which is held for 2026-03-08");
+        db.query(
+                "ALTER TABLE {db}.events UPDATE amount = 0 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
+        assertThat(reason(dayclose.expect("clean held clean clean held clean"), 4))
+                .contains("which is held for 2026-03-08");
         dayclose.expect("unchanged held unchanged unchanged held unchanged");
     }
 
@@ -122,7 +143,8 @@ class HoldsTest extends OnOneNode {
     void holdsADayThatWasVerifiedUnderAnotherView() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         dayclose.expect("clean clean clean");
-        db.query("ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount) AS amount FROM {db}.events WHERE id != 300 GROUP BY day, tenant");
+        db.query(
+                "ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount) AS amount FROM {db}.events WHERE id != 300 GROUP BY day, tenant");
         assertHeld(dayclose, "clean held clean", "--accept-view-change");
         assertHeld(dayclose, "unchanged held unchanged", "--accept-view-change");
         dayclose.expect("unchanged rebuilt unchanged", "--accept-view-change");
@@ -130,12 +152,14 @@ class HoldsTest extends OnOneNode {
 
     @Test
     void holdsOtherEnginesOfTheDetailTable() {
-        Dayclose dayclose = Events.load(db, "SummingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id)", Events.BY_DAY);
+        Dayclose dayclose =
+                Events.load(db, "SummingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id)", Events.BY_DAY);
         assertHeld(dayclose, "held held held", "is a SummingMergeTree table");
         try (TestDatabase sharded = TestServer.replicas().createDatabase()) {
             Workload.create(sharded);
             sharded.query("CREATE TABLE {db}.front AS {db}.events ENGINE = Distributed('{db}', '{db}', events)");
-            assertThat(reason(Dayclose.on(sharded).table("front").expect("held"), 0)).contains("is a Distributed table");
+            assertThat(reason(Dayclose.on(sharded).table("front").expect("held"), 0))
+                    .contains("is a Distributed table");
         }
     }
 }

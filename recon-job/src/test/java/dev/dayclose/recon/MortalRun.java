@@ -1,13 +1,13 @@
 package dev.dayclose.recon;
 
+import dev.dayclose.internal.client.ClickHouseException;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.recon.server.Held;
+import dev.dayclose.testkit.FaultProxy;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import dev.dayclose.internal.client.ClickHouseException;
-import dev.dayclose.testkit.FaultProxy;
-import dev.dayclose.recon.server.Held;
-import java.util.Optional;
 import java.util.function.Supplier;
-import dev.dayclose.recon.result.TableResult;
 
 /** A run on its own thread that can be killed: from then on, nothing that it sends reaches a server. */
 final class MortalRun {
@@ -43,7 +43,9 @@ final class MortalRun {
         thread.get().join();
         proxy.intercept(new FaultProxy.Interceptor() {});
         proxy.acceptAll();
-        if (!killed.get() && failure.get() != null && !(failure.get() instanceof ClickHouseException || failure.get() instanceof Held)) {
+        if (!killed.get()
+                && failure.get() != null
+                && !(failure.get() instanceof ClickHouseException || failure.get() instanceof Held)) {
             throw failure.get();
         }
         return killed.get() ? Optional.empty() : Optional.ofNullable(result.get());

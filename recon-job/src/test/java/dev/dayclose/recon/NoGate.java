@@ -1,18 +1,21 @@
 package dev.dayclose.recon;
 
-import java.util.function.BiPredicate;
 import dev.dayclose.recon.parts.Fingerprint;
 import dev.dayclose.recon.parts.Gate;
-import java.util.List;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.parts.Scope;
-import dev.dayclose.recon.site.Site;
 import dev.dayclose.recon.parts.Snapshot;
+import dev.dayclose.recon.server.Node;
+import dev.dayclose.recon.site.Site;
+import java.util.List;
+import java.util.function.BiPredicate;
 
 /** The protocol with its gate taken out: it still waits for the replicas, but notices no change. */
 final class NoGate extends Gate {
     NoGate(Site site) {
-        super(site.replicas(), site.target().written(), site.target().access().limits().replicaTimeout());
+        super(
+                site.replicas(),
+                site.target().written(),
+                site.target().access().limits().replicaTimeout());
     }
 
     @Override

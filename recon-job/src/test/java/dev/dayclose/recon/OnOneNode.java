@@ -1,10 +1,10 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import dev.dayclose.recon.result.TableResult;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 
 /** A fresh database on a single server for each test. */
 abstract class OnOneNode {

@@ -1,21 +1,22 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.function.Consumer;
-import dev.dayclose.recon.result.DayResult;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.recon.cli.Dayclose;
-import dev.dayclose.testkit.FaultProxy;
-import java.util.function.Function;
-import java.time.LocalDate;
+import dev.dayclose.recon.result.DayResult;
 import dev.dayclose.recon.result.Outcome;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.time.LocalDate;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 
 /** Three closed days on three replicas, the second of them drifted, behind a proxy that sends each connection anywhere. */
 abstract class OnReplicas {
@@ -78,11 +79,14 @@ abstract class OnReplicas {
     }
 
     static boolean isSwap(FaultProxy.Statement statement) {
-        return statement.sql().matches("(?s)ALTER TABLE \\S+`rpt` (REPLACE|DROP) PARTITION.*") && isOnItsNode(statement);
+        return statement.sql().matches("(?s)ALTER TABLE \\S+`rpt` (REPLACE|DROP) PARTITION.*")
+                && isOnItsNode(statement);
     }
 
     static boolean isScan(FaultProxy.Statement statement) {
-        return statement.sql().contains("`events` FINAL") && !statement.sql().matches("(?s)(EXPLAIN|DESCRIBE).*") && isOnItsNode(statement);
+        return statement.sql().contains("`events` FINAL")
+                && !statement.sql().matches("(?s)(EXPLAIN|DESCRIBE).*")
+                && isOnItsNode(statement);
     }
 
     static boolean isComparison(FaultProxy.Statement statement) {
@@ -107,7 +111,9 @@ abstract class OnReplicas {
         proxy.intercept(new FaultProxy.Interceptor() {
             @Override
             public FaultProxy.Action before(FaultProxy.Statement statement) {
-                return kind.test(statement) && chosen.compareAndSet(null, statement) ? before.apply(statement) : FaultProxy.Action.pass();
+                return kind.test(statement) && chosen.compareAndSet(null, statement)
+                        ? before.apply(statement)
+                        : FaultProxy.Action.pass();
             }
 
             @Override
@@ -134,7 +140,10 @@ abstract class OnReplicas {
 
     /** Only the drifted day. */
     DayResult runDay(String... options) {
-        return dayclose.run(Stream.concat(Stream.of("--day", DAY.toString()), Stream.of(options)).toArray(String[]::new)).results().get(0);
+        return dayclose.run(Stream.concat(Stream.of("--day", DAY.toString()), Stream.of(options))
+                        .toArray(String[]::new))
+                .results()
+                .get(0);
     }
 
     void assertRebuilt(DayResult result) {

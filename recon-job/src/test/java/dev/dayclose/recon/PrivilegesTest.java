@@ -1,18 +1,19 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.FaultProxy;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The users here have the grants of deploy/sql/job-grants.sql and nothing more. */
 class PrivilegesTest {
@@ -69,25 +70,31 @@ class PrivilegesTest {
         try (FaultProxy proxy = FaultProxy.start(db.server().urls()).routeByConnection(2)) {
             Dayclose reader = admin.as("reader").via(proxy.url());
             reader.expect("drifted", "--dry-run");
-            assertThat(reader.command("run").err()).contains("nothing was changed", "GRANT SELECT, INSERT, ALTER DELETE ON least_job.rpt TO reader;");
-            assertThat(proxy.statements()).noneMatch(statement -> statement.sql().matches("(?s)(INSERT|CREATE|ALTER|DROP|SYSTEM).*"));
+            assertThat(reader.command("run").err())
+                    .contains("nothing was changed", "GRANT SELECT, INSERT, ALTER DELETE ON least_job.rpt TO reader;");
+            assertThat(proxy.statements())
+                    .noneMatch(statement -> statement.sql().matches("(?s)(INSERT|CREATE|ALTER|DROP|SYSTEM).*"));
         }
     }
 
     @Test
     void aHiddenViewIsHeldUntilItsSqlIsGiven(@TempDir Path folder) throws IOException {
         try (TestDatabase hidden = db.server().createDatabase()) {
-            String create = db.query("SHOW CREATE {db}.rpt_mv FORMAT TSVRaw").replace("least_job.rpt_mv", hidden.name() + ".mv");
+            String create = db.query("SHOW CREATE {db}.rpt_mv FORMAT TSVRaw")
+                    .replace("least_job.rpt_mv", hidden.name() + ".mv");
             db.query("DROP VIEW {db}.rpt_mv");
             db.query(create);
             Dayclose job = admin.as("dayclose_job");
             assertThat(job.expect("held").results().get(0).reason()).contains("hides the definition", "--view-sql");
 
-            Path file = Files.writeString(folder.resolve("view.sql"), "\uFEFF-- as deployed\r\n" + create.replace("\n", "\r\n") + ";\r\n");
+            Path file = Files.writeString(
+                    folder.resolve("view.sql"), "\uFEFF-- as deployed\r\n" + create.replace("\n", "\r\n") + ";\r\n");
             job.expect("rebuilt", "--view-sql", hidden.name() + ".mv=" + file);
             assertThat(Truth.driftedDays(db)).isEmpty();
             Files.writeString(file, "SELECT FROM WHERE (");
-            assertThat(job.command("run", "--view-sql", hidden.name() + ".mv=" + file).err()).contains("cannot be used", "Syntax error");
+            assertThat(job.command("run", "--view-sql", hidden.name() + ".mv=" + file)
+                            .err())
+                    .contains("cannot be used", "Syntax error");
         }
     }
 }

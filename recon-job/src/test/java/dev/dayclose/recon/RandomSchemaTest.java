@@ -1,25 +1,38 @@
 package dev.dayclose.recon;
 
-import dev.dayclose.recon.cli.Dayclose;
-import java.util.function.Function;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.dayclose.recon.result.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.dayclose.recon.result.TableResult;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.recon.result.TableResult;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random views under random duplicates, updates and deletes. {@code -Ddayclose.schemas=N} runs more seeds. */
 class RandomSchemaTest extends OnOneNode {
-    private static final List<String> TIMES = List.of("toDate(ts)", "toStartOfHour(ts)", "toStartOfFifteenMinutes(ts)", "ts", "toDate(ts, 'Asia/Tokyo')");
+    private static final List<String> TIMES =
+            List.of("toDate(ts)", "toStartOfHour(ts)", "toStartOfFifteenMinutes(ts)", "ts", "toDate(ts, 'Asia/Tokyo')");
     private static final List<String> PARTITIONS = List.of("toYYYYMMDD(t)", "toYYYYMM(t)", "toMonday(t)");
-    private static final List<String> KEYS = List.of("tenant", "region", "arrayJoin(tags)", "user % 5", "toLowCardinality(toString(version))");
-    private static final List<String> FILTERS = List.of("1", "amount > 12", "version = 1", "region IS NOT NULL", "deleted = 0 AND tenant != 1");
+    private static final List<String> KEYS =
+            List.of("tenant", "region", "arrayJoin(tags)", "user % 5", "toLowCardinality(toString(version))");
+    private static final List<String> FILTERS =
+            List.of("1", "amount > 12", "version = 1", "region IS NOT NULL", "deleted = 0 AND tenant != 1");
     private static final List<String> VALUES = List.of(
-            "sumSimpleState(amount)", "sumState(user)", "uniqExactState(user)", "minSimpleState(price)", "maxState(amount)", "sumSimpleState(price)",
-            "countIfState(region = '1')", "avgState(user)", "groupBitOrSimpleState(user)", "uniqExactIfState(region, tenant = 1)", "sumArrayState([user, 1])");
+            "sumSimpleState(amount)",
+            "sumState(user)",
+            "uniqExactState(user)",
+            "minSimpleState(price)",
+            "maxState(amount)",
+            "sumSimpleState(price)",
+            "countIfState(region = '1')",
+            "avgState(user)",
+            "groupBitOrSimpleState(user)",
+            "uniqExactIfState(region, tenant = 1)",
+            "sumArrayState([user, 1])");
 
     static LongStream seeds() {
         return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 12));
@@ -30,12 +43,21 @@ class RandomSchemaTest extends OnOneNode {
     void isCleanWithoutDriftAndEqualsTheTruthOrIsHeldAfterARun(long seed) {
         Random random = new Random(seed * 7919);
         Function<List<String>, String> any = list -> list.get(random.nextInt(list.size()));
-        String view = "CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY %s ORDER BY (%s) SETTINGS allow_nullable_key = 1"
-                        .formatted(any.apply(PARTITIONS), any.apply(List.of("t, k", "k, t")))
-                + " AS SELECT %s AS t, %s AS k, countState() AS n, %s AS x, %s AS y, anyState(id) AS z FROM {db}.events WHERE %s GROUP BY t, k;"
-                        .formatted(any.apply(TIMES), any.apply(KEYS), any.apply(VALUES), any.apply(VALUES), any.apply(FILTERS));
+        String view =
+                "CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY %s ORDER BY (%s) SETTINGS allow_nullable_key = 1"
+                                .formatted(any.apply(PARTITIONS), any.apply(List.of("t, k", "k, t")))
+                        + " AS SELECT %s AS t, %s AS k, countState() AS n, %s AS x, %s AS y, anyState(id) AS z FROM {db}.events WHERE %s GROUP BY t, k;"
+                                .formatted(
+                                        any.apply(TIMES),
+                                        any.apply(KEYS),
+                                        any.apply(VALUES),
+                                        any.apply(VALUES),
+                                        any.apply(FILTERS));
         Dayclose dayclose = Events.load(db, Events.DAILY, view);
-        assertThat(dayclose.run().results()).as(view).isNotEmpty().allMatch(result -> result.outcome() == Outcome.CLEAN);
+        assertThat(dayclose.run().results())
+                .as(view)
+                .isNotEmpty()
+                .allMatch(result -> result.outcome() == Outcome.CLEAN);
 
         for (int fault = 0; fault < 4; fault++) {
             int from = random.nextInt(3 * Events.PER_DAY - 40);
@@ -50,8 +72,14 @@ class RandomSchemaTest extends OnOneNode {
         }
         TableResult braked = dayclose.run();
         if (braked.exitCode() != 0) {
-            assertThat(braked.results()).as(view).filteredOn(result -> result.exitCode() != 0).allMatch(result -> result.outcome() == Outcome.HELD);
-            assertThat(dayclose.run("--max-change", "100%", "--from", "2026-03-01").exitCode()).as(view).isZero();
+            assertThat(braked.results())
+                    .as(view)
+                    .filteredOn(result -> result.exitCode() != 0)
+                    .allMatch(result -> result.outcome() == Outcome.HELD);
+            assertThat(dayclose.run("--max-change", "100%", "--from", "2026-03-01")
+                            .exitCode())
+                    .as(view)
+                    .isZero();
         }
         assertThat(Truth.wrongReports(db, "z")).as(view).isEmpty();
     }

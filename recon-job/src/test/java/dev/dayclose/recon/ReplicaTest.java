@@ -1,18 +1,19 @@
 package dev.dayclose.recon;
 
-import java.util.function.Consumer;
-import dev.dayclose.recon.result.DayResult;
-import dev.dayclose.recon.cli.Dayclose;
-import dev.dayclose.testkit.FaultProxy;
-import java.util.List;
-import dev.dayclose.recon.result.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.Test;
-import dev.dayclose.testkit.TestDatabase;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.dayclose.testkit.Workload;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.testkit.FaultProxy;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.Workload;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Any two statements may reach different nodes, and any node may lag or be down. */
 class ReplicaTest extends OnReplicas {
@@ -33,9 +34,13 @@ class ReplicaTest extends OnReplicas {
         writeLateBehindTheBackOf(0, 50);
 
         DayResult behind = runDay("--replica-timeout", "1s");
-        DayResult looked = dayclose.as("reader").run("--dry-run", "--replica-timeout", "1s", "--day", DAY.toString()).results().get(0);
+        DayResult looked = dayclose.as("reader")
+                .run("--dry-run", "--replica-timeout", "1s", "--day", DAY.toString())
+                .results()
+                .get(0);
 
-        assertThat(List.of(behind, looked)).allSatisfy(result -> assertThat(result.reason()).contains("A replica is behind"));
+        assertThat(List.of(behind, looked))
+                .allSatisfy(result -> assertThat(result.reason()).contains("A replica is behind"));
         assertThat(count(OnReplicas::isScan)).isZero();
         resumeFetches();
         assertRebuilt(runDay());
@@ -59,7 +64,8 @@ class ReplicaTest extends OnReplicas {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void neverSwapsFromStagingThatLostItsRows(boolean justBeforeTheSwap) {
-        Consumer<FaultProxy.Statement> empty = statement -> direct.scratch("staging").forEach(table -> db.query(statement.node(), "TRUNCATE TABLE {db}." + table));
+        Consumer<FaultProxy.Statement> empty = statement ->
+                direct.scratch("staging").forEach(table -> db.query(statement.node(), "TRUNCATE TABLE {db}." + table));
         if (justBeforeTheSwap) {
             before(OnReplicas::isSwap, empty);
         } else {
@@ -75,7 +81,8 @@ class ReplicaTest extends OnReplicas {
         proxy.pinTo(0);
         before(OnReplicas::isSwap, swap -> db.server().crash(2));
 
-        assertThat(runDay("--replica-timeout", "5s").reason()).contains("Replica r2", "does not answer", "not verified yet");
+        assertThat(runDay("--replica-timeout", "5s").reason())
+                .contains("Replica r2", "does not answer", "not verified yet");
         TableResult down = dayclose.expect("held held held", "--replica-timeout", "5s");
         assertThat(down.exitCode()).isEqualTo(1);
         assertThat(dayclose.succeed("status")).contains("Replica r2 does not answer");
@@ -118,8 +125,12 @@ class ReplicaTest extends OnReplicas {
         TestDatabase atomic = db.server().createAtomicDatabase();
         for (int node = 0; node < 3; node++) {
             String schema = Workload.schema()
-                    .replace("{R}ReplacingMergeTree(", "ReplicatedReplacingMergeTree('/test/{db}/events', 'r" + node + "', ")
-                    .replace("{R}AggregatingMergeTree", "ReplicatedAggregatingMergeTree('/test/{db}/rpt', 'r" + node + "')")
+                    .replace(
+                            "{R}ReplacingMergeTree(",
+                            "ReplicatedReplacingMergeTree('/test/{db}/events', 'r" + node + "', ")
+                    .replace(
+                            "{R}AggregatingMergeTree",
+                            "ReplicatedAggregatingMergeTree('/test/{db}/rpt', 'r" + node + "')")
                     .replace("{window}", "");
             for (String statement : schema.strip().split(";\\s*", 0)) {
                 atomic.query(node, statement);

@@ -1,19 +1,19 @@
 package dev.dayclose.recon;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.dayclose.recon.cli.Dayclose;
-import dev.dayclose.recon.result.Drift;
-import java.time.LocalDate;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.dayclose.recon.result.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.Test;
-import java.time.ZoneId;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.Drift;
+import dev.dayclose.recon.result.Outcome;
+import dev.dayclose.recon.result.TableResult;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each shape is clean as loaded, and equals plain FINAL after drift and a run. */
 class ShapesTest extends OnOneNode {
@@ -29,7 +29,9 @@ class ShapesTest extends OnOneNode {
     }
 
     private static String hourly(String partitionKey) {
-        return summing("hour DateTime('UTC'), n UInt64", " PARTITION BY " + partitionKey + " ORDER BY hour",
+        return summing(
+                "hour DateTime('UTC'), n UInt64",
+                " PARTITION BY " + partitionKey + " ORDER BY hour",
                 "SELECT toStartOfHour(ts) AS hour, count() AS n FROM {db}.events GROUP BY hour");
     }
 
@@ -46,44 +48,77 @@ class ShapesTest extends OnOneNode {
                 Arguments.of("WHERE, WITH and aliases", daily("""
                         WITH toDate(e.ts) AS d, 12 AS least SELECT d AS day, toString(e.tenant) AS k, count() AS n
                         FROM {db}.events AS e WHERE e.amount >= least AND version = 1 GROUP BY day, k"""), ONE),
-                Arguments.of("qualified columns", daily(
-                        "SELECT toDate({db}.events.ts) AS day, toString(events.tenant) AS k, count() AS n FROM {db}.events GROUP BY ALL"), ONE),
+                Arguments.of(
+                        "qualified columns",
+                        daily(
+                                "SELECT toDate({db}.events.ts) AS day, toString(events.tenant) AS k, count() AS n FROM {db}.events GROUP BY ALL"),
+                        ONE),
                 Arguments.of("subquery", daily("""
                         SELECT toDate(t) AS day, k, sum(c) AS n FROM (SELECT ts AS t, 'x' AS k, count() AS c
                         FROM (SELECT * FROM {db}.events) GROUP BY t) GROUP BY day, k"""), ONE),
-                Arguments.of("named subquery", daily(
-                        "WITH rows AS (SELECT ts, tenant FROM {db}.events) SELECT toDate(ts) AS day, toString(tenant) AS k, count() AS n FROM rows GROUP BY day, k"), ONE),
-                Arguments.of("ARRAY JOIN", daily("SELECT toDate(ts) AS day, k, count() AS n FROM {db}.events ARRAY JOIN tags AS k GROUP BY day, k"), ONE),
-                Arguments.of("arrayJoin and no GROUP BY", daily("SELECT toDate(ts) AS day, arrayJoin(tags) AS k, 1 AS n FROM {db}.events"), ONE),
-                Arguments.of("text that looks like SQL", daily(
-                        "SELECT toDate(ts) AS day, ' FROM x JOIN now() ? {a:b} %s $table # \\' \\\\' AS k, count() AS n FROM {db}.events GROUP BY day"), ONE),
-                Arguments.of("columns in another order, or missing", summing(
-                        "n UInt64, spare UInt32, at DateTime DEFAULT now(), ts DateTime('UTC'), day Date MATERIALIZED toDate(ts)",
-                        "((n)) PARTITION BY day ORDER BY ts",
-                        "SELECT toStartOfHour(ts) AS ts, count() AS n FROM {db}.events GROUP BY ts"), ONE),
-                Arguments.of("Nullable key", summing("day Date, region Nullable(String), n UInt64",
-                        " PARTITION BY day ORDER BY (region, day) SETTINGS allow_nullable_key = 1",
-                        "SELECT toDate(ts) AS day, region, count() AS n FROM {db}.events GROUP BY day, region"), ONE),
+                Arguments.of(
+                        "named subquery",
+                        daily(
+                                "WITH rows AS (SELECT ts, tenant FROM {db}.events) SELECT toDate(ts) AS day, toString(tenant) AS k, count() AS n FROM rows GROUP BY day, k"),
+                        ONE),
+                Arguments.of(
+                        "ARRAY JOIN",
+                        daily(
+                                "SELECT toDate(ts) AS day, k, count() AS n FROM {db}.events ARRAY JOIN tags AS k GROUP BY day, k"),
+                        ONE),
+                Arguments.of(
+                        "arrayJoin and no GROUP BY",
+                        daily("SELECT toDate(ts) AS day, arrayJoin(tags) AS k, 1 AS n FROM {db}.events"),
+                        ONE),
+                Arguments.of(
+                        "text that looks like SQL",
+                        daily(
+                                "SELECT toDate(ts) AS day, ' FROM x JOIN now() ? {a:b} %s $table # \\' \\\\' AS k, count() AS n FROM {db}.events GROUP BY day"),
+                        ONE),
+                Arguments.of(
+                        "columns in another order, or missing",
+                        summing(
+                                "n UInt64, spare UInt32, at DateTime DEFAULT now(), ts DateTime('UTC'), day Date MATERIALIZED toDate(ts)",
+                                "((n)) PARTITION BY day ORDER BY ts",
+                                "SELECT toStartOfHour(ts) AS ts, count() AS n FROM {db}.events GROUP BY ts"),
+                        ONE),
+                Arguments.of(
+                        "Nullable key",
+                        summing(
+                                "day Date, region Nullable(String), n UInt64",
+                                " PARTITION BY day ORDER BY (region, day) SETTINGS allow_nullable_key = 1",
+                                "SELECT toDate(ts) AS day, region, count() AS n FROM {db}.events GROUP BY day, region"),
+                        ONE),
                 Arguments.of("odd identifiers", """
                         CREATE TABLE {db}.`r.p\\`t 'ü` (`the day` Date, `key` UInt8, `a0` UInt64, `100% #"` Int64, `differs` UInt64)
                         ENGINE = SummingMergeTree PARTITION BY `the day` ORDER BY (`the day`, `key`);
                         CREATE MATERIALIZED VIEW {db}.`m v` TO {db}.`r.p\\`t 'ü` AS SELECT toDate(ts) AS `the day`, tenant AS `key`,
                         count() AS `a0`, -sum(user) AS `100% #"`, count() AS `differs` FROM {db}.events GROUP BY 1, 2;
                         """, ONE),
-                Arguments.of("index and projection", summing(
-                        "day Date, k String, n UInt64, INDEX i k TYPE bloom_filter, PROJECTION p (SELECT k, sum(n) GROUP BY k)",
-                        " PARTITION BY (toYYYYMM(day), toDayOfMonth(day)) PRIMARY KEY day ORDER BY (day, k) SETTINGS deduplicate_merge_projection_mode = 'rebuild', index_granularity = 64",
-                        "SELECT toDate(ts) AS day, toString(tenant) AS k, count() AS n FROM {db}.events GROUP BY day, k"), ONE),
+                Arguments.of(
+                        "index and projection",
+                        summing(
+                                "day Date, k String, n UInt64, INDEX i k TYPE bloom_filter, PROJECTION p (SELECT k, sum(n) GROUP BY k)",
+                                " PARTITION BY (toYYYYMM(day), toDayOfMonth(day)) PRIMARY KEY day ORDER BY (day, k) SETTINGS deduplicate_merge_projection_mode = 'rebuild', index_granularity = 64",
+                                "SELECT toDate(ts) AS day, toString(tenant) AS k, count() AS n FROM {db}.events GROUP BY day, k"),
+                        ONE),
                 Arguments.of("monthly partitions", hourly("toYYYYMM(hour)"), ONE),
                 Arguments.of("weekly partitions", hourly("toMonday(hour)"), ONE),
                 Arguments.of("partitions of six hours", hourly("toStartOfInterval(hour, INTERVAL 6 HOUR)"), ONE),
                 Arguments.of("partitions cut in another zone", hourly("toDate(hour, 'Pacific/Auckland')"), ONE),
-                Arguments.of("days of another zone", daily(
-                        "SELECT toDate(ts, 'America/New_York') AS day, '' AS k, count() AS n FROM {db}.events GROUP BY day"), "clean clean rebuilt clean"),
-                Arguments.of("two reports and a cascade", hourly("toDate(hour)") + Events.BY_DAY.replace(".rpt", ".side").replace(".mv", ".side_mv") + """
+                Arguments.of(
+                        "days of another zone",
+                        daily(
+                                "SELECT toDate(ts, 'America/New_York') AS day, '' AS k, count() AS n FROM {db}.events GROUP BY day"),
+                        "clean clean rebuilt clean"),
+                Arguments.of(
+                        "two reports and a cascade",
+                        hourly("toDate(hour)")
+                                + Events.BY_DAY.replace(".rpt", ".side").replace(".mv", ".side_mv") + """
                         CREATE TABLE {db}.rpt2 (day Date, n UInt64) ENGINE = SummingMergeTree PARTITION BY toYYYYMM(day) ORDER BY day;
                         CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT toDate(hour) AS day, sum(n) AS n FROM {db}.rpt GROUP BY day;
-                        """, ONE + " " + ONE + " " + ONE));
+                        """,
+                        ONE + " " + ONE + " " + ONE));
     }
 
     @ParameterizedTest(name = "{0}")
@@ -122,21 +157,30 @@ class ShapesTest extends OnOneNode {
         db.query(rows + "numbers(216, 2)");
         String drifted = db.query("SELECT DISTINCT " + day + " FROM {db}.events WHERE id = 216");
 
-        TableResult result = Dayclose.on(db).closeThrough(LocalDate.of(2026, 4, 1)).run();
+        TableResult result =
+                Dayclose.on(db).closeThrough(LocalDate.of(2026, 4, 1)).run();
 
-        assertThat(result.results()).filteredOn(each -> each.outcome() != Outcome.CLEAN).extracting(each -> each.day() + " " + each.outcome())
+        assertThat(result.results())
+                .filteredOn(each -> each.outcome() != Outcome.CLEAN)
+                .extracting(each -> each.day() + " " + each.outcome())
                 .containsExactly(drifted + " REBUILT");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
     @Test
     void followsAMaterializedDayToItsSource() {
-        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", d Date MATERIALIZED toDate(ts, 'Asia/Tokyo')) ENGINE = ReplacingMergeTree(version)"
-                + " PARTITION BY d ORDER BY (ts, id);\n" + summing("day Date, hour DateTime, n UInt64", " PARTITION BY day ORDER BY hour",
-                        "SELECT d AS day, toStartOfHour(ts) AS hour, count() AS n FROM {db}.events GROUP BY day, hour"));
+        db.execute(
+                "CREATE TABLE {db}.events (" + Events.COLUMNS
+                        + ", d Date MATERIALIZED toDate(ts, 'Asia/Tokyo')) ENGINE = ReplacingMergeTree(version)"
+                        + " PARTITION BY d ORDER BY (ts, id);\n"
+                        + summing(
+                                "day Date, hour DateTime, n UInt64",
+                                " PARTITION BY day ORDER BY hour",
+                                "SELECT d AS day, toStartOfHour(ts) AS hour, count() AS n FROM {db}.events GROUP BY day, hour"));
         Events.insert(db, 0, 2 * Events.PER_DAY);
         Events.driftSecondDay(db);
-        assertThat(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect(ONE).zone()).isEqualTo(ZoneId.of("Asia/Tokyo"));
+        assertThat(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect(ONE).zone())
+                .isEqualTo(ZoneId.of("Asia/Tokyo"));
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
@@ -148,7 +192,9 @@ class ShapesTest extends OnOneNode {
 
         TableResult result = dayclose.expect("rebuilt clean rebuilt");
 
-        assertThat(result.results()).extracting(each -> Drift.text(each.drift().excess().get("n"))).containsExactly("-288", "0", "-96");
+        assertThat(result.results())
+                .extracting(each -> Drift.text(each.drift().excess().get("n")))
+                .containsExactly("-288", "0", "-96");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
@@ -172,11 +218,17 @@ class ShapesTest extends OnOneNode {
 
     @Test
     void aReportKeyedByMonthIsOnePieceThatIsRebuiltOnlyWhenItsStartIsVouchedFor() {
-        Dayclose dayclose = Events.load(db, Events.DAILY, summing("month Date, n UInt64", " PARTITION BY month ORDER BY month",
-                "SELECT toStartOfMonth(ts) AS month, count() AS n FROM {db}.events GROUP BY month"));
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY,
+                summing(
+                        "month Date, n UInt64",
+                        " PARTITION BY month ORDER BY month",
+                        "SELECT toStartOfMonth(ts) AS month, count() AS n FROM {db}.events GROUP BY month"));
         Events.driftSecondDay(db);
 
-        assertThat(reason(dayclose.expect("held held held held"), 0)).contains("older than the oldest detail partition", "--day 2026-03-01");
+        assertThat(reason(dayclose.expect("held held held held"), 0))
+                .contains("older than the oldest detail partition", "--day 2026-03-01");
         dayclose.expect("rebuilt", "--day", "2026-03-01");
 
         assertThat(Truth.wrongReports(db)).isEmpty();
@@ -190,6 +242,7 @@ class ShapesTest extends OnOneNode {
                 """ + Events.BY_DAY.replace("{db}.events", "{db}.pipe"));
         Events.driftSecondDay(db);
         dayclose.expect(ONE);
-        assertThat(db.query("SELECT sum(n), sum(amount) FROM {db}.rpt")).isEqualTo(db.query("SELECT count(), sum(amount) FROM {db}.events FINAL"));
+        assertThat(db.query("SELECT sum(n), sum(amount) FROM {db}.rpt"))
+                .isEqualTo(db.query("SELECT count(), sum(amount) FROM {db}.events FINAL"));
     }
 }

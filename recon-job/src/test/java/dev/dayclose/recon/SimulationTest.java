@@ -1,22 +1,23 @@
 package dev.dayclose.recon;
 
-import java.util.ArrayList;
-import dev.dayclose.recon.cli.Dayclose;
-import dev.dayclose.testkit.FaultProxy;
-import java.util.function.Function;
-import dev.dayclose.recon.parts.Gate;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.dayclose.recon.site.Site;
-import dev.dayclose.recon.result.TableResult;
-import org.junit.jupiter.api.Test;
-import dev.dayclose.testkit.Workload;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.parts.Gate;
+import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.recon.site.Site;
+import dev.dayclose.testkit.FaultProxy;
+import dev.dayclose.testkit.Workload;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Seeded schedules of late writes, replays, kills, lost replies, stopped fetches and node crashes.
@@ -54,6 +55,7 @@ class SimulationTest extends OnReplicas {
         private final MortalRun mortal = new MortalRun(proxy);
         private final List<String> happened = new ArrayList<>();
         private int fetchesStoppedFor;
+        private boolean working;
         private boolean seenRightSinceSwap;
 
         Schedule(long seed, Function<Site, Gate> gate) {
@@ -70,18 +72,22 @@ class SimulationTest extends OnReplicas {
             db.server().assumeCanCrash();
             List<String> violations = new ArrayList<>();
             proxy.intercept(this);
-            Optional<TableResult> first = mortal.run(() -> dayclose.run(gate, "--day", DAY.toString(), "--replica-timeout", "3s"));
+            Optional<TableResult> first =
+                    mortal.run(() -> dayclose.run(gate, "--day", DAY.toString(), "--replica-timeout", "3s"));
             observe();
             if (first.map(Dayclose::outcomes).orElse("").equals("rebuilt") && !seenRightSinceSwap) {
                 violations.add("false rebuilt after " + happened);
             }
-            IntStream.range(0, 3).filter(node -> !db.server().liveNodes().contains(node)).forEach(db.server()::restart);
+            IntStream.range(0, 3)
+                    .filter(node -> !db.server().liveNodes().contains(node))
+                    .forEach(db.server()::restart);
             resumeFetches();
             TableResult next = dayclose.run(gate, "--day", DAY.toString());
             if (next.exitCode() != 0 || !Truth.driftedDays(db).isEmpty()) {
                 violations.add("wrong end " + next.results() + " after " + happened);
             }
-            System.out.println("Schedule: " + happened + " ended " + first.map(Dayclose::outcomes).orElse("early") + ", then " + Dayclose.outcomes(next));
+            System.out.println("Schedule: " + happened + " ended "
+                    + first.map(Dayclose::outcomes).orElse("early") + ", then " + Dayclose.outcomes(next));
             return violations;
         }
 
@@ -107,7 +113,11 @@ class SimulationTest extends OnReplicas {
         }
 
         private FaultProxy.Action strike(FaultProxy.Statement statement) {
-            double chance = isSwap(statement) ? 0.7 : isScan(statement) || isComparison(statement) ? 0.2 : statement.sql().contains("dayclose_") ? 0.02 : 0.002;
+            // Most faults fall where they can do harm: between the scan and the end of the swap.
+            working |= isScan(statement);
+            double chance = isSwap(statement)
+                    ? 0.7
+                    : isScan(statement) || isComparison(statement) ? 0.15 : working ? 0.025 : 0.003;
             List<Integer> live = db.server().liveNodes();
             if (happened.size() == FAULTS || random.nextDouble() >= chance) {
                 return FaultProxy.Action.pass();
@@ -127,10 +137,10 @@ class SimulationTest extends OnReplicas {
                 happened.add("late write with fetches stopped");
                 writeLateBehindTheBackOf(Math.max(0, statement.node()), 7);
                 fetchesStoppedFor = 2 + random.nextInt(6);
-            } else if (fault < 16) {
+            } else if (fault < 15) {
                 happened.add("lost request or reply");
                 return FaultProxy.Action.drop();
-            } else if (fault < 19 || live.size() < 3) {
+            } else if (fault < 18 || live.size() < 3) {
                 happened.add("kill");
                 return mortal.kill();
             } else {

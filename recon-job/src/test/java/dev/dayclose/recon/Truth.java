@@ -1,25 +1,26 @@
 package dev.dayclose.recon;
 
-import java.util.ArrayList;
-import dev.dayclose.internal.catalog.Catalog;
-import dev.dayclose.internal.client.ClickHouse;
-import dev.dayclose.internal.catalog.Column;
-import java.time.Duration;
-import dev.dayclose.internal.client.Endpoint;
-import java.util.function.Function;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Map;
-import dev.dayclose.internal.sql.Query;
-import dev.dayclose.internal.client.Row;
-import java.util.Set;
-import dev.dayclose.internal.sql.Sql;
-import dev.dayclose.internal.catalog.Table;
-import dev.dayclose.internal.sql.TableName;
-import dev.dayclose.testkit.TestDatabase;
-import dev.dayclose.internal.catalog.View;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.internal.catalog.Catalog;
+import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.catalog.View;
+import dev.dayclose.internal.client.ClickHouse;
+import dev.dayclose.internal.client.Endpoint;
+import dev.dayclose.internal.client.Row;
+import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.testkit.TestDatabase;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 
 /** The truth by plain FINAL, computed with none of the product's SQL. */
 public final class Truth {
@@ -42,27 +43,47 @@ public final class Truth {
 
     /** The same without waiting for replication. */
     public static Set<LocalDate> driftedDaysNow(TestDatabase db) {
-        return db.server().liveNodes().stream().flatMap(node -> db.query(node, DIFFERENT_DAYS).lines()).map(LocalDate::parse).collect(toSet());
+        return db.server().liveNodes().stream()
+                .flatMap(node -> db.query(node, DIFFERENT_DAYS).lines())
+                .map(LocalDate::parse)
+                .collect(toSet());
     }
 
     /** For any schema on one node: the tables that differ from their view's SELECT under FINAL. */
     public static List<String> wrongReports(TestDatabase db, String... ignoredColumns) {
         List<String> wrong = new ArrayList<>();
-        try (ClickHouse server = new ClickHouse(new Endpoint(db.server().url(), db.server().user(), db.server().password(), Map.of()), Duration.ofMinutes(1))) {
+        try (ClickHouse server = new ClickHouse(
+                new Endpoint(db.server().url(), db.server().user(), db.server().password(), Map.of()),
+                Duration.ofMinutes(1))) {
             Catalog catalog = Catalog.read(server);
-            for (Row row : server.query(Query.of("SELECT name FROM system.tables WHERE database = {db:String} AND engine = 'MaterializedView'").bind("db", db.name()))) {
-                View view = catalog.view(new TableName(db.name(), row.text("name"))).orElseThrow();
+            for (Row row : server.query(Query.of(
+                            "SELECT name FROM system.tables WHERE database = {db:String} AND engine = 'MaterializedView'")
+                    .bind("db", db.name()))) {
+                View view =
+                        catalog.view(new TableName(db.name(), row.text("name"))).orElseThrow();
                 Table report = catalog.require(view.target());
                 String oracle = report.name().sibling("oracle").sql();
-                Set<String> given = server.query(Query.of("DESCRIBE (" + view.select() + ")")).stream().map(each -> each.text("name")).collect(toSet());
-                List<Column> columns = report.columns().stream().filter(column -> given.contains(column.name())).toList();
-                String names = columns.stream().map(column -> Sql.identifier(column.name())).collect(joining(", "));
-                server.execute(Query.of("CREATE OR REPLACE TABLE " + oracle + " AS " + report.name().sql()));
-                server.execute(Query.of("INSERT INTO " + oracle + " (" + names + ") SELECT " + names + " FROM (" + view.select() + ")")
+                Set<String> given = server.query(Query.of("DESCRIBE (" + view.select() + ")")).stream()
+                        .map(each -> each.text("name"))
+                        .collect(toSet());
+                List<Column> columns = report.columns().stream()
+                        .filter(column -> given.contains(column.name()))
+                        .toList();
+                String names = columns.stream()
+                        .map(column -> Sql.identifier(column.name()))
+                        .collect(joining(", "));
+                server.execute(Query.of("CREATE OR REPLACE TABLE " + oracle + " AS "
+                        + report.name().sql()));
+                server.execute(Query.of("INSERT INTO " + oracle + " (" + names + ") SELECT " + names + " FROM ("
+                                + view.select() + ")")
                         .setting("final", "1")
                         .setting("use_partition_pruning", "0"));
-                String values = columns.stream().filter(column -> !List.of(ignoredColumns).contains(column.name())).map(Truth::value).collect(joining(", "));
-                Function<String, List<Row>> rows = table -> server.query(Query.of("SELECT toString(tuple(" + values + ")) AS line FROM " + table + " FINAL ORDER BY line"));
+                String values = columns.stream()
+                        .filter(column -> !List.of(ignoredColumns).contains(column.name()))
+                        .map(Truth::value)
+                        .collect(joining(", "));
+                Function<String, List<Row>> rows = table -> server.query(Query.of(
+                        "SELECT toString(tuple(" + values + ")) AS line FROM " + table + " FINAL ORDER BY line"));
                 if (!rows.apply(oracle).equals(rows.apply(report.name().sql()))) {
                     wrong.add(report.name().table());
                 }

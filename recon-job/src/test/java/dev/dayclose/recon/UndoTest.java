@@ -1,15 +1,17 @@
 package dev.dayclose.recon;
 
-import dev.dayclose.recon.result.DayResult;
-import dev.dayclose.recon.cli.Dayclose;
-import java.util.stream.IntStream;
-import dev.dayclose.recon.result.Outcome;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import dev.dayclose.recon.result.Outcome;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
 class UndoTest extends OnReplicas {
-    private static final String CONTENT = "SELECT sum(cityHash64(bucket, tenant_id, rows, amount, finalizeAggregation(users))) FROM {db}.rpt FINAL";
+    private static final String CONTENT =
+            "SELECT sum(cityHash64(bucket, tenant_id, rows, amount, finalizeAggregation(users))) FROM {db}.rpt FINAL";
 
     private Dayclose.Output undo() {
         return dayclose.command("undo", "--day", DAY.toString());
@@ -23,7 +25,8 @@ class UndoTest extends OnReplicas {
 
         assertThat(undo().out()).contains("froze 2026-03-08");
 
-        assertThat(IntStream.range(0, 3).mapToObj(node -> db.query(node, CONTENT))).containsOnly(drifted);
+        assertThat(IntStream.range(0, 3).mapToObj(node -> db.query(node, CONTENT)))
+                .containsOnly(drifted);
         DayResult frozen = runDay();
         assertThat(frozen.outcome()).isEqualTo(Outcome.FROZEN);
         assertThat(frozen.drift().excess().get("rows")).isEqualByComparingTo("20");
@@ -45,9 +48,13 @@ class UndoTest extends OnReplicas {
     @Test
     void rowsThatAnUndoErasesInARaceAreRestoredByTheNextRun() {
         assertRebuilt(runDay());
-        around(OnReplicas::isSwap, passing(swap -> writeLateBehindTheBackOf(swap.node(), 5)), passing(swap -> resumeFetches()));
+        around(
+                OnReplicas::isSwap,
+                passing(swap -> writeLateBehindTheBackOf(swap.node(), 5)),
+                passing(swap -> resumeFetches()));
         assertThat(undo().err()).contains("did not go through", "dayclose run");
         assertRebuilt(runDay("--settle", "1h"));
+        assertThat(undo().err()).contains("would erase those rows");
         assertThat(reportedRows()).isEqualTo(ROWS + 5);
     }
 
@@ -60,7 +67,10 @@ class UndoTest extends OnReplicas {
 
         assertThat(dayclose.scratch("backup")).hasSize(1).isEqualTo(kept);
         assertThat(undo().err()).contains("--keep-undo");
-        assertThat(db.query("SELECT countIf(engine_full LIKE '%TTL at + toIntervalDay(400)%' AND engine LIKE 'Replicated%') FROM system.tables"
-                + " WHERE database = '{db}' AND name IN ('dayclose_history', 'dayclose_runs', 'dayclose_swaps')")).isEqualTo("3");
+        assertThat(
+                        db.query(
+                                "SELECT countIf(engine_full LIKE '%TTL at + toIntervalDay(400)%' AND engine LIKE 'Replicated%') FROM system.tables"
+                                        + " WHERE database = '{db}' AND name IN ('dayclose_history', 'dayclose_runs', 'dayclose_swaps')"))
+                .isEqualTo("3");
     }
 }

@@ -51,6 +51,11 @@ public final class FaultProxy implements AutoCloseable {
             return new Drop();
         }
 
+        /** Before a statement only: forwards another in its place, to stand in for a server that answers differently. */
+        static Action rewrite(String sql) {
+            return new Rewrite(sql);
+        }
+
         /** Answers as ClickHouse does with this error. */
         static Action error(int code, String text) {
             return new Failure(code, text);
@@ -60,6 +65,8 @@ public final class FaultProxy implements AutoCloseable {
     private record Pass() implements Action {}
 
     private record Drop() implements Action {}
+
+    private record Rewrite(String sql) implements Action {}
 
     private record Failure(int code, String text) implements Action {}
 
@@ -206,8 +213,9 @@ public final class FaultProxy implements AutoCloseable {
         statements.add(statement);
         Interceptor current = interceptor;
         Action action = current.before(statement);
-        if (action instanceof Pass) {
-            HttpMessage reply = forward(request, node);
+        if (action instanceof Pass || action instanceof Rewrite) {
+            HttpMessage reply =
+                    forward(action instanceof Rewrite rewrite ? request.withBody(rewrite.sql()) : request, node);
             action = current.after(statement);
             if (action instanceof Pass) {
                 return Optional.of(reply);

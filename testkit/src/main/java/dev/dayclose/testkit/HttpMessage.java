@@ -67,6 +67,14 @@ final class HttpMessage {
                 body);
     }
 
+    HttpMessage withBody(String text) {
+        byte[] replacement = text.getBytes(StandardCharsets.UTF_8);
+        List<String> framed = new ArrayList<>(head);
+        framed.removeIf(FRAMING.asMatchPredicate());
+        framed.add("Content-Length: " + replacement.length);
+        return new HttpMessage(framed, replacement);
+    }
+
     boolean isCutShort() {
         if (header(head, "Transfer-Encoding").isEmpty()) {
             return header(head, "Content-Length").map(Integer::parseInt).orElse(0) > body.length;

@@ -42,5 +42,15 @@
         <query>GRANT SHOW, SELECT ON *.*</query>
       </grants>
     </reader>
+    <one_tenant>
+      <profile>default</profile>
+      <password>pw</password>
+      <databases>
+        <dayclose_test_policy>
+          <events><filter>tenant = 1</filter></events>
+          <rpt><filter>tenant = 1</filter></rpt>
+        </dayclose_test_policy>
+      </databases>
+    </one_tenant>
   </users>
 </clickhouse>

@@ -30,7 +30,7 @@ final class CloseCommand extends Subcommand {
             Days days = site.detail().days();
             LocalDate today = days.dayOf(site.clock().now());
             LocalDate day = through.on(today);
-            new WatermarkStore(site.store()).close(pipeline, days.end(day));
+            new WatermarkStore(site.store()).close(pipeline, days.end(day), site.watermarks());
             return List.of(
                     "Pipeline " + pipeline + " has written " + site.detail().name() + " through "
                             + (day.isBefore(today)

@@ -116,16 +116,21 @@ public final class Main {
         if (Arrays.stream(args).anyMatch(arg -> arg.matches("(--password|-p)(=.*)?"))) {
             return fail(err, ConnectionOptions.passwordOnCommandLine());
         }
-        int exitCode = commandLine()
-                .setOut(out)
-                .setErr(err)
-                .setParameterExceptionHandler((e, given) -> complain(
-                        err,
-                        USAGE,
-                        usageProblem(e) + " See: "
-                                + e.getCommandLine().getCommandSpec().qualifiedName() + " --help"))
-                .setExecutionExceptionHandler((e, line, parsed) -> fail(err, e))
-                .execute(args);
+        int exitCode;
+        try {
+            exitCode = commandLine()
+                    .setOut(out)
+                    .setErr(err)
+                    .setParameterExceptionHandler((e, given) -> complain(
+                            err,
+                            USAGE,
+                            usageProblem(e) + " See: "
+                                    + e.getCommandLine().getCommandSpec().qualifiedName() + " --help"))
+                    .setExecutionExceptionHandler((e, line, parsed) -> fail(err, e))
+                    .execute(args);
+        } catch (VirtualMachineError | LinkageError e) {
+            exitCode = complain(err, ERROR, e.toString());
+        }
         out.flush();
         return exitCode;
     }

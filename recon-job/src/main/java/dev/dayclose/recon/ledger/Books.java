@@ -17,6 +17,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Rows in the state tables. A read takes the rows of every replica, so it never misses a write that has not been
@@ -28,6 +29,7 @@ public final class Books implements StateReader {
     private final Session session;
     private final Replicas replicas;
     private final StateStore store;
+    private final Map<String, Map<String, String>> holders = new HashMap<>();
 
     public Books(Session session, Replicas replicas, StateStore store) {
         this.session = session;
@@ -43,13 +45,29 @@ public final class Books implements StateReader {
     /** {@code rest} continues the WHERE clause. */
     List<Row> read(StateTable table, String columns, String rest) {
         TableName name = store.nameOf(table);
-        Map<String, String> holders = replicas.holders(name);
-        holders.values().forEach(comment -> store.requireFormat(table, comment));
         return replicas.gather(
                 name,
-                holders.keySet(),
+                holders(table),
                 Query.of("SELECT " + columns + " FROM $table WHERE detail = {detail:String} " + rest)
                         .bind("detail", store.detail().toString()));
+    }
+
+    /** The replicas that have the table. Once all do, that is not asked again. */
+    private Set<String> holders(StateTable table) {
+        if (!holders.getOrDefault(table.name(), Map.of())
+                .keySet()
+                .containsAll(replicas.topology().replicas())) {
+            holders.clear();
+            Query listing = Query.of(
+                    "SELECT name, comment FROM system.tables WHERE database = {database:String} AND startsWith(name, 'dayclose_')");
+            replicas.askAvailable(listing.bind(store.nameOf(table)))
+                    .forEach((replica, rows) ->
+                            rows.forEach(row -> holders.computeIfAbsent(row.text("name"), key -> new HashMap<>())
+                                    .put(replica, row.text("comment"))));
+        }
+        Map<String, String> comments = holders.getOrDefault(table.name(), Map.of());
+        comments.values().forEach(comment -> store.requireFormat(table, comment));
+        return comments.keySet();
     }
 
     /** Of the rows with one key, the one with the greatest {@code version}. */

@@ -92,7 +92,7 @@ public final class Rehearsal {
                                         + "', 'UTC') + number, number, 1 FROM numbers(" + rows + ")"));
             }
             new WatermarkStore(site.store())
-                    .close("rehearsal", site.detail().days().end(DAY));
+                    .close("rehearsal", site.detail().days().end(DAY), site.watermarks());
             Marks marks = site.ledger().marks();
             site.ledger()
                     .mark(

@@ -152,10 +152,7 @@ final class ReportPlanner {
                 .filter(situation::isChosen)
                 .toList();
         boolean recent = !piece.sources().lastKey().isBefore(oldestRecent);
-        Verdict obstacle = lastOpen.map(day -> new Verdict(
-                        Outcome.PENDING,
-                        "It shares a partition of the report with an open day, and can be rebuilt once " + day
-                                + " is closed."))
+        Verdict obstacle = lastOpen.map(Verdict::pending)
                 .orElseGet(() -> listed.stream().anyMatch(situation::isNamed) ? null : brakeUnlessNamed(piece, recent));
         return new Errand(
                 piece,

@@ -105,10 +105,7 @@ final class Clerk {
         if (!policy.has(Policy.Flag.DRY_RUN)) {
             site.ledger().remember(task.report(), memory);
             if (mended) {
-                site.ledger()
-                        .record(unverified.stream()
-                                .map(swap -> verified(swap, now))
-                                .toList());
+                verify(now);
             }
         }
         return results;
@@ -149,18 +146,22 @@ final class Clerk {
                 rebuilt);
     }
 
-    private Swap verified(Swap swap, Snapshot now) {
-        boolean complete = task.pieces().stream()
-                .allMatch(piece -> Optional.ofNullable(swap.pieces().get(piece.id()))
-                        .filter(note -> note.detail().noWrites(detail(piece, now)))
-                        .isPresent());
-        return swap.reaching(
-                Swap.Stage.VERIFIED,
-                new Swap.Verification(
-                        site.run(),
-                        site.clock().now().toEpochMilli(),
-                        now.fingerprint(subject.stored(task.pieces())),
-                        complete));
+    private void verify(Snapshot now) {
+        // Rows that one swap erased are missing from the backups of all later ones too.
+        boolean complete = unverified.stream()
+                .allMatch(swap -> task.pieces().stream()
+                        .allMatch(piece -> Optional.ofNullable(swap.pieces().get(piece.id()))
+                                .filter(note -> note.detail().noWrites(detail(piece, now)))
+                                .isPresent()));
+        Swap.Verification seen = new Swap.Verification(
+                site.run(),
+                site.clock().now().toEpochMilli(),
+                now.fingerprint(subject.stored(task.pieces())),
+                complete);
+        site.ledger()
+                .record(unverified.stream()
+                        .map(swap -> swap.reaching(Swap.Stage.VERIFIED, seen))
+                        .toList());
     }
 
     /** The results of a task that could not be finished. Nothing is recorded, so the next run starts over. */

@@ -1,6 +1,9 @@
 package dev.dayclose.recon.rebuild;
 
+import dev.dayclose.recon.closing.Closing;
 import dev.dayclose.recon.compare.Subject;
+import dev.dayclose.recon.layout.Piece;
+import dev.dayclose.recon.ledger.Marks;
 import dev.dayclose.recon.ledger.Swap;
 import dev.dayclose.recon.parts.Fingerprint;
 import dev.dayclose.recon.parts.Snapshot;
@@ -8,6 +11,7 @@ import dev.dayclose.recon.parts.Watch;
 import dev.dayclose.recon.result.Outcome;
 import dev.dayclose.recon.site.Site;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -15,6 +19,8 @@ import java.util.function.Function;
 
 /** Examines each piece of a task as far as its verdict needs. */
 final class Judge {
+    private static final String REOPENED = "It reopened during the run. ";
+
     private final Site site;
     private final Subject subject;
     private final Policy policy;
@@ -86,6 +92,38 @@ final class Judge {
                                     + " keys, so nothing was changed. Do not rebuild this table until the cause is known."));
         }
         return weigh(errand, survey.examine(errand.piece(), watch, now, use(errand)), now);
+    }
+
+    /** A run takes hours, in which a day can reopen or be frozen. An open day stops the swap of its whole partition. */
+    List<Judgement> reconsider(List<Judgement> judgements) {
+        Closing closing = site.closing(policy.settle());
+        Marks marks = site.ledger().marks();
+        Optional<LocalDate> reopened = judgements.stream()
+                .flatMap(each -> each.errand().piece().sources().keySet().stream())
+                .filter(day -> !closing.isClosed(day))
+                .findFirst();
+        return judgements.stream()
+                .map(each -> {
+                    Piece piece = each.errand().piece();
+                    Optional<Verdict> excuse = closing.whyOpen(piece.day())
+                            .map(why -> new Verdict(Outcome.OPEN, REOPENED + why))
+                            .or(() -> marks.frozen(piece.sources().keySet())
+                                    .map(reason -> new Verdict(Outcome.FROZEN, reason)))
+                            .or(() -> reopened.map(Verdict::pending));
+                    return each.needsRebuild()
+                            ? new Judgement(each.errand(), each.finding(), excuse.orElse(each.verdict()))
+                            : each;
+                })
+                .toList();
+    }
+
+    /** Spares a single day another scan once the write that disturbed the last one has reopened it. */
+    Optional<String> whyReopened(Task task) {
+        return task.errands().size() > 1
+                ? Optional.empty()
+                : site.closing(policy.settle())
+                        .whyOpen(task.pieces().get(0).day())
+                        .map(why -> REOPENED + why);
     }
 
     boolean isOutOfTime() {

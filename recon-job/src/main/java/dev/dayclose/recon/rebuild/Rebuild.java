@@ -2,10 +2,8 @@ package dev.dayclose.recon.rebuild;
 
 import dev.dayclose.internal.client.ClickHouseException;
 import dev.dayclose.internal.client.Pause;
-import dev.dayclose.recon.closing.Closing;
 import dev.dayclose.recon.compare.Subject;
 import dev.dayclose.recon.layout.Piece;
-import dev.dayclose.recon.layout.Unit;
 import dev.dayclose.recon.ledger.Swap;
 import dev.dayclose.recon.parts.Fingerprint;
 import dev.dayclose.recon.parts.Gate;
@@ -17,12 +15,10 @@ import dev.dayclose.recon.server.Disturbed;
 import dev.dayclose.recon.server.Held;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.site.Site;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,7 +60,10 @@ final class Rebuild {
     List<DayResult> run() {
         for (int attempt = 1; ; attempt++) {
             try {
-                return attempt();
+                Optional<String> reopened =
+                        attempt > 1 && clerk.unverified().isEmpty() ? judge.whyReopened(task) : Optional.empty();
+                return reopened.map(why -> clerk.giveUp(new Verdict(Outcome.OPEN, why), List.of()))
+                        .orElseGet(this::attempt);
             } catch (Held e) {
                 return clerk.giveUp(Verdict.held(e.reason()), judgements);
             } catch (Disturbed e) {
@@ -93,10 +92,13 @@ final class Rebuild {
         // 1. All replicas hold the same parts, and no insert is between the detail table and its view.
         Snapshot before = gate.settle(watch);
 
-        // 2. Compute the truth into staging, and compare.
+        // 2. Compute the truth into staging and compare. What drifted must still be closed.
         judgements = task.errands().stream()
                 .map(errand -> judge.judge(errand, watch, before, clerk.unverified()))
                 .toList();
+        if (clerk.unverified().isEmpty() && judgements.stream().anyMatch(Judgement::needsRebuild)) {
+            judgements = judge.reconsider(judgements);
+        }
         Map<Piece, Staged> truths = judgements.stream()
                 .filter(Judgement::needsRebuild)
                 .collect(Collectors.toMap(
@@ -108,11 +110,7 @@ final class Rebuild {
         }
         Staged replacement = survey.assemble(task.pieces(), truths);
 
-        // 3. The gate: the day is still closed, and neither its rows nor its definition have changed.
-        Optional<Verdict> excused = clerk.unverified().isEmpty() ? excusedMeanwhile(truths.keySet()) : Optional.empty();
-        if (excused.isPresent()) {
-            return clerk.giveUp(excused.get(), excused.get().outcome() == Outcome.OPEN ? List.of() : judgements);
-        }
+        // 3. The gate: neither the rows nor their definition have changed.
         requireSameDefinition();
         Snapshot current = gate.pass(watch, before);
 
@@ -156,28 +154,6 @@ final class Rebuild {
                 throw new Disturbed("other days were written, which may have moved rows out of this one");
             }
         }
-    }
-
-    /** A run takes hours, in which a day can reopen or be frozen. */
-    private Optional<Verdict> excusedMeanwhile(Set<Piece> drifted) {
-        Closing closing = site.closing(policy.settle());
-        List<LocalDate> own = drifted.stream()
-                .flatMap(piece -> piece.sources().keySet().stream())
-                .toList();
-        for (LocalDate day : new Unit(task.pieces()).days()) {
-            Optional<String> open = closing.whyOpen(day);
-            if (open.isPresent()) {
-                return Optional.of(new Verdict(
-                        own.contains(day) ? Outcome.OPEN : Outcome.PENDING,
-                        day + " reopened during the run. " + open.get()));
-            }
-        }
-        return site.ledger()
-                .marks()
-                .frozen(own)
-                .map(reason -> own.size() == 1
-                        ? new Verdict(Outcome.FROZEN, reason)
-                        : Verdict.held("A day in its partition was frozen during the run. Run again."));
     }
 
     private void requireSameDefinition() {

@@ -1,11 +1,9 @@
 package dev.dayclose.recon.rebuild;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.dayclose.internal.client.Row;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
@@ -20,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Fills staging tables for one report, and drops them when closed. */
 final class Staging implements AutoCloseable {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the reports of a detail table, upstream first, and for each either a {@link Report} or why it is held. */
@@ -179,6 +180,8 @@ public final class Discovery {
                     "Only one of " + table.name() + " and " + detail.name() + " is replicated, so no replica holds"
                             + " both sides whole. Replicate both, or pass --skip-report.");
         }
+        requireAllRowsVisible(detail.name());
+        requireAllRowsVisible(table.name());
         Lineage lineage = new Lineage(server, Report.through(feeds, noRows()), detail);
         Set<String> keys = Report.keyColumns(table);
         Set<String> summed = summed(table);
@@ -197,6 +200,16 @@ public final class Discovery {
         boolean readsOutside = feeds.stream()
                 .anyMatch(feed -> feed.query().outsideInput(volatility).isPresent());
         return new Report(List.copyOf(feeds), measures, timeColumns, readsOutside);
+    }
+
+    /** Under a row policy both sides can agree on some rows, and a swap would then erase all the others. */
+    private void requireAllRowsVisible(TableName table) {
+        Pattern policy = Pattern.compile("(?i)row[ -]level");
+        if (server.query(Query.of("EXPLAIN actions = 1 SELECT 1 FROM " + table.sql())).stream()
+                .anyMatch(row -> policy.matcher(row.text("explain")).find())) {
+            throw new Held("A row policy hides rows of " + table
+                    + " from this user, so neither side can be read whole. Use a user that no policy applies to.");
+        }
     }
 
     private static Set<String> summed(Table table) {

@@ -27,19 +27,21 @@ final class Lineage {
 
     Lineage(Statements server, String query, Detail detail) {
         timeColumns = detail.timeColumns();
-        Tokens resolved = Tokens.of(
-                server.query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + inlined(query))).stream()
+        Tokens resolved =
+                Tokens.of(server
+                        .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + inlined(query)))
+                        .stream()
                         .map(row -> row.text("explain"))
                         .collect(joining("\n")));
         output = selectList(resolved);
-        
+
         for (int i = 0; i < resolved.size(); i++) {
             if (resolved.matches(i, "(", "SELECT") || resolved.matches(i, "(", "WITH")) {
                 int end = resolved.closing(i);
                 if (resolved.at(end + 1).is("AS")) {
                     subqueries.put(resolved.at(end + 2).value(), selectList(resolved.inside(i)));
                 }
-            
+
             } else if (resolved.at(i).is("FROM")
                     && resolved.at(i + 2).is(".")
                     && resolved.at(i + 4).is("AS")
@@ -59,8 +61,11 @@ final class Lineage {
             boolean isSource = text.at(use - 1).is("FROM") || text.at(use - 1).is("JOIN");
             int body = isSource && text.at(use).isName() && !text.at(use + 1).is(".") ? definition(text, use) : -1;
             if (body >= 0) {
-                String alias = text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
-                return inlined(text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias + text.from(use + 1).sql());
+                String alias =
+                        text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
+                return inlined(
+                        text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias
+                                + text.from(use + 1).sql());
             }
         }
         return query;
@@ -71,7 +76,10 @@ final class Lineage {
         for (int open = use - 1, depth = 0; open >= 0; open--) {
             boolean closedBeforeUse = depth > 0;
             depth = text.at(open).is(")") ? depth + 1 : text.at(open).is("(") ? Math.max(0, depth - 1) : depth;
-            if (closedBeforeUse && depth == 0 && text.at(open - 1).is("AS") && text.at(open - 2).value().equals(text.at(use).value())) {
+            if (closedBeforeUse
+                    && depth == 0
+                    && text.at(open - 1).is("AS")
+                    && text.at(open - 2).value().equals(text.at(use).value())) {
                 return open;
             }
         }

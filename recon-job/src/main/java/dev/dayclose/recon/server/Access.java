@@ -57,7 +57,9 @@ public record Access(
     public static Access negotiate(Endpoint endpoint, Limits limits) {
         Map<String, Row> known = new HashMap<>();
         try (ClickHouse server = new ClickHouse(endpoint, FIRST_CONTACT)) {
-            server.query(new Query("SELECT name, value, max, readonly FROM system.settings", Map.of(), FOR_ANY_ANSWER))
+            server
+                    .query(new Query(
+                            "SELECT name, value, max, readonly FROM system.settings", Map.of(), FOR_ANY_ANSWER))
                     .stream()
                     .filter(row -> row.has("readonly"))
                     .forEach(row -> known.put(row.text("name"), row));
@@ -86,13 +88,20 @@ public record Access(
         Map<String, String> heavy = allowed(
                 known,
                 Map.of(
-                        "max_threads", threads,
-                        "max_final_threads", threads,
-                        "max_insert_threads", threads,
-                        "max_memory_usage", Long.toString(limits.maxMemory()),
+                        "max_threads",
+                        threads,
+                        "max_final_threads",
+                        threads,
+                        // More would cut staging into several parts, which the report then merges while it is being
+                        // verified.
+                        "max_insert_threads",
+                        "1",
+                        "skip_unavailable_shards",
+                        "0",
+                        "max_memory_usage",
+                        Long.toString(limits.maxMemory()),
                         "max_execution_time",
-                                Long.toString(
-                                        Math.max(1, limits.statementTimeout().toSeconds()))));
+                        Long.toString(Math.max(1, limits.statementTimeout().toSeconds()))));
         String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
         return new Access(endpoint, run, limits, pinned, heavy);
     }

@@ -146,12 +146,12 @@ public final class Replicas {
         return "clusterAllReplicas(" + Sql.literal(topology.cluster()) + ", " + source + ")";
     }
 
-    /** The table's comment, for each answering replica that has the table. */
-    public Map<String, String> holders(TableName table) {
-        Map<String, String> comments = new TreeMap<>();
-        askAvailable(Query.of("SELECT comment FROM system.tables WHERE " + is("name", table)))
-                .forEach((replica, rows) -> rows.forEach(row -> comments.put(replica, row.text("comment"))));
-        return comments;
+    /** The answering replicas that have the table. */
+    public Set<String> holders(TableName table) {
+        Map<String, List<Row>> answers =
+                askAvailable(Query.of("SELECT name FROM system.tables WHERE " + is("name", table)));
+        answers.values().removeIf(List::isEmpty);
+        return answers.keySet();
     }
 
     /**
@@ -179,7 +179,7 @@ public final class Replicas {
     public List<Row> gatherLog(String log, Query query) {
         TableName table = new TableName("system", log);
         try {
-            return gather(table, holders(table).keySet(), query);
+            return gather(table, holders(table), query);
         } catch (ClickHouseException e) {
             if (e.code() != ClickHouseException.ACCESS_DENIED) {
                 throw e;

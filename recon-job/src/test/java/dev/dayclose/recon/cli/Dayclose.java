@@ -1,28 +1,29 @@
 package dev.dayclose.recon.cli;
 
-import java.util.ArrayList;
-import java.util.function.Function;
-import dev.dayclose.recon.parts.Gate;
-import java.io.IOException;
-import dev.dayclose.recon.plan.InProcess;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Map;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.PrintWriter;
-import java.util.Set;
-import dev.dayclose.recon.site.Site;
 import dev.dayclose.internal.sql.Sql;
-import java.util.stream.Stream;
-import java.io.StringWriter;
+import dev.dayclose.recon.parts.Gate;
+import dev.dayclose.recon.plan.InProcess;
 import dev.dayclose.recon.result.TableResult;
+import dev.dayclose.recon.site.Site;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Dayclose as a test's user has it: pointed at one database's {@code events}, with no settling time. */
 public record Dayclose(TestDatabase db, String url, String user, String password, String table) {
@@ -37,7 +38,8 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     }
 
     public static Dayclose on(TestDatabase db) {
-        return new Dayclose(db, db.server().url(), db.server().user(), db.server().password(), db.name() + ".events");
+        return new Dayclose(
+                db, db.server().url(), db.server().user(), db.server().password(), db.name() + ".events");
     }
 
     /** The reference schema with three closed days. */
@@ -76,7 +78,8 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     public Output command(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int exitCode = Main.execute(complete(List.of(arguments)), environment(), new PrintWriter(out), new PrintWriter(err));
+        int exitCode =
+                Main.execute(complete(List.of(arguments)), environment(), new PrintWriter(out), new PrintWriter(err));
         return new Output(exitCode, out.toString(), err.toString());
     }
 
@@ -86,8 +89,10 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     }
 
     public TableResult run(Function<Site, Gate> gate, String... options) {
-        String[] arguments = complete(Stream.concat(Stream.of("run"), Stream.of(options)).toList());
-        RunCommand command = (RunCommand) Main.parser().parseArgs(arguments).subcommand().commandSpec().userObject();
+        String[] arguments =
+                complete(Stream.concat(Stream.of("run"), Stream.of(options)).toList());
+        RunCommand command = (RunCommand)
+                Main.parser().parseArgs(arguments).subcommand().commandSpec().userObject();
         return InProcess.run(command.plans(environment()).get(0), gate);
     }
 
@@ -104,7 +109,11 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     public TableResult expect(String outcomes, String... options) {
         TableResult result = run(options);
         assertThat(outcomes(result))
-                .as("%s", result.results().stream().map(each -> each.day() + " " + each.reason()).toList())
+                .as(
+                        "%s",
+                        result.results().stream()
+                                .map(each -> each.day() + " " + each.reason())
+                                .toList())
                 .isEqualTo(outcomes);
         return result;
     }
@@ -127,7 +136,11 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     /** The scratch tables of one kind on any node. */
     public Set<String> scratch(String kind) {
         return db.server().liveNodes().stream()
-                .flatMap(node -> db.query(node, "SELECT name FROM system.tables WHERE database = '{db}' AND name LIKE 'dayclose_" + kind + "%'").lines())
+                .flatMap(node -> db.query(
+                                node,
+                                "SELECT name FROM system.tables WHERE database = '{db}' AND name LIKE 'dayclose_" + kind
+                                        + "%'")
+                        .lines())
                 .collect(toSet());
     }
 }

@@ -63,9 +63,17 @@ public final class StateStore implements StateReader {
         if (!exists(table)) {
             return List.of();
         }
-        return server.query(
-                Query.of("SELECT " + columns + " FROM " + nameOf(table).sql() + " FINAL WHERE detail = {detail:String}")
-                        .bind("detail", detail.toString()));
+        try {
+            return server.query(Query.of("SELECT " + columns + " FROM "
+                            + nameOf(table).sql() + " FINAL WHERE detail = {detail:String}")
+                    .bind("detail", detail.toString()));
+        } catch (ClickHouseException e) {
+            // The second statement reached another node, which lacks the table.
+            if (e.code() != ClickHouseException.UNKNOWN_TABLE) {
+                throw e;
+            }
+            return List.of();
+        }
     }
 
     /**

@@ -86,10 +86,14 @@ public final class WatermarkStore {
 
     /** Publishes a finished pipeline by hand, capped at the server's clock. A later call replaces an earlier one. */
     public void close(String pipeline, Instant through) {
+        close(pipeline, through, read(store));
+    }
+
+    /** The same, judged by what all replicas hold and not by the node that answers. */
+    public void close(String pipeline, Instant through, Watermarks current) {
         if (pipeline.isBlank()) {
             throw new ConfigurationException("The pipeline's name is empty. Give it a name, such as manual.");
         }
-        Watermarks current = read(store);
         if (current.find(pipeline).filter(found -> found.pipeline().holdsDays()).isPresent()) {
             throw new ConfigurationException("Pipeline " + pipeline + " is a guarded sink that has not finished, and"
                     + " it publishes its own write watermark. Close under another name, or if it is gone for good,"

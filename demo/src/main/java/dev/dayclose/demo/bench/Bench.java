@@ -1,0 +1,126 @@
+package dev.dayclose.demo.bench;
+
+import dev.dayclose.internal.client.Pause;
+import dev.dayclose.recon.cli.Main;
+import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
+import dev.dayclose.testkit.Workload;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** One database with the reference schema, and the two ways to reconcile it. */
+final class Bench implements AutoCloseable {
+    static final LocalDate LAST_DAY = LocalDate.of(2026, 3, 14);
+    static final int WORKLOAD_USERS = 100_000;
+
+    private static final int REPLAYED = 700;
+
+    final TestDatabase db;
+    final Runbook runbook;
+
+    Bench(TestServer server) {
+        db = server.createDatabase();
+        runbook = new Runbook(db);
+        Workload.create(db);
+        db.query("SYSTEM STOP MERGES {db}.events");
+        dayclose("close", "--pipeline", "bench", "--through", LAST_DAY.toString());
+    }
+
+    /** The day in parts that each span all of it, so that FINAL has to merge them. */
+    void load(LocalDate day, long rows, int parts, long users) {
+        for (int part = 0; part < parts; part++) {
+            insert(day, rows * part / parts, rows * (part + 1) / parts - rows * part / parts, users);
+        }
+    }
+
+    private void insert(LocalDate day, long from, long count, long users) {
+        db.query(
+                "INSERT INTO {db}.events SELECT * REPLACE (cityHash64(id) % " + users + " AS user_id) FROM ("
+                        + Workload.rows(day, from, count)
+                        + ") SETTINGS min_insert_block_size_rows = 1e9, min_insert_block_size_bytes = 1e11, max_insert_block_size = 1e9, max_insert_threads = 1");
+    }
+
+    /** The last day as 20 parts and a replay, with a copy of its drifted report for each round. */
+    void loadDrifted(long rows, long users) {
+        load(LAST_DAY, rows, 20, users);
+        insert(LAST_DAY, 1000, REPLAYED, users);
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL SETTINGS optimize_skip_merged_partitions = 1");
+        db.query("CREATE TABLE {db}.rpt_drifted AS {db}.rpt");
+        db.query("ALTER TABLE {db}.rpt_drifted REPLACE PARTITION ID '" + Runbook.partition(LAST_DAY)
+                + "' FROM {db}.rpt");
+        // The runbook's gate looks five seconds back.
+        Pause.sleep(Duration.ofSeconds(6));
+    }
+
+    void driftAgain() {
+        db.query("ALTER TABLE {db}.rpt REPLACE PARTITION ID '" + Runbook.partition(LAST_DAY)
+                + "' FROM {db}.rpt_drifted");
+    }
+
+    /** Measures work on the drifted last day, and checks that it ends right. */
+    Cost mend(Runnable work) {
+        driftAgain();
+        Cost cost = measure(work);
+        if (runbook.differs(LAST_DAY)) {
+            throw new IllegalStateException("The report differs from its truth after the work.");
+        }
+        return cost;
+    }
+
+    Cost measure(Runnable work) {
+        return Cost.of(db.server(), work);
+    }
+
+    /** A run that must end with this outcome for the last day. */
+    void run(String outcome, String... options) {
+        String out = dayclose(Stream.concat(Stream.of("run", "--settle", "0s", "--format", "json"), Stream.of(options))
+                .toArray(String[]::new));
+        if (!Pattern.compile(LAST_DAY + "\",\\s*\"outcome\"\\s*:\\s*\"" + outcome)
+                .matcher(out)
+                .find()) {
+            throw new IllegalStateException("The last day is not " + outcome + ": " + out);
+        }
+    }
+
+    /** In a JVM of its own with the launcher's options, since its start counts. */
+    private String dayclose(String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "--add-opens=java.base/java.util=ALL-UNNAMED",
+                "-Dorg.slf4j.simpleLogger.log.dev.dayclose=warn",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+        command.addAll(List.of(arguments));
+        command.addAll(
+                List.of("--url", db.server().url(), "--user", db.server().user(), "--table", db.name() + ".events"));
+        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        builder.environment().put("CLICKHOUSE_PASSWORD", db.server().password());
+        try {
+            Process process = builder.start();
+            String out = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            if (process.onExit().join().exitValue() != 0) {
+                throw new IllegalStateException(
+                        "dayclose " + arguments[0] + " exited with " + process.exitValue() + ": " + out);
+            }
+            return out;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        db.close();
+    }
+}

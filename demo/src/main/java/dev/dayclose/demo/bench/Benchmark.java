@@ -1,0 +1,185 @@
+package dev.dayclose.demo.bench;
+
+import dev.dayclose.internal.client.Pause;
+import dev.dayclose.recon.server.Limits;
+import dev.dayclose.testkit.TestServer;
+import dev.dayclose.testkit.Workload;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The manual runbook and the job side by side. Every target is a ratio within this one run. */
+@Command(
+        name = "dayclose bench",
+        description = "Runs the manual runbook and the job side by side on a throw-away ClickHouse.")
+public final class Benchmark implements Runnable {
+    /** What to measure. */
+    enum Case {
+        /** One drifted day, one clean day, and inserts beside a rebuild. */
+        DAY,
+        STEADY,
+        QUIET,
+        LARGE
+    }
+
+    @Option(names = "--case", split = ",", description = "Of ${COMPLETION-CANDIDATES}. Default: all.")
+    private List<Case> cases = List.of(Case.values());
+
+    @Option(names = "--rows", defaultValue = "20000000", description = "Rows in a day. Default: ${DEFAULT-VALUE}.")
+    private long rows;
+
+    @Option(
+            names = "--rounds",
+            defaultValue = "3",
+            description = "Paired rounds, of which the median counts. Default: ${DEFAULT-VALUE}.")
+    private int rounds;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Benchmark())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(args));
+    }
+
+    @Override
+    public void run() {
+        TestServer server = TestServer.single();
+        System.out.printf(
+                Locale.ROOT,
+                "ClickHouse %s, %d cores, %,d rows a day%n",
+                server.query("SELECT version()"),
+                Runtime.getRuntime().availableProcessors(),
+                rows);
+        for (Case each : cases) {
+            switch (each) {
+                case DAY -> oneDay(server);
+                case STEADY -> steadyNight(server);
+                case QUIET -> quietNight(server);
+                case LARGE -> largeDay(server);
+            }
+        }
+    }
+
+    private void oneDay(TestServer server) {
+        try (Bench bench = new Bench(server)) {
+            bench.loadDrifted(rows, Bench.WORKLOAD_USERS);
+            List<LocalDate> day = List.of(Bench.LAST_DAY);
+            Pair drifted = pair(
+                    "One drifted day",
+                    () -> bench.mend(() -> bench.runbook.night(day)),
+                    () -> bench.mend(() -> bench.run("rebuilt")));
+            target("server time", drifted.job.server() / drifted.runbook.server(), 0.7);
+            Pair clean = pair(
+                    "One clean day",
+                    () -> bench.measure(() -> bench.runbook.night(day)),
+                    () -> bench.measure(() -> bench.run("clean", "--full")));
+            target("server time", clean.job.server() / clean.runbook.server(), 1.2);
+
+            System.out.println("Inserts of 100 rows");
+            System.out.println(
+                    "  idle:    " + InsertLatency.during(bench.db, () -> Pause.sleep(Duration.ofSeconds(10))));
+            bench.driftAgain();
+            System.out.println("  runbook: " + InsertLatency.during(bench.db, () -> bench.runbook.night(day)));
+            bench.driftAgain();
+            System.out.println("  job:     " + InsertLatency.during(bench.db, () -> bench.run("rebuilt")));
+        }
+    }
+
+    private void steadyNight(TestServer server) {
+        try (Bench bench = new Bench(server)) {
+            List<LocalDate> days = Bench.LAST_DAY
+                    .minusDays(13)
+                    .datesUntil(Bench.LAST_DAY.plusDays(1))
+                    .toList();
+            // Earlier days are fully merged, which is the runbook's best case.
+            days.subList(0, 13).forEach(day -> bench.load(day, rows, 1, Bench.WORKLOAD_USERS));
+            bench.loadDrifted(rows, Bench.WORKLOAD_USERS);
+            bench.run("rebuilt");
+            Pair night = pair(
+                    "Steady night",
+                    () -> bench.mend(() -> bench.runbook.night(days)),
+                    () -> bench.mend(() -> bench.run("rebuilt")));
+            target("rows read", night.job.rows() / night.runbook.rows(), 1 / 12.0);
+            target("server CPU", night.job.cpu() / night.runbook.cpu(), 0.25);
+            target("wall time", night.job.wall() / night.runbook.wall(), 0.5);
+        }
+    }
+
+    private static void quietNight(TestServer server) {
+        System.out.println("Nothing changed");
+        Cost few = quiet(server, 10);
+        Cost many = quiet(server, 1000);
+        target("detail rows read", many.detailRows(), 0);
+        target("statements", many.statements() / few.statements(), 1);
+    }
+
+    private static Cost quiet(TestServer server, int days) {
+        try (Bench bench = new Bench(server)) {
+            IntStream.range(0, days).forEach(back -> Workload.insert(bench.db, Bench.LAST_DAY.minusDays(back), 0, 100));
+            bench.run("clean");
+            Cost cost = bench.measure(() -> bench.run("unchanged"));
+            System.out.println("  " + days + " days: " + cost);
+            return cost;
+        }
+    }
+
+    private void largeDay(TestServer server) {
+        System.out.println("One drifted day with a distinct user for every ten rows");
+        Cost usual = large(server, rows);
+        Cost tenfold = large(server, 10 * rows);
+        target("peak memory over --max-memory", tenfold.peakBytes() / Limits.DEFAULT.maxMemory(), 1);
+        target("wall time", tenfold.wall() / usual.wall(), 12);
+        target("server time", tenfold.server() / usual.server(), 12);
+    }
+
+    private static Cost large(TestServer server, long dayRows) {
+        try (Bench bench = new Bench(server)) {
+            bench.loadDrifted(dayRows, dayRows / 10);
+            Cost cost = bench.measure(() -> bench.run("rebuilt"));
+            // The runbook holds every distinct user in memory at once, so at this size only the sums are checked.
+            if (!bench.db
+                    .query("SELECT sum(rows), sum(amount) FROM {db}.rpt")
+                    .equals(bench.db.query("SELECT count(), sum(amount) FROM {db}.events FINAL"))) {
+                throw new IllegalStateException("The report's sums differ from the detail's after the run.");
+            }
+            System.out.printf(Locale.ROOT, "  %,d rows: %s%n", dayRows, cost);
+            return cost;
+        }
+    }
+
+    private record Pair(Cost runbook, Cost job) {}
+
+    private Pair pair(String title, Supplier<Cost> runbook, Supplier<Cost> job) {
+        List<Cost> manual = new ArrayList<>();
+        List<Cost> automatic = new ArrayList<>();
+        for (int round = 0; round < rounds; round++) {
+            manual.add(runbook.get());
+            automatic.add(job.get());
+        }
+        Pair pair = new Pair(Cost.median(manual), Cost.median(automatic));
+        System.out.printf("%s%n  runbook: %s%n  job:     %s%n", title, pair.runbook, pair.job);
+        return pair;
+    }
+
+    private static void target(String what, double value, double limit) {
+        System.out.printf(
+                Locale.ROOT,
+                "  %s: %.3f, target at most %.3f: %s%n",
+                what,
+                value,
+                limit,
+                value <= limit ? "met" : "MISSED");
+    }
+}

@@ -1,0 +1,59 @@
+package dev.dayclose.demo.bench;
+
+import dev.dayclose.testkit.TestServer;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What some work cost, by the server's query log.
+ *
+ * @param wall seconds at the client
+ * @param server the statements' durations, added up
+ * @param detailRows rows read by statements that name the detail table
+ * @param peakBytes the most memory that one statement took
+ */
+record Cost(
+        double wall, double server, double cpu, double rows, double detailRows, double statements, double peakBytes) {
+
+    static Cost of(TestServer server, Runnable work) {
+        String since = server.query("SELECT toUnixTimestamp64Micro(now64(6))");
+        long start = System.nanoTime();
+        work.run();
+        double wall = (System.nanoTime() - start) / 1e9;
+        String until = server.query("SELECT toUnixTimestamp64Micro(now64(6))");
+        server.query("SYSTEM FLUSH LOGS");
+        double[] sums = Arrays.stream(server.query("""
+                        SELECT sum(query_duration_ms) / 1e3,
+                               sum(ProfileEvents['UserTimeMicroseconds'] + ProfileEvents['SystemTimeMicroseconds']) / 1e6,
+                               sum(read_rows), sumIf(read_rows, arrayExists(t -> endsWith(t, '.events'), tables)), count(), max(memory_usage)
+                        FROM system.query_log
+                        WHERE type != 'QueryStart' AND NOT startsWith(query, 'SELECT toUnixTimestamp64Micro')
+                          AND toUnixTimestamp64Micro(query_start_time_microseconds) BETWEEN %s AND %s""".formatted(since, until)).split("\t", -1))
+                .mapToDouble(Double::parseDouble)
+                .toArray();
+        return new Cost(wall, sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]);
+    }
+
+    /** The round with the median server time. */
+    static Cost median(List<Cost> rounds) {
+        return rounds.stream()
+                .sorted(Comparator.comparing(Cost::server))
+                .toList()
+                .get(rounds.size() / 2);
+    }
+
+    @Override
+    public String toString() {
+        return String.format(
+                Locale.ROOT,
+                "wall %.2f s, server %.2f s, CPU %.2f s, %,.0f rows read, %.0f statements, peak %.0f MiB",
+                wall,
+                server,
+                cpu,
+                rows,
+                statements,
+                peakBytes / (1 << 20));
+    }
+}

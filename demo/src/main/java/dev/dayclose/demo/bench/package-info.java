@@ -1,0 +1,4 @@
+@NullMarked
+package dev.dayclose.demo.bench;
+
+import org.jspecify.annotations.NullMarked;
