@@ -12,7 +12,7 @@ GRANT SELECT ON system.parts TO dayclose_sink;
 -- The write watermarks.
 GRANT SELECT, INSERT ON shop.dayclose_watermarks TO dayclose_sink;
 
--- Only to create that table when it is missing.
+-- Only to create that table when it is missing. system.replicas is read only outside a Replicated database.
 GRANT CREATE TABLE ON shop.dayclose_watermarks TO dayclose_sink;
 GRANT TABLE ENGINE ON ReplacingMergeTree TO dayclose_sink;
 GRANT TABLE ENGINE ON ReplicatedReplacingMergeTree TO dayclose_sink;

@@ -10,6 +10,7 @@ import dev.dayclose.internal.client.ConfigurationException;
 import dev.dayclose.internal.client.Pause;
 import dev.dayclose.internal.progress.Publisher;
 import dev.dayclose.internal.state.StateStore;
+import dev.dayclose.internal.state.StateTable;
 import dev.dayclose.internal.watermark.Progress;
 import dev.dayclose.internal.watermark.Subtask;
 import dev.dayclose.internal.watermark.WatermarkStore;
@@ -17,6 +18,7 @@ import dev.dayclose.internal.watermark.Watermarks;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import org.apache.flink.api.common.TaskInfo;
@@ -33,6 +35,7 @@ import org.slf4j.LoggerFactory;
 final class Startup {
     private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
     private static final int PUBLISH_ATTEMPTS = 5;
+    private static final int FETCH_ATTEMPTS = 10;
 
     private final GuardOptions options;
     private final Subject subject;
@@ -100,9 +103,12 @@ final class Startup {
         if (!stopping.isEmpty()) {
             throw refusal(stopping);
         }
-        ZoneId zone = Days.discover(
-                        session.server(), Catalog.read(session.server()).require(subject.table()))
-                .zone();
+        // A table that was swapped for one without days has none to close, and ingest must still go on.
+        ZoneId zone = findings.stream()
+                        .anyMatch(found -> found.check() == Code.PARTITION_KEY || found.check() == Code.TABLE_ENGINE)
+                ? ZoneOffset.UTC
+                : Days.discover(session.server(), Catalog.read(session.server()).require(subject.table()))
+                        .zone();
         long version = stored.map(found -> found.version(subtask.pipeline())).orElse(0L);
         Publisher publisher = new Publisher(store, subtask, session.clock(), version, session.publishing());
         withdraw(publisher, !resumed && !subject.waived().contains(Code.STATE_ACCESS));
@@ -118,6 +124,9 @@ final class Startup {
     /** Empty if the state table cannot be read, which must not stop ingest. */
     private Optional<Watermarks> stored() {
         try {
+            if (context.getTaskInfo().getAttemptNumber() > 0) {
+                joinReplication();
+            }
             return Optional.of(store.read(state));
         } catch (ClickHouseException | ConfigurationException e) {
             if (e instanceof ClickHouseException failure && failure.code() == ClickHouseException.NO_ANSWER) {
@@ -125,6 +134,22 @@ final class Startup {
             }
             LOG.warn("Pipeline {} cannot read its write watermarks: {}", options.pipeline(), e.getMessage());
             return Optional.empty();
+        }
+    }
+
+    /** Outside a Replicated database, a failover can reach a replica that does not have the state table yet. */
+    private void joinReplication() {
+        for (StateTable table : WatermarkStore.TABLES) {
+            if (!state.exists(table)
+                    && !state.inReplicatedDatabase()
+                    && state.keeperPath(table.name()).isPresent()) {
+                state.create(table);
+                for (int attempt = 0;
+                        attempt < FETCH_ATTEMPTS && !store.read(state).hasRun(subtask.pipeline(), subtask.run());
+                        attempt++) {
+                    Pause.backOff(attempt);
+                }
+            }
         }
     }
 
