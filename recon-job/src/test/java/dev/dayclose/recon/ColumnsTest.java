@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.recon.cli.Dayclose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each column is compared by what it can promise. */
 class ColumnsTest extends OnOneNode {
@@ -61,9 +63,20 @@ class ColumnsTest extends OnOneNode {
     }
 
     @Test
-    void aDistinctCountThatTheEngineAddsUpIsNotCompared() {
-        Dayclose dayclose =
-                Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", "uniqExact(user) AS n"));
+    void aCountByADefaultOfOneIsCompared() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, n UInt64 DEFAULT 1) ENGINE = SummingMergeTree PARTITION BY day ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day FROM {db}.events;
+                """);
+        Events.driftSecondDay(db);
+        dayclose.expect("clean rebuilt clean");
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("863");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"uniqExact(user)", "sum(user) / count()", "round(sum(price))"})
+    void aValueThatTheEngineAddsUpButThatIsNoSumIsNotCompared(String value) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", value + " AS n"));
         assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared())
                 .containsExactly("n");
     }

@@ -3,8 +3,11 @@ package dev.dayclose.recon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.TableResult;
 import dev.dayclose.testkit.FaultProxy;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Reports outlive their detail. */
 class ExpiryTest extends OnOneNode {
@@ -106,11 +109,23 @@ class ExpiryTest extends OnOneNode {
         }
     }
 
-    @Test
-    void aTtlThatCannotBeToldHoldsDrift() {
-        Dayclose dayclose = Events.load(db, Events.DAILY + " TTL ts + toIntervalYear(10 + tenant)", Events.BY_DAY);
-        Events.driftSecondDay(db);
-        assertThat(reason(dayclose.expect("clean held clean"), 1)).contains("depends on column tenant");
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            UInt8 DEFAULT 10                          | ts + toIntervalYear(other)                  | held
+            DateTime DEFAULT '2030-01-01'             | other + INTERVAL 30 YEAR                    | held
+            DateTime DEFAULT '2100-01-01'             | other                                       | held
+            DateTime DEFAULT ts + INTERVAL 30 YEAR    | other                                       | rebuilt
+            DateTime DEFAULT now()                    | other + INTERVAL 30 YEAR                    | rebuilt
+            UInt8                                     | ts + INTERVAL 1 DAY DELETE WHERE deleted = 1 | rebuilt
+            """)
+    void aTtlOnAnotherColumnHoldsDriftUnlessItCanBeTold(String other, String ttl, String outcome) {
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", other " + other + ") ENGINE = " + Events.DAILY
+                + " TTL " + ttl + ";\n" + Events.BY_DAY);
+        Events.insert(db, 0, 100);
+        Events.insert(db, 0, 2);
+        TableResult result = Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect(outcome);
+        assertThat(String.valueOf(reason(result, 0)).contains("depends on column other"))
+                .isEqualTo(outcome.equals("held"));
     }
 
     @Test
@@ -118,5 +133,7 @@ class ExpiryTest extends OnOneNode {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         db.query("INSERT INTO {db}.events (ts, id) VALUES (0, 1), (4000000000, 2)");
         assertThat(dayclose.expect("clean clean clean clean open").exitCode()).isZero();
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260307");
+        dayclose.expect("unchanged expired unchanged unchanged open");
     }
 }

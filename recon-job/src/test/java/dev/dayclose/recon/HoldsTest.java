@@ -12,6 +12,7 @@ import dev.dayclose.testkit.Workload;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is held is left exactly as it was, with a reason. */
 class HoldsTest extends OnOneNode {
@@ -36,6 +37,8 @@ class HoldsTest extends OnOneNode {
             GROUP BY day, tenant | WHERE tenant NOT IN (SELECT t FROM {db}.names) GROUP BY day, tenant | another table
             GROUP BY day, tenant | WHERE tenant NOT IN {db}.names GROUP BY day, tenant | another table
             GROUP BY day, tenant | WHERE NOT dictHas('{db}.dict', tenant) GROUP BY day, tenant | a dictionary
+            GROUP BY day, tenant | , (SELECT 1 AS one) AS other GROUP BY day, tenant | a JOIN
+            toDate(ts) AS day | toDate(ts + 600) AS day | quarter of an hour
             GROUP BY day, tenant | WHERE ts < now() GROUP BY day, tenant | now()
             GROUP BY day, tenant | GROUP BY day, tenant HAVING n > 1 | HAVING
             PARTITION BY day | PARTITION BY tuple() | cannot be partitioned into closed days
@@ -84,10 +87,11 @@ class HoldsTest extends OnOneNode {
         dayclose.expect("unchanged rebuilt unchanged");
     }
 
-    @Test
-    void holdsValuesInAColumnThatTheViewDoesNotFill() {
+    @ParameterizedTest
+    @ValueSource(strings = {"UInt64", "Int64 DEFAULT 0", "SimpleAggregateFunction(max, UInt8) DEFAULT 1"})
+    void holdsValuesInAColumnThatTheViewDoesNotFill(String type) {
         Dayclose dayclose =
-                Events.load(db, Events.DAILY, Events.BY_DAY.replace("n UInt64,", "n UInt64, refund UInt64,"));
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("n UInt64,", "n UInt64, refund " + type + ","));
         db.query("ALTER TABLE {db}.rpt UPDATE refund = 4 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1");
         Events.driftSecondDay(db);
         assertHeld(dayclose, "clean held clean", "columns that the view does not fill");
@@ -148,6 +152,26 @@ class HoldsTest extends OnOneNode {
         assertHeld(dayclose, "clean held clean", "--accept-view-change");
         assertHeld(dayclose, "unchanged held unchanged", "--accept-view-change");
         dayclose.expect("unchanged rebuilt unchanged", "--accept-view-change");
+    }
+
+    @Test
+    void aRedefinedAliasIsAChangeOfTheView() {
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", net Decimal(18, 2) ALIAS amount) ENGINE = "
+                + Events.DAILY + ";\n" + Events.BY_DAY.replace("sum(amount)", "sum(net)"));
+        Events.insert(db, 0, 10);
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.expect("clean");
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN net Decimal(18, 2) ALIAS amount * 2");
+        assertHeld(dayclose, "held", "--accept-view-change");
+    }
+
+    @Test
+    void holdsRowsThatAlsoCountADroppedDay() {
+        Dayclose dayclose =
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("toDate(ts)", "toDate(ts, 'Europe/Berlin')"));
+        dayclose.expect("clean clean clean clean");
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
+        assertHeld(dayclose, "unchanged held held unchanged", "also count 2026-03-08", "--max-change", "100%");
     }
 
     @Test

@@ -102,6 +102,13 @@ class ShapesTest extends OnOneNode {
                                 " PARTITION BY (toYYYYMM(day), toDayOfMonth(day)) PRIMARY KEY day ORDER BY (day, k) SETTINGS deduplicate_merge_projection_mode = 'rebuild', index_granularity = 64",
                                 "SELECT toDate(ts) AS day, toString(tenant) AS k, count() AS n FROM {db}.events GROUP BY day, k"),
                         ONE),
+                Arguments.of(
+                        "a date in three columns",
+                        summing(
+                                "y UInt16, m UInt8, d UInt8, n UInt64",
+                                " PARTITION BY (y, m) ORDER BY (y, m, d)",
+                                "SELECT toYear(ts) AS y, toMonth(ts) AS m, toDayOfMonth(ts) AS d, count() AS n FROM {db}.events GROUP BY y, m, d"),
+                        ONE),
                 Arguments.of("monthly partitions", hourly("toYYYYMM(hour)"), ONE),
                 Arguments.of("weekly partitions", hourly("toMonday(hour)"), ONE),
                 Arguments.of("partitions of six hours", hourly("toStartOfInterval(hour, INTERVAL 6 HOUR)"), ONE),
@@ -228,7 +235,7 @@ class ShapesTest extends OnOneNode {
         Events.driftSecondDay(db);
 
         assertThat(reason(dayclose.expect("held held held held"), 0))
-                .contains("older than the oldest detail partition", "--day 2026-03-01");
+                .contains("has no detail partition", "--day 2026-03-01");
         dayclose.expect("rebuilt", "--day", "2026-03-01");
 
         assertThat(Truth.wrongReports(db)).isEmpty();

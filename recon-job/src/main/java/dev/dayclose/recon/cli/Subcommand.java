@@ -32,9 +32,10 @@ abstract class Subcommand implements Callable<Integer> {
         return spec.commandLine().getOut();
     }
 
-    /** Prints the lines that the action gives for each table. */
+    /** Makes a change for each table, and prints the lines that it gives. */
     int report(Function<Site, List<String>> action) {
         connection.onEach(main.environment(), site -> {
+            site.prepareToWrite();
             List<String> lines = action.apply(site);
             lines.forEach(out()::println);
             return lines;

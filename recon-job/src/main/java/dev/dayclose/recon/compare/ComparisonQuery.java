@@ -8,6 +8,7 @@ import dev.dayclose.internal.sql.Tokens;
 import dev.dayclose.recon.layout.Piece;
 import dev.dayclose.recon.layout.Sorter;
 import dev.dayclose.recon.result.Drift;
+import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Measure;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -160,8 +161,8 @@ public final class ComparisonQuery {
     }
 
     private static String isSet(Measure measure) {
-        return "toString(tuple(" + Sql.identifier(measure.name()) + ")) != toString(tuple(defaultValueOfTypeName("
-                + Sql.literal(measure.column().type()) + ")))";
+        return "toString(tuple(" + Sql.identifier(measure.name()) + ")) != toString(tuple("
+                + Feed.defaultOf(measure.column()) + "))";
     }
 
     private String finite(Measure measure, String value) {

@@ -2,6 +2,7 @@ package dev.dayclose.recon.layout;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.internal.catalog.Column;
 import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.client.Statements;
 import dev.dayclose.internal.sql.Query;
@@ -21,6 +22,7 @@ import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * Lets the server evaluate a report's keys at both ends of every quarter of an hour, which is the finest step at
@@ -65,12 +67,24 @@ final class Grid {
                             ? "has no partition key"
                             : "is partitioned by " + report.table().partitionKey()
                                     + ", which the view does not compute from "
-                                    + Sql.display(detail.days().time().column().name()) + " alone");
+                                    + Sql.display(detail.days().time().column().name()) + " alone" + defaultHint());
         }
         this.partitionId = key.stream().map(this::ofSecond).collect(joining(", ", "partitionId(", ")"));
-        this.timeKeys = report.sortingKey().stream()
+        List<String> single = report.sortingKey().stream()
                 .filter(element -> report.inTermsOfTime(element).isPresent())
                 .toList();
+        // In a key such as (year, month, day), only the whole rises with time.
+        this.timeKeys = single.size() < 2
+                ? single
+                : Stream.concat(single.stream(), Stream.of("tuple(" + String.join(", ", single) + ")"))
+                        .toList();
+    }
+
+    private String defaultHint() {
+        Column day = detail.days().time().column();
+        return day.defaultKind().equals("DEFAULT")
+                ? " (an insert can override that column's DEFAULT; make it MATERIALIZED, or select it in the view)"
+                : "";
     }
 
     List<String> timeKeys() {
@@ -144,7 +158,7 @@ final class Grid {
                         STEP,
                         STEP - 1,
                         spans));
-        return server.query(query).stream()
+        List<Cell> cells = server.query(query).stream()
                 .map(row -> new Cell(
                         row.date("date"),
                         row.text("source"),
@@ -159,6 +173,10 @@ final class Grid {
                                 .mapToObj(i -> row.text("typed" + i))
                                 .toList()))
                 .toList();
+        if (cells.stream().anyMatch(cell -> cell.start().getEpochSecond() % STEP != 0)) {
+            throw notByDays("has partitions that do not begin on a quarter of an hour");
+        }
+        return cells;
     }
 
     private String forEachKey(IntFunction<String> text) {

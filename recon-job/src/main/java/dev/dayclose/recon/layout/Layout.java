@@ -40,12 +40,15 @@ public record Layout(Axis axis, List<Unit> units) {
             Set<String> partitions,
             LocalDate today) {
         Grid grid = new Grid(server, detail, report);
-        List<Grid.Cell> cells = grid.cells(grid.daysAround(days, partitions, today.plusYears(2)));
+        Set<LocalDate> probed = grid.daysAround(days, partitions, today.plusYears(2));
+        List<Grid.Cell> cells = grid.cells(probed);
         Optional<Integer> finest = IntStream.range(0, grid.timeKeys().size())
                 .filter(key -> !cells.isEmpty() && rises(cells, key))
                 .boxed()
-                .max(Comparator.comparing(
-                        key -> ranks(cells.get(cells.size() - 1), key).last()));
+                .max(Comparator.comparing((Integer key) -> Math.min(values(cells, key), probed.size()))
+                        // Of the keys that tell days apart, one that an index can follow is better than a finer tuple.
+                        .thenComparing(key -> !grid.timeKeys().get(key).startsWith("tuple("))
+                        .thenComparing(key -> values(cells, key)));
         Map<String, List<Grid.Cell>> byPartition = new LinkedHashMap<>();
         cells.forEach(cell -> byPartition
                 .computeIfAbsent(cell.partition(), id -> new ArrayList<>())
@@ -68,6 +71,11 @@ public record Layout(Axis axis, List<Unit> units) {
         return cell.ranks().get(key).orElseThrow();
     }
 
+    /** How many values a rising key takes. */
+    private static long values(List<Grid.Cell> cells, int key) {
+        return ranks(cells.get(cells.size() - 1), key).last();
+    }
+
     private static boolean rises(List<Grid.Cell> cells, int key) {
         return cells.stream().allMatch(cell -> cell.ranks().get(key).isPresent())
                 && IntStream.range(1, cells.size())
@@ -79,13 +87,13 @@ public record Layout(Axis axis, List<Unit> units) {
         long seconds = cells.stream()
                 .mapToLong(cell -> Duration.between(cell.start(), cell.end()).toSeconds())
                 .sum();
-        long values = ranks(cells.get(cells.size() - 1), key).last();
+
         String element = grid.timeKeys().get(key);
         return new Axis(
                 element,
                 grid.ofSecond(element),
                 cells.get(0).types().get(key),
-                Duration.ofSeconds(Math.max(900, seconds / values)));
+                Duration.ofSeconds(Math.max(900, seconds / values(cells, key))));
     }
 
     private static Unit unit(List<Grid.Cell> cells, Optional<Integer> key) {

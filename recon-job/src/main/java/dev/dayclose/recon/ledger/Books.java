@@ -52,6 +52,24 @@ public final class Books implements StateReader {
                         .bind("detail", store.detail().toString()));
     }
 
+    /** Outside a Replicated database, gives each of these tables that some replica has to the others that the URL leads to. */
+    public void spread(List<StateTable> tables) {
+        int replicaCount = replicas.topology().replicas().size();
+        if (replicaCount == 1 || store.inReplicatedDatabase()) {
+            return;
+        }
+        for (StateTable table : tables) {
+            for (int tries = 0;
+                    tries < 2 * replicaCount
+                            && !holders(table).isEmpty()
+                            && holders(table).size() < replicaCount;
+                    tries++) {
+                store.create(table);
+                session.reconnect();
+            }
+        }
+    }
+
     /** The replicas that have the table. Once all do, that is not asked again. */
     private Set<String> holders(StateTable table) {
         if (!holders.getOrDefault(table.name(), Map.of())

@@ -28,11 +28,14 @@ final class WritesInFlight {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** Empty where the text does not name one, as with a table function. */
+    /** Empty where the text does not name one, as with remote(). */
     private static Optional<TableName> target(Row row) {
         Tokens text = Tokens.of(row.text("head"));
         int verb = Math.max(text.find("INSERT", "INTO"), text.find("ALTER", "TABLE"));
         int name = verb + (text.at(verb + 2).is("TABLE") && text.at(verb + 3).isName() ? 3 : 2);
+        if (text.at(name).is("FUNCTION") && !text.at(name + 1).text().matches("(?i)remote.*|cluster.*")) {
+            return Optional.of(new TableName("", text.at(name + 1).text()));
+        }
         if (verb < 0 || !text.at(name).isName() || text.at(name).is("FUNCTION")) {
             return Optional.empty();
         }

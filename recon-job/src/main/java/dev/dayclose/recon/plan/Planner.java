@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.internal.catalog.Catalog;
 import dev.dayclose.internal.catalog.Table;
+import dev.dayclose.internal.client.ClickHouseException;
 import dev.dayclose.internal.client.Pause;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.TableName;
@@ -104,6 +105,7 @@ public final class Planner {
                             .flatMap(found -> Stream.ofNullable(found.report()))
                             .map(Report::table)
                             .toList());
+            site.prepareToWrite();
         }
         Closing closing = awaitYesterday();
         List<Scope> scopes = Stream.concat(
@@ -135,11 +137,12 @@ public final class Planner {
                     throw new Held(outage != null ? outage : found.whyHeld());
                 }
                 planned.add(new ReportPlanner(site, situation, found.report()));
-            } catch (Held e) {
+            } catch (Held | ClickHouseException e) {
+                Outcome outcome = e instanceof Held ? Outcome.HELD : Outcome.FAILED;
                 situation.detailDays().keySet().stream()
                         .filter(situation::isChosen)
                         .forEach(day ->
-                                results.add(DayResult.of(found.name(), day, Outcome.HELD, Drift.NONE, e.reason())));
+                                results.add(DayResult.of(found.name(), day, outcome, Drift.NONE, e.getMessage())));
             }
         }
         planned.forEach(report -> results.addAll(report.results));

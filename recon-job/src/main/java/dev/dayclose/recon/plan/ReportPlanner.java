@@ -152,14 +152,15 @@ final class ReportPlanner {
                 .filter(situation::isChosen)
                 .toList();
         boolean recent = !piece.sources().lastKey().isBefore(oldestRecent);
-        Verdict obstacle = lastOpen.map(Verdict::pending)
-                .orElseGet(() -> listed.stream().anyMatch(situation::isNamed) ? null : brakeUnlessNamed(piece, recent));
+        boolean named = listed.stream().anyMatch(situation::isNamed);
+        Verdict obstacle = lastOpen.map(Verdict::pending).orElseGet(() -> named || recent ? null : tooOld(piece));
         return new Errand(
                 piece,
                 listed,
                 answer(piece, listed),
                 situation.marks().frozen(piece.sources().keySet()).orElse(null),
                 obstacle,
+                named ? null : doubt(piece).orElse(null),
                 expiry.expires(piece).orElse(null),
                 recent,
                 memory.get(piece.id()));
@@ -189,19 +190,23 @@ final class ReportPlanner {
         return null;
     }
 
-    private @Nullable Verdict brakeUnlessNamed(Piece piece, boolean recent) {
-        String lift = " To rebuild it, pass --day " + piece.day() + ".";
-        if (!recent) {
-            return Verdict.held(
-                    "It is over " + situation.request().rebuildWithin().toDays()
-                            + " days older than the newest closed day (--rebuild-within)." + lift);
-        }
-        if (situation.isBeforeDetail(piece.sources().firstKey())) {
-            return Verdict.held("Its rows in the report also count "
-                    + piece.sources().firstKey() + ", which is older than the oldest detail"
-                    + " partition. If that day was dropped, a rebuild would erase its share." + lift);
-        }
-        return expiry.whyUnknown().map(Verdict::held).orElse(null);
+    private Verdict tooOld(Piece piece) {
+        return Verdict.held("It is over " + situation.request().rebuildWithin().toDays()
+                + " days older than the newest closed day (--rebuild-within)." + lift(piece));
+    }
+
+    /** Why the detail may lack rows that the report rightly has. */
+    private Optional<String> doubt(Piece piece) {
+        return piece.sources().keySet().stream()
+                .filter(day -> piece.sources().size() > 1 && situation.mayHaveBeenDropped(day))
+                .findFirst()
+                .map(day -> "Its rows in the report also count " + day + ", which has no detail partition. If that was"
+                        + " dropped, a rebuild would erase its share." + lift(piece))
+                .or(expiry::whyUnknown);
+    }
+
+    private static String lift(Piece piece) {
+        return " To rebuild it, pass --day " + piece.day() + ".";
     }
 
     /** Stray timestamps years ahead are not laid out. */

@@ -46,7 +46,16 @@ record Situation(
     }
 
     boolean isBeforeDetail(LocalDate day) {
-        return detailDays.isEmpty() || day.isBefore(detailDays.firstKey());
+        // Rows with a zero timestamp say nothing about how far back the detail goes.
+        LocalDate oldest = detailDays.higherKey(LocalDate.EPOCH);
+        return !detailDays.containsKey(day) && (oldest == null || day.isBefore(oldest));
+    }
+
+    /** Whether the day may have had detail rows that are gone. */
+    boolean mayHaveBeenDropped(LocalDate day) {
+        return isBeforeDetail(day)
+                || (!detailDays.containsKey(day)
+                        && marks.find(Mark.Kind.SEEN, "", day).isPresent());
     }
 
     /** The verdict for a day that is open; otherwise the given one. */

@@ -33,6 +33,7 @@ public record Brakes(Policy policy, Subject subject) {
         }
         return decide(Optional.ofNullable(obstacle)
                 .map(Verdict::reason)
+                .or(() -> Optional.ofNullable(errand.doubt()))
                 .or(() -> viewChange(
                         errand.memory() == null ? "" : errand.memory().verifiedView()))
                 .or(() -> foreignValues(comparison))
@@ -41,7 +42,7 @@ public record Brakes(Policy policy, Subject subject) {
     }
 
     /** Judges a piece that an unverified swap may have harmed. Age and open days do not stop its mending. */
-    Verdict judgeMending(Errand errand, Comparison comparison, Swap swap) {
+    Verdict judgeMending(Errand errand, Comparison comparison, Swap swap, Supplier<Optional<String>> further) {
         if (!comparison.differs()) {
             return new Verdict(Outcome.CLEAN, null);
         }
@@ -56,7 +57,11 @@ public record Brakes(Policy policy, Subject subject) {
                 && fall(approved.get().truth(), comparison.truth()).isEmpty();
         return decide(viewChange(swap.view())
                 .or(() -> foreignValues(comparison))
-                .or(() -> stillApproved ? Optional.empty() : fall(comparison.report(), comparison.truth())));
+                .or(() -> stillApproved ? Optional.empty() : fall(comparison.report(), comparison.truth()))
+                // Rows that the swap only carried over have not passed the other brakes yet.
+                .or(() -> approved.isPresent()
+                        ? Optional.empty()
+                        : Optional.ofNullable(errand.doubt()).or(further)));
     }
 
     private Verdict decide(Optional<String> brake) {

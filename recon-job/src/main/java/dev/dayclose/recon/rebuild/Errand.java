@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param listed the days under which its outcome is reported; the drift counts for the piece's own day only
  * @param answer its outcome, where that needs no comparison
  * @param frozen the operator's reason
- * @param obstacle why drift must not be mended now
+ * @param obstacle why it is too early or too late to rebuild it
+ * @param doubt why the detail may lack rows that the report rightly has
  * @param expires when TTL may start to remove its rows
  * @param recent whether it lies within {@code --rebuild-within}
  */
@@ -28,17 +29,18 @@ public record Errand(
         @Nullable Verdict answer,
         @Nullable String frozen,
         @Nullable Verdict obstacle,
+        @Nullable String doubt,
         @Nullable Instant expires,
         boolean recent,
         @Nullable Remembered memory)
         implements Serializable {
 
     public Errand answered(Verdict verdict) {
-        return new Errand(piece, listed, verdict, frozen, obstacle, expires, recent, memory);
+        return new Errand(piece, listed, verdict, frozen, obstacle, doubt, expires, recent, memory);
     }
 
     public Errand remembering(@Nullable Remembered newer) {
-        return new Errand(piece, listed, answer, frozen, obstacle, expires, recent, newer);
+        return new Errand(piece, listed, answer, frozen, obstacle, doubt, expires, recent, newer);
     }
 
     public boolean isExpired() {

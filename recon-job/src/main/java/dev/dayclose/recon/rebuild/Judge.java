@@ -68,7 +68,10 @@ final class Judge {
                     watch,
                     now,
                     policy.has(Policy.Flag.DRY_RUN) ? Survey.Use.COMPARE : Survey.Use.COMPARE_AND_KEEP);
-            return new Judgement(errand, finding, brakes.judgeMending(errand, finding.comparison(), harmedBy.get()));
+            return new Judgement(
+                    errand,
+                    finding,
+                    brakes.judgeMending(errand, finding.comparison(), harmedBy.get(), () -> otherWriter(errand, now)));
         }
         if (errand.answer() != null) {
             return new Judgement(errand, null, errand.answer());
@@ -78,8 +81,7 @@ final class Judge {
             return recalled.get();
         }
         if (isOutOfTime()) {
-            return new Judgement(
-                    errand, null, new Verdict(Outcome.DEFERRED, "The time budget ran out. The next run goes on here."));
+            return new Judgement(errand, null, Verdict.OUT_OF_TIME);
         }
         long errors = policy.has(Policy.Flag.VERIFY_FINAL) ? survey.shortcutErrors(errand.piece(), now) : 0;
         if (errors > 0) {
@@ -131,7 +133,10 @@ final class Judge {
     }
 
     Survey.Use use(Errand errand) {
-        boolean mayRebuild = !policy.has(Policy.Flag.DRY_RUN) && errand.frozen() == null && errand.obstacle() == null;
+        boolean mayRebuild = !policy.has(Policy.Flag.DRY_RUN)
+                && errand.frozen() == null
+                && errand.obstacle() == null
+                && errand.doubt() == null;
         return mayRebuild ? Survey.Use.COMPARE_AND_KEEP : Survey.Use.COMPARE;
     }
 
@@ -150,13 +155,11 @@ final class Judge {
 
     private Judgement weigh(Errand errand, Examined finding, Snapshot now) {
         Verdict verdict = brakes.judge(
-                errand,
-                finding.comparison(),
-                () -> heldUpstream
-                        .apply(errand)
-                        .or(() -> policy.has(Policy.Flag.ACCEPT_OTHER_WRITERS)
-                                ? Optional.empty()
-                                : otherWriters.threat(errand, now)));
+                errand, finding.comparison(), () -> heldUpstream.apply(errand).or(() -> otherWriter(errand, now)));
         return new Judgement(errand, finding, verdict);
+    }
+
+    private Optional<String> otherWriter(Errand errand, Snapshot now) {
+        return policy.has(Policy.Flag.ACCEPT_OTHER_WRITERS) ? Optional.empty() : otherWriters.threat(errand, now);
     }
 }

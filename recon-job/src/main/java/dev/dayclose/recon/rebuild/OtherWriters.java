@@ -30,11 +30,11 @@ final class OtherWriters {
         this.subject = subject;
     }
 
-    /** Why a rebuild might erase another writer's rows: one wrote since the piece was last right, and its parts are no older. */
+    /** Why a rebuild might erase another writer's rows: one wrote since the piece began and was last right, and its parts are no older. */
     Optional<String> threat(Errand errand, Snapshot now) {
-        Instant since = errand.memory() == null
-                ? Instant.EPOCH
-                : Instant.ofEpochMilli(errand.memory().verifiedAt());
+        Instant since = Instant.ofEpochMilli(Math.max(
+                errand.piece().start().toEpochMilli(),
+                errand.memory() == null ? 0 : errand.memory().verifiedAt()));
         Instant newestPart = now.anywhere(subject.stored(List.of(errand.piece()))).stream()
                 .map(Part::modified)
                 .max(Comparator.naturalOrder())

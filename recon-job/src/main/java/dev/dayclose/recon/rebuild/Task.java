@@ -37,6 +37,13 @@ public record Task(Subject subject, List<Errand> errands, boolean sharedWithOpen
         return errands.get(errands.size() - 1).piece().sources().lastKey();
     }
 
+    /** Whether an earlier try of this run has compared some of it, so that its result must not be lost. */
+    boolean wasBegunBy(String run) {
+        return errands.stream()
+                .anyMatch(errand ->
+                        errand.memory() != null && errand.memory().run().equals(run));
+    }
+
     Watch watch() {
         return new Watch(subject.days(pieces()), subject.read(pieces()), subject.stored(pieces()), sharedWithOpenDay);
     }

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 public record Verdict(Outcome outcome, @Nullable String reason) implements Serializable {
     public static final Verdict REBUILD = new Verdict(Outcome.REBUILT, null);
 
+    static final Verdict OUT_OF_TIME =
+            new Verdict(Outcome.DEFERRED, "The time budget ran out. The next run goes on here.");
+
     public static Verdict pending(LocalDate openDay) {
         return new Verdict(
                 Outcome.PENDING,

@@ -96,7 +96,9 @@ public final class Worker implements AutoCloseable {
             }
             Task task = currentTry == Try.AGAIN || currentTry == Try.LAST ? refreshed(planned) : planned;
             scanOnce(sharingTheScan, survey, judge);
-            results = new Rebuild(site, policy, task, gate, survey, judge).run();
+            results = judge.isOutOfTime() && task.unverified().isEmpty() && !task.wasBegunBy(site.run())
+                    ? task.results(Verdict.OUT_OF_TIME)
+                    : new Rebuild(site, policy, task, gate, survey, judge).run();
             survey.forget(task.pieces());
         } catch (ClickHouseException e) {
             if (e.isTransient() && (currentTry == Try.FIRST || currentTry == Try.AGAIN)) {

@@ -5,6 +5,7 @@ import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,12 +42,17 @@ public record DayResult(
     /** One result for a day whose rows lie in two partitions of the report. */
     public DayResult and(DayResult other) {
         DayResult worse = outcome.compareTo(other.outcome) >= 0 ? this : other;
+        boolean partlyRebuilt =
+                worse.outcome != Outcome.REBUILT && (outcome == Outcome.REBUILT || other.outcome == Outcome.REBUILT);
+        String why = partlyRebuilt
+                ? "Its rows in one partition were rebuilt. " + Objects.toString(worse.reason, "")
+                : worse.reason;
         return new DayResult(
                 report,
                 day,
                 worse.outcome,
                 drift.plus(other.drift),
-                worse.reason,
+                why,
                 notCompared,
                 Math.max(exitCode, other.exitCode));
     }

@@ -71,7 +71,11 @@ public record Definition(String exact, String meaning) implements Serializable {
                 }));
         return new Definition(
                 Fingerprint.digest(exact.toString()),
-                Fingerprint.digest(identities + report.truth(detail.allRows()) + expected + report.measures()));
+                Fingerprint.digest(identities
+                        + report.truth(detail.allRows())
+                        + expected
+                        + report.measures()
+                        + report.viewDigest()));
     }
 
     private static boolean isKnown(Report report, TableName view, Row row) {

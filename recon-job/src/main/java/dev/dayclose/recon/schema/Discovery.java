@@ -1,5 +1,6 @@
 package dev.dayclose.recon.schema;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.internal.catalog.Catalog;
@@ -12,6 +13,7 @@ import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.internal.sql.Tokens;
+import dev.dayclose.recon.parts.Fingerprint;
 import dev.dayclose.recon.server.Held;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -193,13 +195,37 @@ public final class Discovery {
             } else if (column.isStored()) {
                 measures.add(
                         last.filled().contains(column.name())
-                                ? Measure.of(column, summed, lineage.functionsOf(column.name()))
-                                : Measure.unfilled(column));
+                                ? Measure.of(column, summed, lineage.outline(column.name()))
+                                : unfilled(last, column, summed));
             }
         }
         boolean readsOutside = feeds.stream()
                 .anyMatch(feed -> feed.query().outsideInput(volatility).isPresent());
-        return new Report(List.copyOf(feeds), measures, timeColumns, readsOutside);
+        return new Report(List.copyOf(feeds), measures, timeColumns, readsOutside, viewDigest(feeds));
+    }
+
+    private Measure unfilled(Feed feed, Column column, Set<String> summed) {
+        Tokens value = Tokens.of(column.defaultExpression());
+        boolean constant = value.reads(feed.target().columnNames()).isEmpty()
+                && volatility.firstIn(value).isEmpty();
+        return constant ? Measure.ofConstant(column, summed, feed.query().groups()) : Measure.notCompared(column);
+    }
+
+    /** A view means something else once an ALIAS column or a function that it uses does. */
+    private String viewDigest(List<Feed> feeds) {
+        StringBuilder text = new StringBuilder(
+                feeds.stream().map(feed -> feed.view().select()).collect(joining("\n")));
+        List<Column> columns = detail.table().columns();
+        // An alias is defined after those that it reads, so going backwards finds them all.
+        for (int i = columns.size() - 1; i >= 0; i--) {
+            Column column = columns.get(i);
+            if (column.defaultKind().equals("ALIAS")
+                    && Tokens.of(text.toString()).list().stream()
+                            .anyMatch(token -> token.value().equals(column.name()))) {
+                text.append('\n').append(column.defaultExpression());
+            }
+        }
+        return Fingerprint.digest(text + volatility.userFunctionsIn(Tokens.of(text.toString())));
     }
 
     /** Under a row policy both sides can agree on some rows, and a swap would then erase all the others. */

@@ -25,6 +25,11 @@ public final class Engine {
                 .orElse("");
     }
 
+    /** The server compares keys as text, so a single expression must get no brackets. */
+    private static String key(String elements) {
+        return Tokens.of(elements).split().size() == 1 ? elements : "(" + elements + ")";
+    }
+
     /** From the engine's family on: the same keys, TTL and settings, but no merges, so that its parts keep their checksums. */
     public static String withoutMerges(Table table) {
         Map<String, String> settings = new LinkedHashMap<>();
@@ -40,8 +45,9 @@ public final class Engine {
                     .split()
                     .forEach(one -> settings.put(one.at(0).value(), one.from(2).sql()));
         } else {
-            keys = "PARTITION BY (%s) PRIMARY KEY (%s) ORDER BY (%s)"
-                    .formatted(table.partitionKey(), table.primaryKey(), table.sortingKey());
+            keys = "PARTITION BY " + key(table.partitionKey())
+                    + (table.primaryKey().equals(table.sortingKey()) ? "" : " PRIMARY KEY " + key(table.primaryKey()))
+                    + " ORDER BY " + key(table.sortingKey());
             settings.put("allow_nullable_key", "1");
             settings.put("deduplicate_merge_projection_mode", "'rebuild'");
             settings.put("storage_policy", Sql.literal(table.storagePolicy()));

@@ -16,6 +16,13 @@ import java.util.List;
  */
 public record Feed(View view, ViewQuery query, Table target, List<String> filled) implements Serializable {
 
+    /** SQL for what a column holds when an insert leaves it out. */
+    public static String defaultOf(Column column) {
+        return column.defaultExpression().isEmpty()
+                ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")"
+                : Days.definition(column);
+    }
+
     /** The block that the view would insert for the given source rows, with every column of the table. */
     String over(String rows) {
         List<String> given = new ArrayList<>();
@@ -27,10 +34,7 @@ public record Feed(View view, ViewQuery query, Table target, List<String> filled
                 given.add("CAST(" + name + ", " + type + ") AS " + name);
                 all.add(name);
             } else {
-                all.add((column.defaultExpression().isEmpty()
-                                ? "defaultValueOfTypeName(" + type + ")"
-                                : Days.definition(column))
-                        + " AS " + name);
+                all.add(defaultOf(column) + " AS " + name);
             }
         }
         String typed = "SELECT " + String.join(", ", given) + " FROM (" + query.over(rows) + ")";

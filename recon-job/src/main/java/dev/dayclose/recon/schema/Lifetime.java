@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,19 +36,33 @@ public final class Lifetime {
         for (Tokens rule : rules(table, columnMatters)) {
             Map<String, String> values = new HashMap<>(timeColumns);
             for (String name : rule.reads(table.columnNames())) {
-                Column column = table.column(name).orElseThrow();
-                if (!values.containsKey(name) && column.baseType().startsWith("Date")) {
-                    // Another time, such as that of the insert, is taken to be no earlier than the event.
-                    values.put(name, new TimeColumn(column, 1, days.time().dateZone()).at("dayclose_second"));
-                } else if (!values.containsKey(name)) {
-                    unknown = "The TTL of " + table.name() + " depends on column " + Sql.display(name)
-                            + ", so it may have removed rows of any day. If it has not, name the day with --day or --from.";
+                if (!values.containsKey(name)) {
+                    estimate(table, table.column(name).orElseThrow(), timeColumns, rule)
+                            .ifPresent(value -> values.put(name, value));
                 }
             }
             if (values.keySet().containsAll(rule.reads(table.columnNames()))) {
                 rules.add(rule.substitute(values));
             }
         }
+    }
+
+    /** The earliest likely value of another column of a TTL. Unless its default vouches for that, expiry is unknown too. */
+    private Optional<String> estimate(Table table, Column column, Map<String, String> timeColumns, Tokens rule) {
+        Tokens definition = Tokens.of(Days.definition(column));
+        Set<String> read = definition.reads(table.columnNames());
+        if (!read.isEmpty() && timeColumns.keySet().containsAll(read)) {
+            return Optional.of(definition.substitute(timeColumns));
+        }
+        // The time of the insert is no earlier than that of the event.
+        if (!column.defaultExpression().matches("(now|now64|today)\\([^()]*\\)")) {
+            unknown = "The TTL of " + table.name() + " depends on column " + Sql.display(column.name())
+                    + ", so it may have removed rows of any day. If it has not, name the day with --day or --from.";
+        }
+        // A column that is the whole rule holds the time of expiry itself, which says nothing about the event's.
+        return column.baseType().startsWith("Date") && rule.find("+") >= 0
+                ? Optional.of(new TimeColumn(column, 1, days.time().dateZone()).at("dayclose_second"))
+                : Optional.empty();
     }
 
     /** A TTL on one column counts only if the report's first view reads that column. */
@@ -77,7 +92,7 @@ public final class Lifetime {
                         rule.at(when.size()).is("TO") || rule.at(when.size()).is("RECOMPRESS");
                 // Commas also part the keys and assignments of a GROUP BY rule.
                 boolean isRule = !afterGroupBy || (when.find("=") < 0 && when.find("+") >= 0);
-                if (isRule && !keeps) {
+                if (isRule && !keeps && !removesOnlyTombstones(table, rule)) {
                     rules.add(when);
                 }
                 afterGroupBy |= rule.find("GROUP", "BY") >= 0;
@@ -92,6 +107,17 @@ public final class Lifetime {
             }
         }
         return rules;
+    }
+
+    /** FINAL does not show the rows that a ReplacingMergeTree's second argument marks as deleted. */
+    private static boolean removesOnlyTombstones(Table table, Tokens rule) {
+        List<Tokens> arguments = Tokens.of(Engine.arguments(table)).split();
+        return table.family().equals("ReplacingMergeTree")
+                && arguments.size() == 2
+                && rule.find("WHERE") >= 0
+                && rule.from(rule.find("WHERE") + 1)
+                        .sql()
+                        .matches(Pattern.quote(arguments.get(1).sql()) + "( = 1| = true)?");
     }
 
     /** Why expiry cannot be told, if it cannot. */

@@ -99,14 +99,14 @@ final class Lineage {
     /** The column in terms of the detail table's time column, if it depends on nothing else. */
     Optional<String> inTermsOfTime(String column) {
         Trace trace = trace(column);
-        return trace.onlyTime && !trace.calls.contains("arrayJoin")
+        return trace.onlyTime && !outline(column).calls().contains("arrayJoin")
                 ? Optional.of(trace.sql.toString())
                 : Optional.empty();
     }
 
-    /** Every function that has a hand in the column. */
-    Set<String> functionsOf(String column) {
-        return trace(column).calls;
+    /** The column's expression down to the detail table, with gaps for the columns that are not times. */
+    Tokens outline(String column) {
+        return Tokens.of(trace(column).sql.toString());
     }
 
     private Trace trace(String column) {
@@ -120,7 +120,7 @@ final class Lineage {
             trace.onlyTime = false;
             return;
         }
-        trace.calls.addAll(expression.calls());
+
         int at = 0;
         while (at < expression.size()) {
             Token token = expression.at(at++);
@@ -143,7 +143,7 @@ final class Lineage {
 
     private static final class Trace {
         final StringBuilder sql = new StringBuilder();
-        final Set<String> calls = new HashSet<>();
+
         boolean onlyTime = true;
     }
 }

@@ -44,6 +44,9 @@ public record Measure(Column column, Promise promise, String function, String pa
     private static final Pattern NOT_ADDITIVE =
             Pattern.compile("(uniq|countDistinct|sumDistinct|avg|min(?!us)|max|group|var(Pop|Samp)|stddev).*");
 
+    private static final Pattern DIVIDED_OR_ROUNDED = Pattern.compile(
+            "(/ |\\b(round\\w*|floor|ceil|trunc|intDiv)\\()(\\(|nullIf|greatest|to\\w+)*(sum|count)(If)?\\(");
+
     public String name() {
         return column.name();
     }
@@ -61,22 +64,37 @@ public record Measure(Column column, Promise promise, String function, String pa
         return function + "If" + parameters + "(" + Sql.identifier(name()) + ", " + condition + ")";
     }
 
-    static Measure unfilled(Column column) {
-        return new Measure(column, column.defaultExpression().isEmpty() ? Promise.UNFILLED : Promise.NONE, "", "", "");
+    static Measure notCompared(Column column) {
+        return new Measure(column, Promise.NONE, "", "", "");
+    }
+
+    /**
+     * Classifies a column that the view does not fill and whose default is a constant.
+     *
+     * @param grouped whether the view groups rows, so that how often the default is added depends on the blocks
+     */
+    static Measure ofConstant(Column column, Set<String> summed, boolean grouped) {
+        Measure byType = byType(column, summed);
+        if (!byType.isAdditive() || column.defaultExpression().matches("[0.]*")) {
+            return new Measure(column, Promise.UNFILLED, "", "", "");
+        }
+        return grouped ? notCompared(column) : byType;
     }
 
     /**
      * Classifies a column that the view fills.
      *
      * @param summed the plain columns that a SummingMergeTree adds up
-     * @param fedBy the functions through which the views compute it
+     * @param fedBy how the views compute it
      */
-    static Measure of(Column column, Set<String> summed, Set<String> fedBy) {
+    static Measure of(Column column, Set<String> summed, Tokens fedBy) {
         Measure byType = byType(column, summed);
-        boolean unstable = fedBy.stream()
+        boolean unstable = fedBy.calls().stream()
                 .anyMatch(name -> UNSTABLE.matcher(name).matches()
                         || (byType.isAdditive() && NOT_ADDITIVE.matcher(name).matches()));
-        return unstable ? new Measure(column, Promise.NONE, "", "", "") : byType;
+        boolean perBlock =
+                byType.isAdditive() && DIVIDED_OR_ROUNDED.matcher(fedBy.sql()).find();
+        return unstable || perBlock ? notCompared(column) : byType;
     }
 
     static boolean isNumber(Column column) {
@@ -87,9 +105,7 @@ public record Measure(Column column, Promise promise, String function, String pa
         Tokens type = Tokens.of(column.type());
         boolean state = type.at(0).is("AggregateFunction");
         if (!state && !type.at(0).is("SimpleAggregateFunction")) {
-            return summed.contains(column.name())
-                    ? sum(column, column.baseType())
-                    : new Measure(column, Promise.NONE, "", "", "");
+            return summed.contains(column.name()) ? sum(column, column.baseType()) : notCompared(column);
         }
         // Some states carry a serialization version before the function's name.
         List<Tokens> arguments = type.inside(1).split().stream()

@@ -1,11 +1,8 @@
 package dev.dayclose.recon.schema;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.internal.catalog.Table;
 import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.internal.sql.Tokens;
-import dev.dayclose.recon.parts.Fingerprint;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -18,8 +15,14 @@ import java.util.Set;
  * @param feeds the views from the detail table down to this report
  * @param timeColumns the columns that depend on the detail's time column alone, each in terms of it
  * @param readsOutside whether a view reads more than the inserted rows, so a comparison cannot be remembered
+ * @param viewDigest changes when any view on the way is redefined
  */
-public record Report(List<Feed> feeds, List<Measure> measures, Map<String, String> timeColumns, boolean readsOutside)
+public record Report(
+        List<Feed> feeds,
+        List<Measure> measures,
+        Map<String, String> timeColumns,
+        boolean readsOutside,
+        String viewDigest)
         implements Serializable {
 
     public Table table() {
@@ -78,11 +81,5 @@ public record Report(List<Feed> feeds, List<Measure> measures, Map<String, Strin
                 .filter(measure -> !measure.isCompared())
                 .map(Measure::name)
                 .toList();
-    }
-
-    /** Changes when any view on the way is redefined. */
-    public String viewDigest() {
-        return Fingerprint.digest(
-                feeds.stream().map(feed -> feed.view().select()).collect(joining("\n")));
     }
 }

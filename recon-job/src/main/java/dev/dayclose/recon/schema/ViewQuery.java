@@ -73,6 +73,11 @@ public record ViewQuery(String before, String after) implements Serializable {
         return before + " (" + rows + ") " + after;
     }
 
+    boolean groups() {
+        Tokens text = Tokens.of(after);
+        return IntStream.range(0, text.size()).anyMatch(i -> text.matches(i, "GROUP", "BY"));
+    }
+
     /** How many tokens at this index name the table; 0 if they do not. */
     private static int length(Tokens select, int index, TableName table) {
         if (select.at(index + 1).is(".")) {
@@ -135,7 +140,12 @@ public record ViewQuery(String before, String after) implements Serializable {
     Optional<String> outsideInput(Volatility volatility) {
         Tokens text = Tokens.of(over("SELECT 1"));
         for (int i = 0; i < text.size(); i++) {
-            if (text.at(i).is("JOIN") && !text.at(i - 1).is("ARRAY")) {
+            boolean commaJoin = text.at(i).is("FROM")
+                    && text.from(i)
+                                    .until(")", "ARRAY", "WHERE", "GROUP", "ORDER", "SETTINGS")
+                                    .find(",")
+                            >= 0;
+            if (commaJoin || (text.at(i).is("JOIN") && !text.at(i - 1).is("ARRAY"))) {
                 return Optional.of("a JOIN");
             }
             boolean reads = text.at(i).is("FROM") || text.at(i).is("IN");

@@ -1,5 +1,7 @@
 package dev.dayclose.recon.schema;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.client.Statements;
 import dev.dayclose.internal.sql.Query;
@@ -10,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Knows the functions whose result can differ between the insert and tonight. */
 final class Volatility {
@@ -35,6 +38,14 @@ final class Volatility {
             }
         }
         volatileNames.removeAll(HARMLESS);
+    }
+
+    /** The definitions of the SQL functions that the text calls, directly or not. */
+    String userFunctionsIn(Tokens text) {
+        return text.calls().stream()
+                .flatMap(call -> Stream.ofNullable(userDefined.get(call)))
+                .map(body -> body + userFunctionsIn(Tokens.of(body)))
+                .collect(joining());
     }
 
     Optional<String> firstIn(Tokens text) {

@@ -6,8 +6,9 @@ package dev.dayclose.recon.server;
  * @param isHere a condition that holds on this replica only
  */
 public record Node(String name, String isHere) {
-    static final String ELSEWHERE = "dayclose-elsewhere";
-    static final String CHANGED = "dayclose-changed";
+    // Messages reach the job with the password blotted out, so these are not words that one might be part of.
+    static final String ELSEWHERE = "~^~";
+    static final String CHANGED = "^~^";
 
     /** A condition that is true on this node and throws on any other. */
     public String guard() {

@@ -164,8 +164,8 @@ public final class Replicas {
             return List.of();
         }
         if (topology.route() == Topology.Route.CLUSTER && !holders.containsAll(topology.replicas())) {
-            // Only this form passes over nodes that lack the table.
-            return session.query(query.rewrite(text -> text.replace(TABLE, everywhere(table.sql()))));
+
+            return gatherFromSome(table, query);
         }
         Map<String, List<Row>> rows =
                 byReplica(answers(query.rewrite(text -> text.replace(TABLE, table.sql())), holders));
@@ -175,13 +175,33 @@ public final class Replicas {
         return rows.values().stream().flatMap(List::stream).toList();
     }
 
+    /** Only this form passes over nodes that lack the table, but the node that is asked must have it. */
+    private List<Row> gatherFromSome(TableName table, Query query) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return session.query(query.rewrite(text -> text.replace(TABLE, everywhere(table.sql()))));
+            } catch (ClickHouseException e) {
+                if (e.code() != ClickHouseException.UNKNOWN_TABLE) {
+                    throw e;
+                }
+                if (tries == Session.ROUTING_TRIES) {
+                    throw new ClickHouseException(
+                            e.code(),
+                            table + " exists on other replicas, but not on the one that the URL leads to."
+                                    + " Create it on every replica, or use a URL that is balanced over them.");
+                }
+                session.reconnect();
+            }
+        }
+    }
+
     /** Rows of one of the server's logs, which may be off or closed to this user. */
     public List<Row> gatherLog(String log, Query query) {
         TableName table = new TableName("system", log);
         try {
             return gather(table, holders(table), query);
         } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.ACCESS_DENIED) {
+            if (e.code() != ClickHouseException.ACCESS_DENIED && e.code() != ClickHouseException.UNKNOWN_TABLE) {
                 throw e;
             }
             return List.of();

@@ -145,7 +145,8 @@ public final class Session implements Statements, AutoCloseable {
     }
 
     private static boolean refusedWith(ClickHouseException e, String marker) {
-        Matcher first = Pattern.compile(Node.ELSEWHERE + "|" + Node.CHANGED).matcher(e.getMessage());
+        Matcher first = Pattern.compile(Pattern.quote(Node.ELSEWHERE) + "|" + Pattern.quote(Node.CHANGED))
+                .matcher(e.getMessage());
         return e.code() == ClickHouseException.THROW_IF
                 && first.find()
                 && first.group().equals(marker);

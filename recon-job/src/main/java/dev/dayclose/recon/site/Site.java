@@ -15,6 +15,7 @@ import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.ServerClock;
 import dev.dayclose.recon.server.Session;
 import java.time.Duration;
+import java.util.stream.Stream;
 
 /** The open connections and services for one {@link Target}, for one thread. */
 public record Site(
@@ -62,6 +63,12 @@ public record Site(
 
     public Gate gate() {
         return new Gate(replicas, target.written(), target.access().limits().replicaTimeout());
+    }
+
+    /** To be called before a command changes anything. */
+    public void prepareToWrite() {
+        books.spread(Stream.concat(WatermarkStore.TABLES.stream(), Ledger.TABLES.stream())
+                .toList());
     }
 
     public Watermarks watermarks() {
