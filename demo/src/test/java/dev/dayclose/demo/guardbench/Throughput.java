@@ -29,6 +29,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 /**
  * The guarded JdbcSink against the bare one, in pairs whose order alternates. Both send the same settings in the
  * driver's faster RowBinary mode. A run is timed from its first row until the task closes. Arguments: pairs, rows.
+ * With the argument {@code turns}, the two sinks share one job, as {@link TakingTurns} describes.
  */
 public final class Throughput {
     private static final long FIRST_MILLIS =
@@ -42,6 +43,10 @@ public final class Throughput {
     private record Run(double seconds, long checkpoints) {}
 
     public static void main(String[] arguments) throws Exception {
+        if (arguments.length > 0 && arguments[0].equals("turns")) {
+            takeTurns();
+            return;
+        }
         int pairs = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 30;
         long rows = arguments.length > 1 ? Long.parseLong(arguments[1]) : 500_000;
         try (TestServer server = TestServer.start(ZoneId.of("UTC"));
@@ -75,6 +80,20 @@ public final class Throughput {
                     pairs * rows / guardedSeconds);
             printRatio(logRatios);
             countPublications(server, database, 4 * rows);
+        }
+    }
+
+    private static void takeTurns() throws Exception {
+        try (TestServer server = TestServer.start(ZoneId.of("UTC"));
+                TestDatabase database = server.createDatabase()) {
+            Workload.create(database);
+            String url = url(server.url(), database);
+            run(new TakingTurns(bare(url, server), guarded(url, database)), database, 22_000_000);
+            // The first 20 of the 220 pairs are the warm-up.
+            printRatio(TakingTurns.LOG_RATIOS.stream()
+                    .skip(20)
+                    .mapToDouble(Double::doubleValue)
+                    .toArray());
         }
     }
 
