@@ -37,6 +37,17 @@ class ColumnsTest extends OnOneNode {
     }
 
     @Test
+    void exactSetsAreMergedWhereOnePartHasSeveralRowsForAKey() {
+        Events.create(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day AS
+                SELECT toDate(ts) AS day, uniqExactState(user) AS u FROM {db}.events GROUP BY day, tenant;""");
+        db.query(
+                "INSERT INTO {db}.events (ts, id, tenant, user) SETTINGS optimize_on_insert = 0 SELECT 1772971200, number, number % 3, number FROM numbers(9)");
+        assertThat(db.query("SELECT count() FROM {db}.mv")).isEqualTo("3");
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean");
+    }
+
+    @Test
     void floatSumsDifferOnlyBeyondTheTolerance() {
         Dayclose dayclose = load("sumSimpleState(price) AS p, sumState(toFloat32(price)) AS f");
         db.query("ALTER TABLE {db}.events UPDATE price = price + 1e-8 WHERE id = 0 SETTINGS mutations_sync = 1");

@@ -65,7 +65,7 @@ class CommandLineTest extends OnOneNode {
     }
 
     @Test
-    void tellsAWrongPasswordFromAWrongPortFromAServerThatIsDown() throws IOException {
+    void tellsAWrongPasswordFromAServerThatIsDown() throws IOException {
         Dayclose dayclose = Dayclose.on(db);
         assertOneLine(
                 new Dayclose(db, dayclose.url(), dayclose.user(), "s3cret", dayclose.table()).command("run"),
@@ -76,12 +76,6 @@ class CommandLineTest extends OnOneNode {
             closed = socket.getLocalPort();
         }
         assertOneLine(dayclose.via("http://127.0.0.1:" + closed).command("status"), 3, "No answer from ClickHouse");
-        TestServer replicas = TestServer.replicas();
-        assertOneLine(
-                dayclose.via("http://127.0.0.1:" + replicas.query("SELECT tcpPort()"))
-                        .command("run"),
-                2,
-                "native port");
     }
 
     @Test

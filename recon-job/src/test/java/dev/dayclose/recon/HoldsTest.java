@@ -6,9 +6,7 @@ import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.recon.result.DayResult;
 import dev.dayclose.recon.result.Outcome;
 import dev.dayclose.recon.result.TableResult;
-import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
-import dev.dayclose.testkit.Workload;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -179,11 +177,5 @@ class HoldsTest extends OnOneNode {
         Dayclose dayclose =
                 Events.load(db, "SummingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id)", Events.BY_DAY);
         assertHeld(dayclose, "held held held", "is a SummingMergeTree table");
-        try (TestDatabase sharded = TestServer.replicas().createDatabase()) {
-            Workload.create(sharded);
-            sharded.query("CREATE TABLE {db}.front AS {db}.events ENGINE = Distributed('{db}', '{db}', events)");
-            assertThat(reason(Dayclose.on(sharded).table("front").expect("held"), 0))
-                    .contains("is a Distributed table");
-        }
     }
 }

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** A whole night through the command line and Flink, on three replicas. */
+@ResourceLock("replicas")
 class NightTest {
     private static final int ROWS = 300_000;
 

@@ -14,8 +14,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The users here have the grants of deploy/sql/job-grants.sql and nothing more. */
+@ResourceLock("replicas")
 class PrivilegesTest {
     private TestDatabase db;
     private Dayclose admin;

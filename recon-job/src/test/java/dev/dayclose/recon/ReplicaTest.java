@@ -8,6 +8,7 @@ import dev.dayclose.recon.result.Outcome;
 import dev.dayclose.recon.result.TableResult;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestDatabase;
+import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
 import java.util.List;
 import java.util.function.Consumer;
@@ -26,6 +27,22 @@ class ReplicaTest extends OnReplicas {
         assertThat(dayclose.scratch("staging")).isEmpty();
         dayclose.succeed("undo", "--day", DAY.toString());
         assertThat(reportedRows()).isEqualTo(ROWS + 20);
+    }
+
+    @Test
+    void aDistributedTableIsHeldAndTheNativePortIsNamed() {
+        db.query("CREATE TABLE {db}.front AS {db}.events ENGINE = Distributed('{db}', '{db}', events)");
+        assertThat(direct.table("front").expect("held").results().get(0).reason())
+                .contains("is a Distributed table");
+
+        String port = db.query("SELECT tcpPort()");
+        if (System.getenv("DAYCLOSE_TEST_REPLICAS") == null) {
+            throw TestServer.unavailable("A container maps only its HTTP port.");
+        }
+        Dayclose.Output output =
+                direct.via(direct.url().replaceFirst(":[0-9]+/?$", ":" + port)).command("run");
+        assertThat(output.err().lines()).singleElement().asString().contains("native port");
+        assertThat(output.exitCode()).isEqualTo(2);
     }
 
     @Test

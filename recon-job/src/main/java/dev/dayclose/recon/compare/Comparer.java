@@ -1,5 +1,6 @@
 package dev.dayclose.recon.compare;
 
+import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.recon.layout.Piece;
 import dev.dayclose.recon.server.Node;
@@ -8,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 
 /** Compares pieces of one report on one node, within the memory limit. Only totals leave the server. */
 public final class Comparer {
@@ -21,20 +23,26 @@ public final class Comparer {
 
     /** Both sides are FROM clauses from {@link Subject}. */
     public Map<Piece, Comparison> compare(
-            Node node, List<Piece> pieces, String reportSide, String truthSide, Slices slices) {
-        ComparisonQuery query = new ComparisonQuery(subject, pieces);
+            Node node,
+            List<Piece> pieces,
+            String reportSide,
+            String truthSide,
+            Slices slices,
+            ComparisonQuery.Folded folded) {
+        ComparisonQuery quick = new ComparisonQuery(subject, pieces, folded);
+        ComparisonQuery general = new ComparisonQuery(subject, pieces, ComparisonQuery.Folded.NEITHER);
+        String purpose =
+                "comparing " + subject.report().name() + " for " + pieces.get(0).day();
         Map<Piece, Comparison> comparisons = new HashMap<>();
-        pieces.forEach(piece -> comparisons.put(piece, query.nothing()));
-        slices.forEach(
-                node,
-                slice -> query.addTo(
-                        comparisons,
-                        session.scan(
-                                node,
-                                Query.of(query.sql(
-                                        reportSide + " AND " + slice, truthSide + " AND " + slice, node.guard())),
-                                "comparing " + subject.report().name() + " for "
-                                        + pieces.get(0).day())));
+        pieces.forEach(piece -> comparisons.put(piece, general.nothing()));
+        slices.forEach(node, slice -> {
+            Function<ComparisonQuery, List<Row>> ask = query -> session.scan(
+                    node,
+                    Query.of(query.sql(reportSide + " AND " + slice, truthSide + " AND " + slice, node.guard())),
+                    purpose);
+            List<Row> rows = ask.apply(quick);
+            general.addTo(comparisons, ComparisonQuery.metUnfoldedKeys(rows) ? ask.apply(general) : rows);
+        });
         return comparisons;
     }
 
@@ -42,8 +50,13 @@ public final class Comparer {
     public Comparison.Side measureReport(Node node, Piece piece) {
         List<Piece> pieces = List.of(piece);
         String rows = subject.rowsIn(subject.report().name(), pieces);
-        Map<Piece, Comparison> measured =
-                compare(node, pieces, rows, rows + " AND 0", new Slices(session, subject, pieces, 0));
+        Map<Piece, Comparison> measured = compare(
+                node,
+                pieces,
+                rows,
+                rows + " AND 0",
+                new Slices(session, subject, pieces, 0),
+                ComparisonQuery.Folded.NEITHER);
         return Objects.requireNonNull(measured.get(piece)).report();
     }
 }

@@ -35,11 +35,22 @@ public final class ComparisonQuery {
 
     private final Subject subject;
     private final Sorter sorter;
+    private final Folded folded;
     private final List<Measure> compared;
     private final List<Measure> unfilled;
     private final List<Measure> additive;
 
-    public ComparisonQuery(Subject subject, List<Piece> pieces) {
+    /**
+     * The sides that are expected to have one row for each key. The size of an exact set is then read from that row,
+     * which saves building the set once more. The statement counts the keys for which the expectation is wrong.
+     */
+    public enum Folded {
+        NEITHER,
+        TRUTH,
+        BOTH
+    }
+
+    public ComparisonQuery(Subject subject, List<Piece> pieces, Folded folded) {
         this.subject = subject;
         this.sorter = new Sorter(subject.axis(), pieces);
         List<Measure> measures = subject.report().measures();
@@ -48,6 +59,9 @@ public final class ComparisonQuery {
                 .filter(measure -> measure.promise() == Measure.Promise.UNFILLED)
                 .toList();
         this.additive = compared.stream().filter(Measure::isAdditive).toList();
+        this.folded = compared.stream().anyMatch(measure -> measure.promise() == Measure.Promise.SET)
+                ? folded
+                : Folded.NEITHER;
     }
 
     /** Both sides are FROM clauses that end in a WHERE condition. */
@@ -59,14 +73,14 @@ public final class ComparisonQuery {
                 .collect(joining(", "));
         return """
                 SELECT dayclose_partition, %s AS position, if(differs, %s, 0) AS quarter, countIf(differs) AS drifted,
-                       sum(foreign) AS foreign_rows, %s, %s%s,
+                       sum(foreign) AS foreign_rows, sum(unfolded) AS unfolded_keys, %s, %s%s,
                        arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%d)((-(%s), [toString(key)%s]), differs))) AS worst
                 FROM (
-                    SELECT dayclose_partition, dayclose_key AS key, dayclose_axis AS axis, dayclose_a AS in_a, dayclose_b AS in_b,
-                           dayclose_foreign AS foreign%s, %s AS differs
+                    SELECT dayclose_partition, dayclose_key AS key, dayclose_axis AS axis, dayclose_a > 0 AS in_a, dayclose_b > 0 AS in_b,
+                           %s AS unfolded, dayclose_foreign AS foreign%s, %s AS differs
                     FROM (
                         SELECT partitionId(%s) AS dayclose_partition, tuple(%s) AS dayclose_key, any(%s) AS dayclose_axis,
-                               max(dayclose_left) AS dayclose_a, max(NOT dayclose_left) AS dayclose_b,
+                               countIf(dayclose_left) AS dayclose_a, countIf(NOT dayclose_left) AS dayclose_b,
                                countIf(dayclose_left AND (%s)) AS dayclose_foreign%s
                         FROM (SELECT %s, 1 AS dayclose_left FROM %s
                               UNION ALL
@@ -87,6 +101,11 @@ public final class ComparisonQuery {
                                         .map(m -> " + abs(toFloat64(" + excess(m) + "))")
                                         .collect(joining()),
                         each(additive, measure -> "toString(" + excess(measure) + ")"),
+                        switch (folded) {
+                            case NEITHER -> "0";
+                            case TRUTH -> "dayclose_b > 1";
+                            case BOTH -> "greatest(dayclose_a, dayclose_b) > 1";
+                        },
                         each(compared, this::values),
                         differs(),
                         String.join(", ", subject.report().partitionKey()),
@@ -113,13 +132,19 @@ public final class ComparisonQuery {
     }
 
     private String folds(Measure measure) {
-        String both = measure.fold("dayclose_left")
+        String both = fold(measure, "dayclose_left", folded == Folded.BOTH)
                 + numbered(measure, " AS dayclose_a#, ")
-                + measure.fold("NOT dayclose_left")
+                + fold(measure, "NOT dayclose_left", folded != Folded.NEITHER)
                 + numbered(measure, " AS dayclose_b#");
         return measure.promise() == Measure.Promise.SET
                 ? both + ", " + measure.fold("1") + numbered(measure, " AS dayclose_u#")
                 : both;
+    }
+
+    private static String fold(Measure measure, String side, boolean oneRow) {
+        return oneRow && measure.promise() == Measure.Promise.SET
+                ? "maxIf(finalizeAggregation(" + Sql.identifier(measure.name()) + "), " + side + ")"
+                : measure.fold(side);
     }
 
     private String values(Measure measure) {
@@ -190,6 +215,11 @@ public final class ComparisonQuery {
                                 : side + "#"));
         return "countIf(in_%1$s) AS keys_%1$s, toInt64(sumIf(sipHash64(toString(tuple(key%2$s))), in_%1$s)) AS digest_%1$s"
                 .formatted(side, values);
+    }
+
+    /** Whether the statement's rows are void because a side was not folded as expected. */
+    public static boolean metUnfoldedKeys(List<Row> rows) {
+        return rows.stream().anyMatch(row -> row.number("unfolded_keys") > 0);
     }
 
     /** Adds the statement's rows to the comparisons of their pieces. Rows of other pieces are passed over. */

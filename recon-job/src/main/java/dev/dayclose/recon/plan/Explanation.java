@@ -107,7 +107,7 @@ public final class Explanation {
                             .append(";\n")
                             .append(
                                     "\n-- Its comparison. A run that may rebuild puts the truth in a staging table first, and compares with that.\n")
-                            .append(new ComparisonQuery(subject, one)
+                            .append(new ComparisonQuery(subject, one, ComparisonQuery.Folded.NEITHER)
                                     .sql(subject.rowsIn(report.name(), one), subject.truth(one), "1"))
                             .append(";\n");
                 });

@@ -7,6 +7,7 @@ import dev.dayclose.internal.client.ClickHouseException;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.recon.compare.Comparer;
 import dev.dayclose.recon.compare.Comparison;
+import dev.dayclose.recon.compare.ComparisonQuery;
 import dev.dayclose.recon.compare.Slices;
 import dev.dayclose.recon.compare.Subject;
 import dev.dayclose.recon.layout.Piece;
@@ -98,7 +99,7 @@ final class Survey implements AutoCloseable {
             if (truth == null) {
                 examineAll(one, now, use);
             } else {
-                keep(compare(one, subject.rowsIn(truth.table(), one), now), old.finding.basis(), truth, now);
+                keep(compareStaged(one, truth, now), old.finding.basis(), truth, now);
             }
         }
         return Objects.requireNonNull(kept.get(piece)).finding;
@@ -111,11 +112,11 @@ final class Survey implements AutoCloseable {
                 subject.report().name(),
                 pieces.size() == 1 ? pieces.get(0).day() : pieces.size() + " days");
         if (use == Use.COMPARE) {
-            keep(compare(pieces, subject.truth(pieces), now), now, null, now);
+            keep(compareDirectly(pieces, now), now, null, now);
             return;
         }
         Staged truth = staging.truth(node(), pieces, slices(pieces, now));
-        Map<Piece, Comparison> comparisons = compare(pieces, subject.rowsIn(truth.table(), pieces), now);
+        Map<Piece, Comparison> comparisons = compareStaged(pieces, truth, now);
         // An empty truth erases a day, so that is not taken from staging alone.
         List<Piece> emptied = pieces.stream()
                 .filter(piece -> Optional.ofNullable(comparisons.get(piece))
@@ -124,7 +125,7 @@ final class Survey implements AutoCloseable {
                 .filter(piece -> !now.anywhere(subject.days(List.of(piece))).isEmpty())
                 .toList();
         if (!emptied.isEmpty()
-                && compare(emptied, subject.truth(emptied), now).values().stream()
+                && compareDirectly(emptied, now).values().stream()
                         .anyMatch(c -> c.truth().keys() > 0)) {
             throw new Disturbed("the staging table lost its rows");
         }
@@ -135,16 +136,37 @@ final class Survey implements AutoCloseable {
     long shortcutErrors(Piece piece, Snapshot now) {
         List<Piece> one = List.of(piece);
         return comparer
-                .compare(node(), one, subject.truth(one), subject.truthByPlainFinal(one), slices(one, now))
+                .compare(
+                        node(),
+                        one,
+                        subject.truth(one),
+                        subject.truthByPlainFinal(one),
+                        slices(one, now),
+                        ComparisonQuery.Folded.NEITHER)
                 .values()
                 .stream()
                 .mapToLong(comparison -> comparison.drift().keys())
                 .sum();
     }
 
-    private Map<Piece, Comparison> compare(List<Piece> pieces, String truth, Snapshot now) {
+    private Map<Piece, Comparison> compareDirectly(List<Piece> pieces, Snapshot now) {
+        return compare(pieces, subject.truth(pieces), now, ComparisonQuery.Folded.NEITHER);
+    }
+
+    private Map<Piece, Comparison> compareStaged(List<Piece> pieces, Staged truth, Snapshot now) {
+        boolean merged = now.parts(node().name(), subject.stored(pieces)).size()
+                <= Piece.reportPartitions(pieces).size();
+        return compare(
+                pieces,
+                subject.rowsIn(truth.table(), pieces),
+                now,
+                merged ? ComparisonQuery.Folded.BOTH : ComparisonQuery.Folded.TRUTH);
+    }
+
+    private Map<Piece, Comparison> compare(
+            List<Piece> pieces, String truth, Snapshot now, ComparisonQuery.Folded folded) {
         return comparer.compare(
-                node(), pieces, subject.rowsIn(subject.report().name(), pieces), truth, slices(pieces, now));
+                node(), pieces, subject.rowsIn(subject.report().name(), pieces), truth, slices(pieces, now), folded);
     }
 
     private void keep(Map<Piece, Comparison> comparisons, Snapshot basis, @Nullable Staged truth, Snapshot now) {
