@@ -138,9 +138,6 @@ class ManualTest {
                 Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]*))?\\)").matcher(prose(page));
         while (link.find()) {
             Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
-            if (!Files.exists(target) && isInTheReadmesTable(target)) {
-                continue;
-            }
             assertThat(target).exists();
             if (link.group(2) != null) {
                 assertThat(prose(target)
@@ -161,11 +158,6 @@ class ManualTest {
                         .skip(1)
                         .map(page -> "(" + Launched.ROOT.relativize(page) + ")")
                         .toList());
-    }
-
-    private static boolean isInTheReadmesTable(Path page) throws IOException {
-        return Files.readString(Launched.ROOT.resolve("README.md"))
-                .contains("(" + Launched.ROOT.relativize(page.normalize()) + ") |");
     }
 
     private static String prose(Path page) throws IOException {
