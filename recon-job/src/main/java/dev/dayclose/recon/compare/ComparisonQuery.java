@@ -74,7 +74,7 @@ public final class ComparisonQuery {
         return """
                 SELECT dayclose_partition, %s AS position, if(differs, %s, 0) AS quarter, countIf(differs) AS drifted,
                        sum(foreign) AS foreign_rows, sum(unfolded) AS unfolded_keys, %s, %s%s,
-                       arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%d)((-(%s), [toString(key)%s]), differs))) AS worst
+                       arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%s)((-(%s), [toString(key)%s]), differs))) AS worst
                 FROM (
                     SELECT dayclose_partition, dayclose_key AS key, dayclose_axis AS axis, dayclose_a > 0 AS in_a, dayclose_b > 0 AS in_b,
                            %s AS unfolded, dayclose_foreign AS foreign%s, %s AS differs

@@ -135,7 +135,7 @@ final class Grid {
             return List.of();
         }
         String spans = days.stream()
-                .map(day -> "(%d, %d, %d)"
+                .map(day -> "(%s, %s, %s)"
                         .formatted(
                                 day.toEpochDay(),
                                 Math.max(0, detail.days().start(day).getEpochSecond()),
@@ -144,16 +144,16 @@ final class Grid {
         Query query = Query.of("""
                 SELECT toDate(day) AS date, %s AS source, id, min(second) * 1000 AS start, (max(second) + 1) * 1000 AS end %s
                 FROM (SELECT day, dayclose_second AS second, %s AS id %s
-                      FROM (SELECT span.1 AS day, toInt64(arrayJoin(range(span.2, span.3, %d)) + arrayJoin([0, %d])) AS dayclose_second
+                      FROM (SELECT span.1 AS day, toInt64(arrayJoin(range(span.2, span.3, %s)) + arrayJoin([0, %s])) AS dayclose_second
                             FROM (SELECT arrayJoin(%s) AS span)))
                 GROUP BY day, id ORDER BY start""".formatted(
                         detail.days().partitionIdAt(detail.noon("day")),
                         forEachKey(i ->
-                                (", min(rank%1$d) AS first%1$d, max(rank%1$d) AS last%1$d, any(type%1$d) AS typed%1$d, arraySort(groupArray(rank%1$d))"
-                                                + " = arraySort((r, s) -> s, groupArray(rank%1$d), groupArray(second)) AS rises%1$d")
+                                (", min(rank%1$s) AS first%1$s, max(rank%1$s) AS last%1$s, any(type%1$s) AS typed%1$s, arraySort(groupArray(rank%1$s))"
+                                                + " = arraySort((r, s) -> s, groupArray(rank%1$s), groupArray(second)) AS rises%1$s")
                                         .formatted(i)),
                         partitionId,
-                        forEachKey(i -> ", dense_rank() OVER (ORDER BY %2$s) AS rank%1$d, toTypeName(%2$s) AS type%1$d"
+                        forEachKey(i -> ", dense_rank() OVER (ORDER BY %2$s) AS rank%1$s, toTypeName(%2$s) AS type%1$s"
                                 .formatted(i, ofSecond(timeKeys.get(i)))),
                         STEP,
                         STEP - 1,

@@ -111,7 +111,7 @@ final class Swapper {
         return IntStream.rangeClosed(
                         1, Tokens.of(report.partitionKey()).elements().size())
                 .mapToObj(element ->
-                        "(SELECT _partition_value.%d FROM %s WHERE _partition_id = %s AND %s LIMIT 1 SETTINGS apply_deleted_mask = 0)"
+                        "(SELECT _partition_value.%s FROM %s WHERE _partition_id = %s AND %s LIMIT 1 SETTINGS apply_deleted_mask = 0)"
                                 .formatted(element, table.sql(), Sql.literal(partition), guard))
                 .collect(joining(", ", "tuple(", ")"));
     }

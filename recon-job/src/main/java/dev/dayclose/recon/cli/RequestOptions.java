@@ -1,0 +1,173 @@
+package dev.dayclose.recon.cli;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.internal.client.ConfigurationException;
+import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.plan.DayName;
+import dev.dayclose.recon.plan.Request;
+import dev.dayclose.recon.plan.Selection;
+import dev.dayclose.recon.rebuild.Policy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of {@code run} that choose days and set the brakes. */
+final class RequestOptions {
+    @Option(names = "--dry-run", description = "Compare, and change nothing. SELECT and SHOW are enough.")
+    private boolean dryRun;
+
+    @Option(
+            names = "--day",
+            paramLabel = "DAY",
+            description = "Only this day: 2026-03-08, 20260308 or yesterday. Repeatable.")
+    private List<DayName> days = new ArrayList<>();
+
+    @Option(names = "--from", paramLabel = "DAY", description = "The first day.")
+    private @Nullable DayName from;
+
+    @Option(names = "--to", paramLabel = "DAY", description = "The last day.")
+    private @Nullable DayName to;
+
+    @Option(names = "--skip-report", paramLabel = "DB.TABLE", description = "Leave this report out. Repeatable.")
+    private List<TableName> skipped = new ArrayList<>();
+
+    @Option(
+            names = "--settle",
+            paramLabel = "TIME",
+            defaultValue = "10m",
+            description = "A day stays open this long after a write. Default: ${DEFAULT-VALUE}.")
+    private Duration settle;
+
+    @Option(
+            names = "--wait",
+            paramLabel = "TIME",
+            defaultValue = "0s",
+            description = "Wait this long for yesterday to close. Default: ${DEFAULT-VALUE}.")
+    private Duration wait;
+
+    @Option(
+            names = "--max-open",
+            paramLabel = "TIME",
+            defaultValue = "6h",
+            description = "Exit 1 for a day that is open for longer. Default: ${DEFAULT-VALUE}.")
+    private Duration maxOpen;
+
+    @Option(
+            names = "--rebuild-within",
+            paramLabel = "TIME",
+            defaultValue = "35d",
+            description = "Hold older days unless they are named. Default: ${DEFAULT-VALUE}.")
+    private Duration rebuildWithin;
+
+    @Option(
+            names = "--max-change",
+            paramLabel = "SHARE",
+            defaultValue = "10%",
+            description = "Hold a day whose totals would fall by more. Default: 10%%.")
+    private String maxChange;
+
+    @Option(
+            names = "--accept-view-change",
+            description = "Rebuild days that were verified under another definition of the view.")
+    private boolean acceptViewChange;
+
+    @Option(
+            names = "--accept-history-rewrite",
+            description = "Rebuild from a view with a JOIN, a dictionary or now(), with today's values.")
+    private boolean acceptHistoryRewrite;
+
+    @Option(
+            names = "--accept-other-writers",
+            description = "Rebuild even if that erases rows inserted straight into the report.")
+    private boolean acceptOtherWriters;
+
+    @Option(
+            names = "--allow-full-scan",
+            description = "Read the whole table under FINAL where a row can move between days.")
+    private boolean allowFullScan;
+
+    @Option(
+            names = "--view-sql",
+            paramLabel = "DB.VIEW=FILE",
+            description = "The view's definition, where the server hides it. Repeatable.")
+    private Map<TableName, Path> viewSql = new LinkedHashMap<>();
+
+    @Option(
+            names = "--float-tolerance",
+            paramLabel = "RATIO",
+            defaultValue = "1e-9",
+            description = "How far float sums may differ. Default: ${DEFAULT-VALUE}.")
+    private double floatTolerance;
+
+    @Option(names = "--full", description = "Compare days that have not changed too.")
+    private boolean full;
+
+    @Option(
+            names = "--verify-final",
+            description = "Also compute each day by FINAL over the whole table, and fail on any difference.")
+    private boolean verifyFinal;
+
+    @Option(
+            names = "--time-budget",
+            paramLabel = "TIME",
+            defaultValue = "3h",
+            description = "Start no further day after this long. Default: ${DEFAULT-VALUE}.")
+    private Duration timeBudget;
+
+    @Option(
+            names = "--attempts",
+            paramLabel = "N",
+            defaultValue = "5",
+            description = "Tries for a day that keeps changing. Default: ${DEFAULT-VALUE}.")
+    private int attempts;
+
+    @Option(
+            names = "--keep-undo",
+            paramLabel = "TIME",
+            defaultValue = "14d",
+            description = "How long replaced partitions are kept. Default: ${DEFAULT-VALUE}.")
+    private Duration keepUndo;
+
+    Request request() {
+        if (!days.isEmpty() && (from != null || to != null)) {
+            throw new ConfigurationException("--day cannot be combined with --from or --to. Give days or a range.");
+        }
+        if (!(floatTolerance >= 0 && floatTolerance < 1)) {
+            throw new ConfigurationException(
+                    "--float-tolerance is " + floatTolerance + ", but must be from 0 to below 1, such as 1e-9.");
+        }
+        Set<Policy.Flag> flags = Map.of(
+                        Policy.Flag.DRY_RUN, dryRun,
+                        Policy.Flag.FULL, full,
+                        Policy.Flag.VERIFY_FINAL, verifyFinal,
+                        Policy.Flag.ALLOW_FULL_SCAN, allowFullScan,
+                        Policy.Flag.ACCEPT_VIEW_CHANGE, acceptViewChange,
+                        Policy.Flag.ACCEPT_HISTORY_REWRITE, acceptHistoryRewrite,
+                        Policy.Flag.ACCEPT_OTHER_WRITERS, acceptOtherWriters)
+                .entrySet()
+                .stream()
+                .filter(Map.Entry::getValue)
+                .map(Map.Entry::getKey)
+                .collect(toSet());
+        Map<TableName, String> views = new HashMap<>();
+        viewSql.forEach((view, file) -> views.put(view, Values.file("--view-sql", file)));
+        return new Request(
+                new Selection(days, from, to),
+                new Policy(settle, Values.share(maxChange), Values.positive("--attempts", attempts), keepUndo, flags),
+                wait,
+                maxOpen,
+                rebuildWithin,
+                timeBudget,
+                floatTolerance,
+                views,
+                Set.copyOf(skipped));
+    }
+}
