@@ -13,12 +13,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A batch whose reply is lost is sent again, to any of three replicas. */
 @Tag("pipeline")
 class RetryTest {
-    private static final int ROWS = 300;
+    /** {@code -Ddayclose.retryRows=900000} tries three full days. */
+    private static final int ROWS = Integer.getInteger("dayclose.retryRows", 300);
 
     private static Event[] threeDays() {
         long first = Instant.parse("2024-03-01T00:00:00Z").toEpochMilli();
         return IntStream.range(0, ROWS)
-                .mapToObj(i -> new Event("row" + i, first + i * (3 * 86_400_000L / ROWS)))
+                .mapToObj(i -> new Event("row" + i, first + 3L * 86_400_000 * i / ROWS))
                 .toArray(Event[]::new);
     }
 
@@ -30,7 +31,7 @@ class RetryTest {
             Job.of(shop.bare("", "")).run(threeDays());
 
             assertThat(shop.detailRows()).isEqualTo(ROWS);
-            assertThat(shop.reportRows()).isEqualTo(2 * ROWS);
+            assertThat(shop.reportRows()).isEqualTo(2L * ROWS);
         }
     }
 

@@ -6,7 +6,7 @@ import dev.dayclose.internal.state.StateTable;
 import dev.dayclose.recon.result.DayResult;
 import dev.dayclose.recon.result.Drift;
 import dev.dayclose.recon.result.Outcome;
-import dev.dayclose.recon.server.ServerClock;
+import dev.dayclose.recon.server.RunClock;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -55,13 +55,13 @@ public final class History {
     private static final long ENDED = Long.MAX_VALUE;
 
     private final Books books;
-    private final ServerClock clock;
+    private final RunClock clock;
     private final String run;
 
     /** A result and the time that it took. */
     public record Entry(DayResult result, Duration took) implements Serializable {}
 
-    public History(Books books, ServerClock clock, String run) {
+    public History(Books books, RunClock clock, String run) {
         this.books = books;
         this.clock = clock;
         this.run = run;

@@ -4,7 +4,7 @@ import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.internal.state.StateTable;
-import dev.dayclose.recon.server.ServerClock;
+import dev.dayclose.recon.server.RunClock;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -45,9 +45,9 @@ public final class Ledger {
     public static final List<StateTable> TABLES = List.of(DAYS, COMPARISONS, SWAPS, History.RESULTS, History.RUNS);
 
     private final Books books;
-    private final ServerClock clock;
+    private final RunClock clock;
 
-    public Ledger(Books books, ServerClock clock) {
+    public Ledger(Books books, RunClock clock) {
         this.books = books;
         this.clock = clock;
     }

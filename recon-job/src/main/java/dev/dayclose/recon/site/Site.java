@@ -12,7 +12,7 @@ import dev.dayclose.recon.parts.Gate;
 import dev.dayclose.recon.schema.Detail;
 import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.ServerClock;
+import dev.dayclose.recon.server.RunClock;
 import dev.dayclose.recon.server.Session;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -22,7 +22,7 @@ public record Site(
         Target target,
         Session session,
         Replicas replicas,
-        ServerClock clock,
+        RunClock clock,
         StateStore store,
         Books books,
         Ledger ledger,
@@ -33,7 +33,7 @@ public record Site(
     public static Site open(Target target) {
         Session session = new Session(target.access());
         Replicas replicas = new Replicas(session, target.topology());
-        ServerClock clock = new ServerClock(session);
+        RunClock clock = new RunClock(session);
         StateStore store = new StateStore(session, target.detail().name(), target.stateDatabase());
         Books books = new Books(session, replicas, store);
         return new Site(

@@ -1,6 +1,7 @@
 package dev.dayclose.internal.progress;
 
 import dev.dayclose.internal.client.Pause;
+import dev.dayclose.internal.client.ServerClock;
 import dev.dayclose.internal.watermark.Progress;
 import dev.dayclose.internal.watermark.Subtask;
 import dev.dayclose.internal.watermark.WatermarkStore;

@@ -1,4 +1,4 @@
-package dev.dayclose.internal.progress;
+package dev.dayclose.internal.client;
 
 import java.time.Instant;
 
