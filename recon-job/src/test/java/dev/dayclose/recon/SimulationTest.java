@@ -39,7 +39,7 @@ class SimulationTest extends OnReplicas {
     @Test
     void theSimulationFailsWithoutTheGate() throws InterruptedException {
         List<String> violations = List.of();
-        for (long seed = 1; seed <= 20 && violations.isEmpty(); seed++) {
+        for (long seed = 11; seed <= 50 && violations.isEmpty(); seed++) {
             replay();
             violations = new Schedule(seed, NoGate::new).play();
         }

@@ -34,24 +34,26 @@ final class Bench implements AutoCloseable {
         dayclose("close", "--pipeline", "bench", "--through", LAST_DAY.toString());
     }
 
-    /** The day in parts that each span all of it, so that FINAL has to merge them. */
-    void load(LocalDate day, long rows, int parts, long users) {
-        for (int part = 0; part < parts; part++) {
-            insert(day, rows * part / parts, rows * (part + 1) / parts - rows * part / parts, users);
+    /** The day in inserts that each span all of it. With one, no parts overlap; with more, FINAL has to merge them. */
+    void load(LocalDate day, long rows, int inserts, long users) {
+        for (int first = 0; first < inserts; first++) {
+            insert(day, rows, "number * " + inserts + " + " + first, rows / inserts, users);
         }
     }
 
-    private void insert(LocalDate day, long from, long count, long users) {
-        db.query(
-                "INSERT INTO {db}.events SELECT * REPLACE (cityHash64(id) % " + users + " AS user_id) FROM ("
-                        + Workload.rows(day, from, count)
-                        + ") SETTINGS min_insert_block_size_rows = 1e9, min_insert_block_size_bytes = 1e11, max_insert_block_size = 1e9, max_insert_threads = 1");
+    /** Row n of the day's rows is always the same. They come in the order of time, which spares the server a sort. */
+    private void insert(LocalDate day, long dayRows, String n, long count, long users) {
+        db.query("""
+                INSERT INTO {db}.events (id, settle_ms, rev, tenant_id, user_id, amount, create_time)
+                WITH %s AS n, toUInt64(%s) * 86400000 + intDiv(n * 86400000, %s) AS millis
+                SELECT toString(n), millis, 1, intHash32(n) %% 50, intHash64(n) %% %s, toDecimal64(1 + n %% 99991, 2) / 100, intDiv(millis, 1000)
+                FROM numbers(%s)""".formatted(n, day.toEpochDay(), dayRows, users, count));
     }
 
-    /** The last day as 20 parts and a replay, with a copy of its drifted report for each round. */
+    /** The last day as 20 overlapping inserts and a replay, with a copy of its drifted report for each round. */
     void loadDrifted(long rows, long users) {
         load(LAST_DAY, rows, 20, users);
-        insert(LAST_DAY, 1000, REPLAYED, users);
+        insert(LAST_DAY, rows, "number + 1000", REPLAYED, users);
         db.query("OPTIMIZE TABLE {db}.rpt FINAL SETTINGS optimize_skip_merged_partitions = 1");
         db.query("CREATE TABLE {db}.rpt_drifted AS {db}.rpt");
         db.query("ALTER TABLE {db}.rpt_drifted REPLACE PARTITION ID '" + Runbook.partition(LAST_DAY)

@@ -103,7 +103,7 @@ public final class Benchmark implements Runnable {
                     .minusDays(13)
                     .datesUntil(Bench.LAST_DAY.plusDays(1))
                     .toList();
-            // Earlier days are fully merged, which is the runbook's best case.
+            // Earlier days have no overlapping parts, as after merges, which favours the runbook.
             days.subList(0, 13).forEach(day -> bench.load(day, rows, 1, Bench.WORKLOAD_USERS));
             bench.loadDrifted(rows, Bench.WORKLOAD_USERS);
             bench.run("rebuilt");

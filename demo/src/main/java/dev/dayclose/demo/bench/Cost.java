@@ -11,7 +11,7 @@ import java.util.Locale;
  *
  * @param wall seconds at the client
  * @param server the statements' durations, added up
- * @param detailRows rows read by statements that name the detail table
+ * @param detailRows rows read by statements that name the detail table; EXPLAIN and DESCRIBE count their own lines, and are left out
  * @param peakBytes the most memory that one statement took
  */
 record Cost(
@@ -27,7 +27,8 @@ record Cost(
         double[] sums = Arrays.stream(server.query("""
                         SELECT sum(query_duration_ms) / 1e3,
                                sum(ProfileEvents['UserTimeMicroseconds'] + ProfileEvents['SystemTimeMicroseconds']) / 1e6,
-                               sum(read_rows), sumIf(read_rows, arrayExists(t -> endsWith(t, '.events'), tables)), count(), max(memory_usage)
+                               sum(read_rows), sumIf(read_rows, query_kind NOT IN ('Explain', 'Describe') AND arrayExists(t -> endsWith(t, '.events'), tables)),
+                               count(), max(memory_usage)
                         FROM system.query_log
                         WHERE type != 'QueryStart' AND NOT startsWith(query, 'SELECT toUnixTimestamp64Micro')
                           AND toUnixTimestamp64Micro(query_start_time_microseconds) BETWEEN %s AND %s""".formatted(since, until)).split("\t", -1))
