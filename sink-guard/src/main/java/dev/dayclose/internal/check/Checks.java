@@ -57,7 +57,7 @@ public final class Checks {
         List<Finding> findings =
                 settings(profile(), given -> InsertConnection.readBack(subject.endpoint(), given.settings()));
         findings.addAll(tables(catalog, detail));
-        findings.addAll(WriterAudit.run(server, subject, catalog.viewsOn(subject.table())));
+        findings.addAll(WriterAudit.run(server, subject, detail, catalog.viewsOn(subject.table())));
         return ordered(findings.stream());
     }
 

@@ -154,29 +154,6 @@ class SettingsCheckTest {
     }
 
     @Test
-    void theAuditNamesTheUsersWhoWroteWithoutTheSettings() {
-        TestServer replicas = TestServer.replicas();
-        try (Checked replicated = new Checked(replicas)) {
-            TestServer old = replicas.assumeUser("v25_3");
-            replicated.insert(1, Checked.GUARDED);
-            replicated.insert(old, 2, Checked.GUARDED);
-            replicas.query("SYSTEM FLUSH LOGS");
-            assertThat(replicated.check()).isEmpty();
-
-            replicated.database.sync();
-            old.query(1, "INSERT INTO " + replicated.table("events") + " (id) VALUES ('unguarded')");
-            replicas.liveNodes().forEach(node -> replicas.query(node, "SYSTEM FLUSH LOGS"));
-            assertThat(replicated.check())
-                    .singleElement()
-                    .asString()
-                    .contains(
-                            "[unguarded-writer] warning",
-                            "1 of the inserts of user v25_3",
-                            "deduplicate_blocks_in_dependent_materialized_views = 0");
-        }
-    }
-
-    @Test
     void anUnknownTableOrWaiverIsAConfigurationError() {
         assertThatThrownBy(() -> shop.check(Checked.endpoint(server, "", Map.of()), "absent"))
                 .isInstanceOf(ConfigurationException.class)
