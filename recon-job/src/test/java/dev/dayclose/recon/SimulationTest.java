@@ -33,22 +33,29 @@ class SimulationTest extends OnReplicas {
     @ParameterizedTest
     @MethodSource("seeds")
     void everyScheduleEndsRightAndNoRebuildIsFalse(long seed) throws InterruptedException {
-        assertThat(new Schedule(seed, Site::gate).play()).isEmpty();
+        assertThat(new Schedule(seed, Site::gate, Menu.EVERYTHING).play()).isEmpty();
     }
 
     @Test
     void theSimulationFailsWithoutTheGate() throws InterruptedException {
         List<String> violations = List.of();
-        for (long seed = 11; seed <= 50 && violations.isEmpty(); seed++) {
+        for (long seed = 1; seed <= 20 && violations.isEmpty(); seed++) {
             replay();
-            violations = new Schedule(seed, NoGate::new).play();
+            violations = new Schedule(seed, NoGate::new, Menu.ONE_LATE_WRITE).play();
         }
         assertThat(violations).anyMatch(violation -> violation.startsWith("false rebuilt"));
     }
 
+    /** How many faults a schedule has at most, and from how many of the 20 lots it draws them. */
+    private record Menu(int faults, int lots) {
+        static final Menu EVERYTHING = new Menu(4, 20);
+        /** A later fault can end the run or force another attempt, which hides a missing gate. */
+        static final Menu ONE_LATE_WRITE = new Menu(1, 4);
+    }
+
     /** One run under faults, then one in peace. The seed fixes the draws; the servers' timing is their own. */
     private final class Schedule implements FaultProxy.Interceptor {
-        private static final int FAULTS = 4;
+        private final Menu menu;
 
         private final Random random;
         private final Function<Site, Gate> gate;
@@ -58,7 +65,8 @@ class SimulationTest extends OnReplicas {
         private boolean working;
         private boolean seenRightSinceSwap;
 
-        Schedule(long seed, Function<Site, Gate> gate) {
+        Schedule(long seed, Function<Site, Gate> gate, Menu menu) {
+            this.menu = menu;
             this.random = new Random(seed * 104_729);
             this.gate = gate;
             if (seed % 2 == 0) {
@@ -119,11 +127,11 @@ class SimulationTest extends OnReplicas {
                     ? 0.7
                     : isScan(statement) || isComparison(statement) ? 0.15 : working ? 0.025 : 0.003;
             List<Integer> live = db.server().liveNodes();
-            if (happened.size() == FAULTS || random.nextDouble() >= chance) {
+            if (happened.size() == menu.faults || random.nextDouble() >= chance) {
                 return FaultProxy.Action.pass();
             }
             int node = live.get(random.nextInt(live.size()));
-            int fault = random.nextInt(20);
+            int fault = random.nextInt(menu.lots);
             if (fault < 11) {
                 observe();
             }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -41,12 +42,8 @@ final class CheckCommand extends Subcommand {
             description = "Instead, run a whole rebuild and undo on scratch tables, as the job's user.")
     private boolean rehearse;
 
-    @Option(
-            names = "--format",
-            paramLabel = "table|json",
-            defaultValue = "table",
-            description = "Default: ${DEFAULT-VALUE}.")
-    private Format format;
+    @Mixin
+    private SharedOptions.Output output;
 
     @Override
     public Integer call() {
@@ -61,7 +58,7 @@ final class CheckCommand extends Subcommand {
                     Checks.forCommandLine(
                             endpoint, address.table(), address.stateDatabase(), retryHorizon, Set.copyOf(waived)));
         }
-        out().println(format == Format.JSON ? CheckOutput.json(findings) : CheckOutput.text(findings));
+        out().println(output.format == Format.JSON ? CheckOutput.json(findings) : CheckOutput.text(findings));
         return findings.values().stream().flatMap(List::stream).anyMatch(Finding::fails) ? 1 : 0;
     }
 }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of {@code run} that choose days and set the brakes. */
@@ -39,12 +40,8 @@ final class RequestOptions {
     @Option(names = "--skip-report", paramLabel = "DB.TABLE", description = "Leave this report out. Repeatable.")
     private List<TableName> skipped = new ArrayList<>();
 
-    @Option(
-            names = "--settle",
-            paramLabel = "TIME",
-            defaultValue = "10m",
-            description = "A day stays open this long after a write. Default: ${DEFAULT-VALUE}.")
-    private Duration settle;
+    @Mixin
+    private SharedOptions.Settling settling;
 
     @Option(
             names = "--wait",
@@ -161,7 +158,12 @@ final class RequestOptions {
         viewSql.forEach((view, file) -> views.put(view, Values.file("--view-sql", file)));
         return new Request(
                 new Selection(days, from, to),
-                new Policy(settle, Values.share(maxChange), Values.positive("--attempts", attempts), keepUndo, flags),
+                new Policy(
+                        settling.time,
+                        Values.share(maxChange),
+                        Values.positive("--attempts", attempts),
+                        keepUndo,
+                        flags),
                 wait,
                 maxOpen,
                 rebuildWithin,

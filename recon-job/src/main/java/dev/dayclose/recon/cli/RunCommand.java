@@ -79,26 +79,22 @@ final class RunCommand extends Subcommand {
                     "Other runs may remove this run's staging once it is silent for this long. Default: ${DEFAULT-VALUE}.")
     private Duration staleAfter;
 
-    @Option(
-            names = "--format",
-            paramLabel = "table|json",
-            defaultValue = "table",
-            description = "Default: ${DEFAULT-VALUE}.")
-    private Format format;
+    @Mixin
+    private SharedOptions.Output output;
 
     @Option(names = "--metrics-file", paramLabel = "FILE", description = "Write Prometheus text.")
     private @Nullable Path metricsFile;
 
-    @Option(names = "--html", paramLabel = "FILE", description = "Write a self-contained page.")
-    private @Nullable Path html;
+    @Mixin
+    private SharedOptions.Page page;
 
     @Override
     public Integer call() {
         Values.positive("--parallelism", parallelism);
-        RunOutput output =
-                new RunOutput(format, main.colour(), Objects.toString(metricsFile, ""), Objects.toString(html, ""));
+        RunOutput destinations = new RunOutput(
+                output.format, main.colour(), Objects.toString(metricsFile, ""), Objects.toString(page.file, ""));
         if (!ReconJob.isUnattended()) {
-            output.requireWritable();
+            destinations.requireWritable();
         }
         if (explain) {
             Request request = wishes.request();
@@ -108,8 +104,8 @@ final class RunCommand extends Subcommand {
                     .forEach(address -> out().println(Explanation.of(access, address, request)));
             return 0;
         }
-        Optional<List<TableResult>> results = ReconJob.run(plans(main.environment()), parallelism, output);
-        results.ifPresent(tables -> output.write(tables, out()));
+        Optional<List<TableResult>> results = ReconJob.run(plans(main.environment()), parallelism, destinations);
+        results.ifPresent(tables -> destinations.write(tables, out()));
         return results.map(TableResult::worstExitCode).orElse(0);
     }
 

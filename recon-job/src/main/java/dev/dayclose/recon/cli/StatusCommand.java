@@ -7,12 +7,10 @@ import dev.dayclose.recon.output.TextOutput;
 import dev.dayclose.recon.plan.Status;
 import dev.dayclose.recon.result.TableResult;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 
 @Command(
         name = "status",
@@ -20,31 +18,25 @@ import picocli.CommandLine.Option;
         footerHeading = "%nExample:%n",
         footer = "  dayclose status --table shop.events --html status.html")
 final class StatusCommand extends Subcommand {
-    @Option(
-            names = "--settle",
-            paramLabel = "TIME",
-            defaultValue = "10m",
-            description = "A day stays open this long after a write. Default: ${DEFAULT-VALUE}.")
-    private Duration settle;
+    @Mixin
+    private SharedOptions.Settling settling;
 
-    @Option(
-            names = "--format",
-            paramLabel = "table|json",
-            defaultValue = "table",
-            description = "Default: ${DEFAULT-VALUE}.")
-    private Format format;
+    @Mixin
+    private SharedOptions.Output output;
 
-    @Option(names = "--html", paramLabel = "FILE", description = "Write a self-contained page.")
-    private @Nullable Path html;
+    @Mixin
+    private SharedOptions.Page page;
 
     @Override
     public Integer call() {
-        Optional<Path> page = Optional.ofNullable(html);
-        page.ifPresent(OutputFile::requireWritable);
-        List<TableResult> tables = connection.onEach(main.environment(), site -> Status.read(site, settle));
-        out().println((format == Format.JSON ? JsonOutput.status(tables) : new TextOutput(main.colour()).status(tables))
+        Optional<Path> html = Optional.ofNullable(page.file);
+        html.ifPresent(OutputFile::requireWritable);
+        List<TableResult> tables = connection.onEach(main.environment(), site -> Status.read(site, settling.time));
+        out().println((output.format == Format.JSON
+                        ? JsonOutput.status(tables)
+                        : new TextOutput(main.colour()).status(tables))
                 .stripTrailing());
-        page.ifPresent(file -> OutputFile.write(file, HtmlOutput.page(tables)));
+        html.ifPresent(file -> OutputFile.write(file, HtmlOutput.page(tables)));
         return 0;
     }
 }
