@@ -13,7 +13,8 @@ CREATE TABLE IF NOT EXISTS `shop`.`dayclose_watermarks` (
     phase LowCardinality(String),
     backfill Bool,
     watermark Nullable(DateTime64(3, 'UTC')),
-    reached Nullable(DateTime64(3, 'UTC'))
+    reached Nullable(DateTime64(3, 'UTC')),
+    flink_watermarks Bool
 ) ENGINE = ReplicatedReplacingMergeTree(version)
 ORDER BY (detail, pipeline, kind, item)
 TTL toDateTime(seen) + INTERVAL 400 DAY WHERE kind = 'day'

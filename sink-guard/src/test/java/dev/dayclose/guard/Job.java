@@ -17,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -203,11 +204,13 @@ final class Job implements AutoCloseable {
 
     /** The failure that caused the latest restart; empty if there was none. */
     String lastRestartCause() {
-        return unchecked(() -> Optional.ofNullable(CLUSTER.getExecutionGraph(id)
-                        .get()
-                        .getAllExecutionVertices()
-                        .iterator()
-                        .next())
+        return unchecked(() -> StreamSupport.stream(
+                        CLUSTER.getExecutionGraph(id)
+                                .get()
+                                .getAllExecutionVertices()
+                                .spliterator(),
+                        false)
+                .findFirst()
                 .flatMap(vertex -> vertex.getExecutionHistory().getHistoricalExecutions().stream()
                         .flatMap(execution -> execution.getFailureInfo().stream())
                         .reduce((first, second) -> second))

@@ -56,6 +56,23 @@ class LifecycleTest {
     }
 
     @Test
+    void aSourceThatIsStalledAfterAFailoverStillHoldsItsDays() {
+        try (Job job = Job.of(sink).start()) {
+            advance(job, 1, "2024-03-01T12:00:00Z");
+            for (int attempt = 1; attempt <= 2; attempt++) {
+                job.feed.fail(0);
+                job.awaitAttempt(attempt);
+                LocalDate day = LocalDate.of(2024, 3, 3 + attempt);
+                job.feed.rows(0, Event.at(day + "T12:00:00Z"));
+                job.checkpoint();
+                await().until(() -> shop.watermarks().lastWrite(day).isPresent());
+
+                assertThat(shop.whyOpen("2024-03-01")).get().asString().contains("subtask 0 has no write watermark");
+            }
+        }
+    }
+
+    @Test
     void rescalingUpWaitsForNewSubtasksAndRescalingDownForgetsOldOnes() {
         String savepoint;
         try (Job job = Job.of(sink).parallelism(2).start()) {
@@ -133,6 +150,7 @@ class LifecycleTest {
             advance(job, 1, "2024-03-02T12:00:00Z");
             job.stop(savepoints);
         }
+        await().until(() -> shop.pipeline().state().equals("stopped"));
         assertThat(shop.whyOpen("2024-03-01")).isEmpty();
         assertThat(shop.whyOpen("2024-03-02")).get().asString().contains("stopped", "dayclose retire --pipeline live");
 

@@ -3,6 +3,7 @@ package dev.dayclose.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.dayclose.internal.client.ClickHouseException;
 import dev.dayclose.testkit.TestServer;
@@ -74,6 +75,23 @@ class StartupTest {
     }
 
     @Test
+    void anOldCompatibilityInTheStatementUndoesTheConnectionsSetting() {
+        assumeTrue(
+                shop.database
+                        .query(
+                                "SELECT `default` FROM system.settings WHERE name = 'deduplicate_blocks_in_dependent_materialized_views'")
+                        .equals("1"),
+                "The server forgets the connection's value only where it equals the default.");
+        shop.loseOneReply();
+        Job.of(shop.bare(
+                        "&clickhouse_setting_deduplicate_blocks_in_dependent_materialized_views=1",
+                        "SETTINGS compatibility = '25.3'"))
+                .run(ROW);
+
+        assertThat(shop.reportRows()).isEqualTo(2);
+    }
+
+    @Test
     void anInsertIntoAnotherTableIsRefused() {
         assertThat(refusal(shop.guarded(shop.insert("").replace(".events", ".rpt"))))
                 .contains("[insert-target]", "rpt, but the guarded table is");
@@ -108,8 +126,56 @@ class StartupTest {
                         "GRANT SELECT ON system.merge_tree_settings",
                         ".waive(\"table-settings-hidden\")");
 
+        shop.database.query("ALTER TABLE {db}.events MODIFY SETTING async_insert = 1");
+        assertThat(refusal(shop.guarded().waive("table-settings-hidden"))).contains("[async-insert]");
+        shop.database.query("ALTER TABLE {db}.events MODIFY SETTING async_insert = 0");
+
         Job.of(shop.guarded().waive("table-settings-hidden").build()).run(ROW);
         assertThat(shop.reportRows()).isEqualTo(1);
+    }
+
+    @Test
+    void aHiddenInsertRateIsUnverified() {
+        shop.refuse(statement -> statement.sql().contains("system.parts"), ClickHouseException.ACCESS_DENIED);
+        assertThat(refusal(shop.guarded())).contains("[insert-rate-hidden] unverified", "GRANT SELECT ON system.parts");
+    }
+
+    @Test
+    void repeatsOfTheChecksThatCannotRunAreCounted() {
+        try (Job job = Job.of(
+                        shop.guarded().setCheckInterval(Duration.ofMillis(100)).build())
+                .withoutRestarts()
+                .start()) {
+            shop.refuse(statement -> statement.sql().contains("system.tables"), ClickHouseException.ACCESS_DENIED);
+            await().until(() -> job.metric("checkFailures") > 1);
+            shop.heal();
+            job.feed.rows(0, ROW);
+            job.finish();
+        }
+        assertThat(shop.reportRows()).isEqualTo(1);
+    }
+
+    @Test
+    void defaultsThatLoseOrRepeatRowsAreOverridden() {
+        shop.as(TestServer.single().assumeUser("fixed_token"));
+        Job.of(shop.bare("", "")).run(Event.at("2024-03-01T01:00:00Z"));
+        Job.of(shop.bare("", "")).run(Event.at("2024-03-01T02:00:00Z"));
+        assertThat(shop.detailRows()).isEqualTo(1);
+
+        shop.loseOneReply();
+        Job.of(shop.guarded().build()).run(ROW);
+        assertThat(List.of(shop.detailRows(), shop.reportRows())).containsOnly(2L);
+        assertThat(shop.pipeline().state()).isEqualTo("finished");
+    }
+
+    @Test
+    void aSecretInAMistypedUrlIsNotRepeated() {
+        for (String url :
+                List.of("jdbc:clickhouse://localhost;password=Secret", "http://localhost:8123/shop&password=Secret")) {
+            assertThatThrownBy(() -> shop.guarded().setUrl(url).build())
+                    .hasMessageContaining("after a ?")
+                    .hasMessageNotContaining("Secret");
+        }
     }
 
     @Test

@@ -17,6 +17,8 @@ import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -140,6 +142,30 @@ class WatermarkTest {
             assertThat(job.metric("lateRows")).isEqualTo(1);
             assertThat(shop.reportRows()).isEqualTo(3);
         }
+    }
+
+    @Test
+    void aProfilesSessionZoneDoesNotMoveTheDays() {
+        Job.of(shop.as(TestServer.single().assumeUser("unsafe_final")).guarded().build())
+                .run(Event.at("2024-03-05T20:00:00Z"));
+
+        assertThat(shop.database.query("SELECT _partition_id FROM {db}.events")).isEqualTo("20240305");
+        assertThat(shop.watermarks().lastWrite(LocalDate.parse("2024-03-05"))).isPresent();
+    }
+
+    @Test
+    void aJobInBatchModeClosesTheDaysBeforeItsLastRow() throws Exception {
+        StreamExecutionEnvironment flink = StreamExecutionEnvironment.createLocalEnvironment(2);
+        flink.setRuntimeMode(RuntimeExecutionMode.BATCH);
+        flink.fromSequence(1, 4)
+                .map(day -> Event.at("2024-03-0" + day + "T12:00:00Z"))
+                .returns(Event.class)
+                .sinkTo(shop.guarded().requireFlinkWatermarks().build());
+        flink.execute();
+
+        assertThat(shop.reportRows()).isEqualTo(4);
+        assertThat(shop.whyOpen("2024-03-03")).isEmpty();
+        assertThat(shop.whyOpen("2024-03-04")).isPresent();
     }
 
     @Test

@@ -17,6 +17,10 @@
       <optimize_move_to_prewhere_if_final>1</optimize_move_to_prewhere_if_final>
       <do_not_merge_across_partitions_select_final>1</do_not_merge_across_partitions_select_final>
     </shortcuts>
+    <one_token>
+      <insert_deduplication_token>always</insert_deduplication_token>
+      <materialized_views_ignore_errors>1</materialized_views_ignore_errors>
+    </one_token>
   </profiles>
   <users>
     <default>
@@ -35,6 +39,10 @@
       <profile>shortcuts</profile>
       <password>pw</password>
     </unsafe_final>
+    <fixed_token>
+      <profile>one_token</profile>
+      <password>pw</password>
+    </fixed_token>
     <reader>
       <profile>default</profile>
       <password>pw</password>

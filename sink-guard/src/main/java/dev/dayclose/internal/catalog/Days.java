@@ -119,12 +119,14 @@ public record Days(ZoneId zone, TimeColumn time, String partitionKey) implements
                                 FROM (SELECT {first:Int64} + toInt64(number) * 900 AS second FROM numbers({count:UInt64}))
                                 GROUP BY %s ORDER BY cut LIMIT 1, 500""".formatted(candidate.evaluate(candidate.partitionKey(), "second")))
                                 .bind("first", now / 900 * 900 - PROBED_DAYS * 86_400L)
-                                .bind("count", PROBED_DAYS * 96))
+                                .bind("count", PROBED_DAYS * 96)
+                                // The table's key keeps the server's zone, whatever the profile gives a session.
+                                .setting("session_timezone", ""))
                         .stream()
                         .map(row -> row.instant("cut"))
                         .toList();
             } catch (ClickHouseException e) {
-                if (e.isTransient() || e.code() == ClickHouseException.ACCESS_DENIED) {
+                if (e.isTransient() || e.code() == ClickHouseException.ACCESS_DENIED || e.refusesASetting()) {
                     throw e;
                 }
                 // The wrong unit can overflow the key's functions.

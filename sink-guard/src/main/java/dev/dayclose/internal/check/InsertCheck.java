@@ -86,11 +86,11 @@ public final class InsertCheck {
                     .filter(setting -> !setting.accepts(value) || pair.size() > 3)
                     .ifPresent(setting -> findings.add(setting.violation(
                             source, pair.size() > 3 ? pair.from(2).sql() : value, "Remove the setting from there.")));
-            if (name.equals("profile")) {
+            if (name.equals("profile") || name.equals("compatibility")) {
                 findings.add(Finding.unverified(
                         Code.VIEW_DEDUPLICATION,
-                        source + " switches to the profile " + Sql.literal(value) + ", which can undo the guard's"
-                                + " settings unseen. Remove it, and give the user that profile instead."));
+                        source + " sets " + name + " = " + Sql.literal(value) + ", which can undo the guard's"
+                                + " settings unseen. Remove it, and set it for the user instead."));
             }
         }
         return findings;

@@ -18,8 +18,6 @@ import java.util.Set;
  * @param database the connection's current database
  */
 public record Profile(Map<String, String> settings, List<Finding> findings, String database) {
-    /** READONLY, SETTING_CONSTRAINT_VIOLATION and READONLY_SETTING. */
-    private static final Set<Integer> REFUSALS = Set.of(164, 452, 472);
 
     static Profile read(Statements server, String user, Set<Code> waived) {
         Map<String, String> settings = new LinkedHashMap<>();
@@ -48,7 +46,7 @@ public record Profile(Map<String, String> settings, List<Finding> findings, Stri
             server.query(Query.of("SELECT 1").setting(setting.key(), setting.needed()));
             return true;
         } catch (ClickHouseException e) {
-            if (REFUSALS.contains(e.code())) {
+            if (e.refusesASetting()) {
                 return false;
             }
             throw e;

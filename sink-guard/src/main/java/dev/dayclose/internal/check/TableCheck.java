@@ -59,7 +59,8 @@ final class TableCheck {
 
     List<Finding> run(Table detail) {
         Optional<Map<String, String>> settings = settings(detail);
-        settings.map(all -> all.getOrDefault("async_insert", "0"))
+        settings.or(detail::settings)
+                .map(all -> all.getOrDefault("async_insert", "0"))
                 .filter(value -> !InsertSetting.ASYNC_INSERT.accepts(value))
                 .ifPresent(value -> findings.add(InsertSetting.ASYNC_INSERT.violation(
                         "The table " + detail.name() + ", whose own setting beats the insert's,",

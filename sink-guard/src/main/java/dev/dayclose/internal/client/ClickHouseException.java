@@ -58,4 +58,9 @@ public final class ClickHouseException extends RuntimeException {
     public String getMessage() {
         return String.valueOf(super.getMessage());
     }
+
+    /** READONLY, SETTING_CONSTRAINT_VIOLATION or READONLY_SETTING. */
+    public boolean refusesASetting() {
+        return Set.of(164, 452, 472).contains(code());
+    }
 }

@@ -50,6 +50,9 @@ public final class Endpoint implements Serializable {
         if (authority != null && authority.contains("@")) {
             throw malformed("it holds credentials, which are given separately");
         }
+        if ((authority + parsed.getRawPath()).matches(".*[;&=].*")) {
+            throw malformed("its parameters must come after a ?, joined by &");
+        }
         if (authority == null || !authority.matches("(\\[.*]|[^:,]+)(:[0-9]{1,5})?") || parsed.getPort() > 65535) {
             throw malformed("it needs one host and a port up to 65535");
         }

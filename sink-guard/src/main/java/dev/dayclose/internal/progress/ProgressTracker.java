@@ -31,14 +31,16 @@ public final class ProgressTracker {
     private long plausibleUntil;
     private long greatestEvent = NONE;
     private long flinkWatermark = NONE;
+    private Progress.Basis basis;
     private boolean flinkWatermarkSpoilt;
     private boolean active;
     private long lastActive;
     private long vouched = NONE;
     private long reached = NONE;
 
-    /** The clock is the server's, in epoch milliseconds. */
-    public ProgressTracker(WatermarkPolicy policy, ZoneId zone, LongSupplier clock) {
+    /** The basis is that of the pipeline's earlier attempts. The clock is the server's, in epoch milliseconds. */
+    public ProgressTracker(WatermarkPolicy policy, Progress.Basis basis, ZoneId zone, LongSupplier clock) {
+        this.basis = basis;
         this.policy = policy;
         this.clock = clock;
         this.index = new DayIndex(zone);
@@ -68,6 +70,7 @@ public final class ProgressTracker {
         flinkWatermarkSpoilt = !isPlausible(millis);
         if (!flinkWatermarkSpoilt) {
             flinkWatermark = millis;
+            basis = Progress.Basis.FLINK_WATERMARKS;
         }
     }
 
@@ -98,7 +101,7 @@ public final class ProgressTracker {
     private Progress report(Progress.Phase phase) {
         lastDays = days();
         written.clear();
-        return new Progress(phase, instant(vouched), instant(reached), lastDays);
+        return new Progress(phase, instant(vouched), instant(reached), lastDays, basis);
     }
 
     private long candidate() {
@@ -109,7 +112,9 @@ public final class ProgressTracker {
         }
         long watermark = flinkWatermark;
         Duration lateness = policy.lateness();
-        if (lateness != null && greatestEvent != NONE && (flinkWatermark == NONE || flinkWatermarkSpoilt)) {
+        if (lateness != null
+                && greatestEvent != NONE
+                && (basis == Progress.Basis.EVENT_TIMES || flinkWatermarkSpoilt)) {
             watermark = Math.max(watermark, greatestEvent - lateness.toMillis());
         }
         Duration idle = policy.idleTimeout();

@@ -23,7 +23,8 @@ public record Guard<T>(GuardOptions options, TimeOf<T> eventTime, SinkConnection
             Startup.Result started = new Startup(options, session, context).run();
             // A buffering writer may send its restored rows as soon as it exists.
             SinkWriter<T> writer = opener.get();
-            ProgressTracker tracker = new ProgressTracker(options.policy(), started.zone(), session.clock()::millis);
+            ProgressTracker tracker =
+                    new ProgressTracker(options.policy(), started.basis(), started.zone(), session.clock()::millis);
             GuardMetrics metrics = new GuardMetrics(context.metricGroup(), session, started);
             GuardedWriter<T, S> guarded =
                     new GuardedWriter<>(this, writer, session, started.publisher(), tracker, metrics.lateRows());

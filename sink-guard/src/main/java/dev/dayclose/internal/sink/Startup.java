@@ -45,7 +45,7 @@ final class Startup {
     private final StateStore state;
     private final WatermarkStore store;
 
-    record Result(ZoneId zone, Publisher publisher) {}
+    record Result(ZoneId zone, Publisher publisher, Progress.Basis basis) {}
 
     Startup(GuardOptions options, Session session, WriterInitContext context) {
         this.options = options;
@@ -111,8 +111,10 @@ final class Startup {
                         .zone();
         long version = stored.map(found -> found.version(subtask.pipeline())).orElse(0L);
         Publisher publisher = new Publisher(store, subtask, session.clock(), version, session.publishing());
-        withdraw(publisher, !resumed && !subject.waived().contains(Code.STATE_ACCESS));
-        return new Result(zone, publisher);
+        Progress.Basis basis =
+                stored.map(found -> found.basis(subtask.pipeline())).orElse(Progress.Basis.EVENT_TIMES);
+        withdraw(publisher, basis, !resumed && !subject.waived().contains(Code.STATE_ACCESS));
+        return new Result(zone, publisher, basis);
     }
 
     /** The weaker sign of having passed, for when no stored row can be had. */
@@ -154,10 +156,10 @@ final class Startup {
     }
 
     /** Reopens the days that a replay may write again. */
-    private void withdraw(Publisher publisher, boolean mustBeAllowed) {
+    private void withdraw(Publisher publisher, Progress.Basis basis, boolean mustBeAllowed) {
         for (int attempt = 0; attempt < PUBLISH_ATTEMPTS; attempt++) {
             try {
-                publisher.publishOnce(Progress.STARTED);
+                publisher.publishOnce(Progress.started(basis));
                 return;
             } catch (ClickHouseException | ConfigurationException e) {
                 boolean denied = !(e instanceof ClickHouseException failure)

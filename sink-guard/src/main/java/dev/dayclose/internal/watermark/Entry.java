@@ -20,14 +20,15 @@ record Entry(
         String phase,
         boolean backfill,
         @Nullable Instant watermark,
-        @Nullable Instant reached) {
+        @Nullable Instant reached,
+        boolean flinkWatermarks) {
     static final String SUBTASK = "subtask";
     static final String DAY = "day";
     static final String CLOSE = "close";
     static final String RETIRE = "retire";
 
     static final String COLUMNS = """
-            pipeline, kind, item, version, run, parallelism, phase, backfill,
+            pipeline, kind, item, version, run, parallelism, phase, backfill, flink_watermarks,
             toUnixTimestamp64Milli(seen) AS seen_ms, toUnixTimestamp64Milli(watermark) AS watermark_ms,
             toUnixTimestamp64Milli(reached) AS reached_ms""";
 
@@ -43,7 +44,8 @@ record Entry(
                 row.text("phase"),
                 row.flag("backfill"),
                 row.text("watermark_ms").isEmpty() ? null : row.instant("watermark_ms"),
-                row.text("reached_ms").isEmpty() ? null : row.instant("reached_ms"));
+                row.text("reached_ms").isEmpty() ? null : row.instant("reached_ms"),
+                row.flag("flink_watermarks"));
     }
 
     boolean is(Progress.Phase expected) {

@@ -15,9 +15,17 @@ import org.jspecify.annotations.Nullable;
  * @param days the days written since its last publication
  */
 public record Progress(
-        Phase phase, @Nullable Instant watermark, @Nullable Instant reached, Set<LocalDate> days) {
+        Phase phase, @Nullable Instant watermark, @Nullable Instant reached, Set<LocalDate> days, Basis basis) {
     /** Sent before the first row, to withdraw what an earlier attempt published. */
-    public static final Progress STARTED = new Progress(Phase.RUNNING, null, null, Set.of());
+    public static Progress started(Basis basis) {
+        return new Progress(Phase.RUNNING, null, null, Set.of(), basis);
+    }
+
+    /** Whether the pipeline is known to have Flink watermarks. Once it is, their absence means a stalled source. */
+    public enum Basis {
+        EVENT_TIMES,
+        FLINK_WATERMARKS
+    }
 
     /** Where a subtask is in its life. */
     public enum Phase {
@@ -35,6 +43,6 @@ public record Progress(
     public Progress including(Progress earlier) {
         Set<LocalDate> all = new HashSet<>(days);
         all.addAll(earlier.days);
-        return new Progress(phase, watermark, reached, all);
+        return new Progress(phase, watermark, reached, all, basis);
     }
 }

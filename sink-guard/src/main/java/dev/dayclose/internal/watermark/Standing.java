@@ -21,7 +21,13 @@ import java.util.stream.Stream;
  * @param version the greatest among its rows
  * @param run the submission that published last; empty if it was only ever published by hand
  */
-record Standing(Pipeline pipeline, String slowest, Map<LocalDate, Instant> lastWrites, long version, String run)
+record Standing(
+        Pipeline pipeline,
+        String slowest,
+        Map<LocalDate, Instant> lastWrites,
+        long version,
+        String run,
+        Progress.Basis basis)
         implements Serializable {
     private static final Comparator<Entry> BY_VERSION = Comparator.comparingLong(Entry::version);
     private static final Comparator<Entry> BY_WATERMARK =
@@ -74,7 +80,10 @@ record Standing(Pipeline pipeline, String slowest, Map<LocalDate, Instant> lastW
                 slowest,
                 lastWrites,
                 Collections.max(entries, BY_VERSION).version(),
-                latest.map(Entry::run).orElse(""));
+                latest.map(Entry::run).orElse(""),
+                holds && reported.stream().anyMatch(Entry::flinkWatermarks)
+                        ? Progress.Basis.FLINK_WATERMARKS
+                        : Progress.Basis.EVENT_TIMES);
     }
 
     /** The newest row of each subtask, less those left by another submission or another parallelism. */

@@ -29,7 +29,8 @@ public final class WatermarkStore {
             phase LowCardinality(String),
             backfill Bool,
             watermark Nullable(DateTime64(3, 'UTC')),
-            reached Nullable(DateTime64(3, 'UTC'))""", """
+            reached Nullable(DateTime64(3, 'UTC')),
+            flink_watermarks Bool""", """
             ORDER BY (detail, pipeline, kind, item)
             TTL toDateTime(seen) + INTERVAL 400 DAY WHERE kind = 'day'""");
 
@@ -65,10 +66,11 @@ public final class WatermarkStore {
             store.insert(
                     TABLE,
                     Query.of("""
-                    (detail, pipeline, kind, item, version, seen, run, parallelism, phase, backfill, watermark, reached)
+                    (detail, pipeline, kind, item, version, seen, run, parallelism, phase, backfill, watermark, reached,
+                     flink_watermarks)
                     SELECT {detail:String}, {pipeline:String}, if(day < 0, 'subtask', 'day'),
                            if(day < 0, {index:Int32}, day), {version:UInt64}, now64(3), {run:String},
-                           {parallelism:UInt32}, {phase:String}, {backfill:UInt8}, %s, %s
+                           {parallelism:UInt32}, {phase:String}, {backfill:UInt8}, %s, %s, {flink:UInt8}
                     FROM (SELECT toInt32(arrayJoin({items:Array(String)})) AS day)""".formatted(capped("watermark"), capped("reached")))
                             .bind("pipeline", subtask.pipeline())
                             .bind("index", subtask.index())
@@ -79,6 +81,7 @@ public final class WatermarkStore {
                             .bind("backfill", subtask.backfill() ? 1 : 0)
                             .bind("watermark", millis(progress.watermark()))
                             .bind("reached", millis(progress.reached()))
+                            .bind("flink", progress.basis() == Progress.Basis.FLINK_WATERMARKS ? 1 : 0)
                             .bind("items", items));
             from = to;
         } while (from < days.size());

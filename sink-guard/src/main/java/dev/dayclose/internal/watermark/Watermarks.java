@@ -69,6 +69,11 @@ public final class Watermarks implements Serializable {
         return find(pipeline).map(Standing::version).orElse(0L);
     }
 
+    /** What an unfinished pipeline has followed so far. Finishing or retiring it forgets that. */
+    public Progress.Basis basis(String pipeline) {
+        return find(pipeline).map(Standing::basis).orElse(Progress.Basis.EVENT_TIMES);
+    }
+
     /** Whether this submission of the pipeline was the last to publish. */
     public boolean hasRun(String pipeline, String run) {
         return find(pipeline).filter(standing -> standing.run().equals(run)).isPresent();

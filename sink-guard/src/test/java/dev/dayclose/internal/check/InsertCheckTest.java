@@ -26,6 +26,7 @@ class InsertCheckTest {
             INSERT INTO events VALUES (?) SETTINGS insert_deduplicate = 0;                     | insert-deduplicate
             INSERT INTO events SETTINGS insert_deduplication_token = 'a' VALUES (?)            | fixed-token
             INSERT INTO events SETTINGS profile = 'fast' VALUES (?)                            | view-deduplication
+            INSERT INTO events SETTINGS compatibility = '25.3' VALUES (?)                      | view-deduplication
             INSERT INTO events SELECT * FROM input('a UInt8')                                  | insert-select
             INSERT INTO other.events VALUES (?)                                                | insert-target
             INSERT INTO shop.Events VALUES (?)                                                 | insert-target

@@ -22,7 +22,10 @@ class ProgressTrackerTest {
 
     private ProgressTracker tracker(Duration lateness, Duration idle) {
         return new ProgressTracker(
-                new WatermarkPolicy(lateness, idle), ZoneId.of("Europe/Berlin"), () -> now.toEpochMilli());
+                new WatermarkPolicy(lateness, idle),
+                Progress.Basis.EVENT_TIMES,
+                ZoneId.of("Europe/Berlin"),
+                () -> now.toEpochMilli());
     }
 
     private static Instant watermark(ProgressTracker tracker) {

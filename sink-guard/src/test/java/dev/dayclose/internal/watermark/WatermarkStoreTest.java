@@ -50,7 +50,7 @@ class WatermarkStoreTest {
     private void publish(String pipeline, Instant watermark) {
         store.publish(
                 new Subtask(pipeline, false, "run", 0, 1),
-                new Progress(Progress.Phase.RUNNING, watermark, watermark, Set.of(DAY)),
+                new Progress(Progress.Phase.RUNNING, watermark, watermark, Set.of(DAY), Progress.Basis.EVENT_TIMES),
                 read().version(pipeline) + 1);
     }
 
@@ -113,7 +113,10 @@ class WatermarkStoreTest {
     @Test
     void manyDaysArePublishedInSeveralInserts() {
         Set<LocalDate> days = DAY.minusDays(4000).datesUntil(DAY).collect(toSet());
-        store.publish(new Subtask("wide", true, "run", 0, 1), new Progress(Progress.Phase.RUNNING, END, END, days), 1);
+        store.publish(
+                new Subtask("wide", true, "run", 0, 1),
+                new Progress(Progress.Phase.RUNNING, END, END, days, Progress.Basis.EVENT_TIMES),
+                1);
 
         Watermarks read = read();
         assertThat(days).allMatch(day -> read.lastWrite(day).isPresent());
@@ -139,6 +142,8 @@ class WatermarkStoreTest {
                             new Pipeline("script", "manual", false, false, END, seen));
             assertThat(read.whyOpen(DAY, END)).isEmpty();
             assertThat(read.lastWrite(DAY)).contains(seen);
+            assertThat(List.of(read.basis("live"), read.basis("gone")))
+                    .containsExactly(Progress.Basis.FLINK_WATERMARKS, Progress.Basis.EVENT_TIMES);
         }
         publish("live", END.minusSeconds(1));
         assertThat(read().whyOpen(DAY, END)).isPresent();
