@@ -32,6 +32,34 @@ tests:
             exp_annotations:
               summary: A retry by settlements can be counted twice. Run dayclose check.
 
+  - name: a guard that stays away fires, and one that restarts does not
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_checkViolations{job_name="settlements"}'
+        values: 0+0x10 stale _x3 0+0x25 stale
+    alert_rule_test:
+      - {eval_time: 25m, alertname: DaycloseGuardGone, exp_alerts: []}
+      - eval_time: 55m
+        alertname: DaycloseGuardGone
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: settlements}
+            exp_annotations:
+              summary: settlements has stopped, or its guard refuses to start. Run dayclose check.
+
+  - name: one repeat of the checks may fail, but not all of them
+    interval: 5m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_checkFailures{job_name="settlements"}'
+        values: 0 1+0x10 2+1x12
+    alert_rule_test:
+      - {eval_time: 40m, alertname: DaycloseChecksFailing, exp_alerts: []}
+      - eval_time: 100m
+        alertname: DaycloseChecksFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, job_name: settlements}
+            exp_annotations:
+              summary: settlements cannot repeat its checks, so its settings are unverified.
+
   - name: one failed publication is let go, and a series of them is not
     interval: 1m
     input_series:

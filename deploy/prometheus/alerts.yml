@@ -15,6 +15,23 @@ groups:
         annotations:
           summary: "A retry by {{ $labels.job_name }} can be counted twice. Run dayclose check."
 
+      # A pipeline that has lost one of the two enforced settings fails at each restart, before it has any metric.
+      - alert: DaycloseGuardGone
+        expr: >
+          max by (job_name) (last_over_time(flink_taskmanager_job_task_operator_dayclose_checkViolations[2h]))
+          unless max by (job_name) (flink_taskmanager_job_task_operator_dayclose_checkViolations)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job_name }} has stopped, or its guard refuses to start. Run dayclose check."
+
+      - alert: DaycloseChecksFailing
+        expr: max by (job_name) (increase(flink_taskmanager_job_task_operator_dayclose_checkFailures[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job_name }} cannot repeat its checks, so its settings are unverified."
+
       - alert: DayclosePublishFailing
         expr: sum by (job_name) (increase(flink_taskmanager_job_task_operator_dayclose_publishFailures[10m])) > 0
         for: 15m
