@@ -6,7 +6,6 @@ import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +14,7 @@ import java.util.TreeMap;
 /**
  * What part metadata says about the data in some partitions. It is stored, so its fields are part of a format.
  *
- * @param versions each partition's highest block or mutation number: rises with every write, survives merges
+ * @param versions each partition's highest block and mutation numbers: rise with every write, survive merges
  * @param rows the rows in each partition: falls when a part is dropped, and when a merge folds rows
  * @param span the block numbers that the parts cover: rises when a lower block commits after a higher one, even if a
  *     merge has folded its rows away since
@@ -30,7 +29,7 @@ public record Fingerprint(String versions, String rows, String span, String name
         Map<String, Long> versions = new TreeMap<>();
         Map<String, Long> rows = new TreeMap<>();
         Map<String, Long> span = new TreeMap<>();
-        Map<String, Long> mutation = new HashMap<>();
+        Map<String, Long> mutation = new TreeMap<>();
         for (Part part : parts) {
             versions.merge(part.partition(), Math.max(part.maxBlock(), part.dataVersion()), Math::max);
             rows.merge(part.isPatch() ? "patch " + part.partition() : part.partition(), part.rows(), Long::sum);
@@ -40,7 +39,8 @@ public record Fingerprint(String versions, String rows, String span, String name
             }
         }
         return new Fingerprint(
-                digest(versions.toString()),
+                // A queued mutation can apply after a later insert has already raised the highest number.
+                digest(versions + (mutation.isEmpty() ? "" : mutation.toString())),
                 digest(rows.toString()),
                 digest(span.toString()),
                 digest(parts.stream().map(Part::name).sorted().collect(joining(" "))),

@@ -40,6 +40,8 @@ class FingerprintTest {
             the same folded away by a merge,                1_1:5 3_3:5,       1_3:10,            true,  false
             a mutation,                                     1_1:5,             1_1_2:5,           false, false
             a mutation that reaches its second part,        1_1_3:5 2_2:5,     1_1_3:5 2_2_3:5,   false, false
+            a mutation that applies after a later insert,   1_1:5 3_3:5,       1_1_2:5 3_3:5,     false, false
+            the same hidden by a merge,                     1_1:5 3_3:5,       1_3_2:10,          false, false
             a merge after a mutation,                       1_1_3:5 2_2_3:5,   1_2_3:10,          true,  true
             """)
     void tellsChangesFromMerges(
