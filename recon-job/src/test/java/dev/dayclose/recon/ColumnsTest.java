@@ -3,6 +3,8 @@ package dev.dayclose.recon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.recon.result.DayResult;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -85,10 +87,40 @@ class ColumnsTest extends OnOneNode {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"uniqExact(user)", "sum(user) / count()", "round(sum(price))"})
+    @ValueSource(
+            strings = {
+                "uniqExact(user)",
+                "sum(user) / count()",
+                "round(sum(price))",
+                "sum(price)",
+                "sum(toDecimal64(price, 2))",
+                "sum(user) / 7",
+                "toUInt64(sum(price))"
+            })
     void aValueThatTheEngineAddsUpButThatIsNoSumIsNotCompared(String value) {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", value + " AS n"));
         assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared())
                 .containsExactly("n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"toUInt64(sum(user))", "sum(toUInt64(price))", "sumIf(user, price > 0.5)", "sum(intDiv(user, 2))"
+            })
+    void aSumOfValuesThatAreWholeRowByRowIsCompared(String value) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", value + " AS n"));
+        assertThat(dayclose.expect("clean clean clean").results().get(1).notCompared())
+                .isEmpty();
+    }
+
+    @Test
+    void aSumThatIsTruncatedUpstreamIsNotComparedFurtherDown() {
+        Dayclose dayclose =
+                Events.load(db, Events.DAILY, Events.BY_DAY.replace("count() AS n", "sum(price) AS n") + """
+            CREATE MATERIALIZED VIEW {db}.total ENGINE = SummingMergeTree PARTITION BY day ORDER BY day AS
+            SELECT day, sum(n) AS m, sum(amount) AS a FROM {db}.rpt GROUP BY day;""");
+        assertThat(dayclose.expect("clean clean clean clean clean clean").results())
+                .extracting(DayResult::notCompared)
+                .containsOnly(List.of("m"), List.of("n"));
     }
 }

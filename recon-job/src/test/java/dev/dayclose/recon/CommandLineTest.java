@@ -107,6 +107,23 @@ class CommandLineTest extends OnOneNode {
     }
 
     @Test
+    void aRestartReopensADayFromNowAndNotFromAnOldLateWrite() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        dayclose.expect("clean", "--day", "20260308");
+        String published =
+                "INSERT INTO {db}.dayclose_watermarks (detail, pipeline, kind, item, version, seen, parallelism, phase) ";
+        db.query(
+                "ALTER TABLE {db}.dayclose_days UPDATE at = now() - INTERVAL 20 DAY WHERE 1 SETTINGS mutations_sync = 1");
+        db.query(published + "SELECT '{db}.events', 'live', 'day', " + DAY_2.toEpochDay()
+                + ", 1, now() - INTERVAL 10 DAY, 1, 'running'");
+        dayclose.expect("unchanged", "--day", "20260308");
+
+        db.query(published + "SELECT '{db}.events', 'live', 'subtask', 0, 2, now(), 1, 'running'");
+
+        assertThat(dayclose.expect("open", "--day", "20260308").exitCode()).isZero();
+    }
+
+    @Test
     void aLateWriteReopensADayWhichIsOverdueOnlyFromThen() {
         Events.create(db, Events.DAILY, Events.BY_DAY);
         Events.insert(db, 0, 3 * Events.PER_DAY);

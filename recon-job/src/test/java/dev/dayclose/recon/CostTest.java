@@ -54,8 +54,8 @@ class CostTest extends OnOneNode {
                 + "' AND partition_id = '20260308'");
         db.execute(change.replace("; ", ";\n").replace("{first}", first));
 
-        List<FaultProxy.Statement> sent =
-                statements(dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%");
+        List<FaultProxy.Statement> sent = statements(
+                dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%", "--accept-other-writers");
 
         assertThat(scans(sent)).hasSize(outcome.equals("unchanged") ? 0 : 1);
         assertThat(Truth.wrongReports(db)).isEmpty();
@@ -124,5 +124,25 @@ class CostTest extends OnOneNode {
                     .hasSizeGreaterThan(1);
             assertThat(Truth.wrongReports(db)).isEmpty();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"day, 0", "'day, tenant', "})
+    void stagingIsFoldedByTheViewOrElseByTheInsert(String groups, String optimizeOnInsert) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+            CREATE TABLE {db}.rpt (day Date, u AggregateFunction(uniqExact, UInt64), n SimpleAggregateFunction(sum, UInt64))
+            ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day;
+            CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
+            SELECT toDate(ts) AS day, uniqExactState(user) AS u, count() AS n FROM {db}.events GROUP BY %s;""".formatted(groups));
+        Events.driftSecondDay(db);
+
+        List<FaultProxy.Statement> sent = statements(dayclose, "rebuilt", "--day", "2026-03-08");
+
+        assertThat(scans(sent).get(0).parameters().get("optimize_on_insert")).isEqualTo(optimizeOnInsert);
+        assertThat(sent)
+                .filteredOn(each -> each.sql().contains("dayclose_left"))
+                .singleElement()
+                .satisfies(each -> assertThat(each.parameters()).containsEntry("max_block_size", "64"));
+        assertThat(db.query("SELECT n FROM {db}.rpt WHERE day = '2026-03-08'")).isEqualTo("287");
     }
 }

@@ -171,10 +171,10 @@ class CrashTest extends OnReplicas {
     @Test
     void aRunThatOutlastsItsPromiseKeepsItsStagingByHeartbeats() {
         after(OnReplicas::isScan, scan -> {
-            Pause.sleep(Duration.ofSeconds(5));
+            Pause.sleep(Duration.ofSeconds(12));
             direct.expect("clean", "--day", Dayclose.DAY_1.toString());
         });
-        assertRebuilt(runDay("--stale-after", "3s", "--attempts", "1"));
+        assertRebuilt(runDay("--stale-after", "10s", "--attempts", "1"));
     }
 
     @Test

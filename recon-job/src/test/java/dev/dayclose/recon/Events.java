@@ -25,6 +25,8 @@ final class Events {
 
     static void create(TestDatabase db, String engine, String reports) {
         db.execute("CREATE TABLE {db}.events (" + COLUMNS + ") ENGINE = " + engine + ";\n" + reports);
+        // A background merge that folds rows between two runs would turn `unchanged` into `clean`.
+        db.query("ALTER TABLE {db}.events MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 0");
     }
 
     /** Three closed days from {@link Dayclose#DAY_1}, in several blocks. */

@@ -8,6 +8,7 @@ import dev.dayclose.testkit.FaultProxy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reports outlive their detail. */
 class ExpiryTest extends OnOneNode {
@@ -60,6 +61,35 @@ class ExpiryTest extends OnOneNode {
         dayclose.succeed("release", "--expired", "--from", "2026-03-07", "--to", "2026-03-07");
         dayclose.expect("rebuilt unchanged unchanged", "--max-change", "100%");
         assertThat(Truth.wrongReports(db)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1_772_971, 1_772_884_800})
+    void aStrayRowInAnOlderDayDoesNotStopLaterDaysFromExpiring(long second) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260307");
+        dayclose.expect("expired clean clean");
+        db.query("INSERT INTO {db}.events (ts, id) VALUES (" + second + ", 1)");
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
+
+        dayclose.expect("expired expired unchanged", "--max-change", "100%", "--from", "2026-03-07");
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt WHERE day = '2026-03-08'"))
+                .isEqualTo("288");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sum(net)", "sum(COLUMNS('^amo'))"})
+    void aTtlOnAColumnCountsIfTheViewReadsItByAnotherName(String sum) {
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", net Decimal(18, 2) ALIAS amount) ENGINE = "
+                + Events.DAILY + ";\n"
+                + Events.BY_DAY
+                        .replace("sum(amount) AS amount", sum + " AS total")
+                        .replace("amount Decimal", "total Decimal"));
+        Events.insert(db, 0, 100);
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN amount Decimal(18, 2) TTL " + ttlReachingFirstNoon("ts")
+                + " SETTINGS mutations_sync = 1");
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("expired", "--max-change", "100%");
     }
 
     @Test

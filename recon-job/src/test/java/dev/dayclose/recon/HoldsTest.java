@@ -7,6 +7,8 @@ import dev.dayclose.recon.result.DayResult;
 import dev.dayclose.recon.result.Outcome;
 import dev.dayclose.recon.result.TableResult;
 import dev.dayclose.testkit.TestServer;
+import java.time.Duration;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -75,10 +77,23 @@ class HoldsTest extends OnOneNode {
                 .isZero();
     }
 
-    @Test
-    void holdsRowsThatWereInsertedStraightIntoTheReport() {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "rpt VALUES ('2026-03-08', 9, 1, 5)",
+                "mv VALUES ('2026-03-08', 9, 1, 5)",
+                "rpt SELECT toDate(ts), tenant, 0, -amount FROM {db}.events WHERE id = 300"
+            })
+    void holdsRowsThatWereInsertedStraightIntoTheReport(String insert) {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
-        db.execute("INSERT INTO {db}.rpt VALUES ('2026-03-08', 9, 1, 5);\nSYSTEM FLUSH LOGS;");
+        db.query("INSERT INTO {db}." + insert);
+        // A statement is logged just after its reply.
+        Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> {
+            db.query("SYSTEM FLUSH LOGS");
+            return db.query(
+                            "SELECT count() FROM system.query_log WHERE type = 'QueryFinish' AND match(query, '^INSERT INTO {db}.(rpt|mv) ')")
+                    .equals("1");
+        });
         assertHeld(dayclose, "clean held clean", "without passing");
         dayclose.expect("unchanged rebuilt unchanged", "--accept-other-writers");
         Events.driftSecondDay(db);
@@ -177,5 +192,25 @@ class HoldsTest extends OnOneNode {
         Dayclose dayclose =
                 Events.load(db, "SummingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id)", Events.BY_DAY);
         assertHeld(dayclose, "held held held", "is a SummingMergeTree table");
+    }
+
+    @Test
+    void undoGoesOnToTheReportsThatAnEarlierRunRebuilt() {
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY,
+                Events.BY_DAY + Events.BY_DAY.replace(".rpt", ".rpt2").replace(".mv", ".mv2"));
+        Events.driftSecondDay(db);
+        String drifted = db.query(CONTENT);
+        dayclose.expect("clean rebuilt clean", "--skip-report", db.name() + ".rpt2");
+        dayclose.expect("unchanged unchanged unchanged clean rebuilt clean");
+
+        assertThat(dayclose.succeed("undo", "--day", "2026-03-08"))
+                .contains("Put back " + db.name() + ".rpt2", "run undo again");
+        assertThat(dayclose.succeed("undo", "--day", "2026-03-08"))
+                .contains("Put back " + db.name() + ".rpt ")
+                .doesNotContain("again");
+        assertThat(db.query(CONTENT)).isEqualTo(drifted);
+        assertThat(dayclose.command("undo", "--day", "2026-03-08").err()).contains("No rebuild");
     }
 }

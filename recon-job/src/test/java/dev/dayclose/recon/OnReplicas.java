@@ -34,10 +34,14 @@ abstract class OnReplicas {
     @BeforeEach
     void loadDays() {
         db = TestServer.replicas().createDatabase();
-        direct = Dayclose.withWorkload(db, ROWS);
+        direct = Dayclose.withWorkload(db, schema(), ROWS);
         proxy = FaultProxy.start(db.server().urls()).routeByConnection(1);
         dayclose = direct.via(proxy.url());
         replay();
+    }
+
+    String schema() {
+        return Workload.schema();
     }
 
     @AfterEach

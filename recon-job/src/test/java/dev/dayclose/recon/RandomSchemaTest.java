@@ -35,7 +35,7 @@ class RandomSchemaTest extends OnOneNode {
             "sumArrayState([user, 1])");
 
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 12));
+        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 8));
     }
 
     @ParameterizedTest

@@ -236,6 +236,13 @@ class ShapesTest extends OnOneNode {
 
         assertThat(reason(dayclose.expect("held held held held"), 0))
                 .contains("has no detail partition", "--day 2026-03-01");
+        assertThat(dayclose.expect("drifted", "--dry-run", "--day", "2026-03-08")
+                        .results()
+                        .get(0)
+                        .drift()
+                        .excess()
+                        .get("n"))
+                .isEqualByComparingTo("9");
         dayclose.expect("rebuilt", "--day", "2026-03-01");
 
         assertThat(Truth.wrongReports(db)).isEmpty();

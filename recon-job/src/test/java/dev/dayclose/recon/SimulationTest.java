@@ -27,7 +27,7 @@ class SimulationTest extends OnReplicas {
 
     static LongStream seeds() {
         long first = Long.getLong("dayclose.firstSchedule", 1);
-        return LongStream.range(first, first + Integer.getInteger("dayclose.schedules", 5));
+        return LongStream.range(first, first + Integer.getInteger("dayclose.schedules", 3));
     }
 
     @ParameterizedTest

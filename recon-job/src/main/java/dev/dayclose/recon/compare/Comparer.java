@@ -10,15 +10,36 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** Compares pieces of one report on one node, within the memory limit. Only totals leave the server. */
 public final class Comparer {
+    private static final long BLOCKS = 32;
+    private static final long SMALLEST_BLOCK = 64;
+    private static final long LARGEST_BLOCK = 65_536;
+
     private final Session session;
     private final Subject subject;
 
+    private final UnaryOperator<Query> tuning;
+
     public Comparer(Session session, Subject subject) {
+        this(session, subject, query -> query);
+    }
+
+    private Comparer(Session session, Subject subject, UnaryOperator<Query> tuning) {
         this.session = session;
         this.subject = subject;
+        this.tuning = tuning;
+    }
+
+    /**
+     * For two stored sides of about so many rows. One row can hold megabytes of state, and reading few at a time halves
+     * the time that exact sets take.
+     */
+    public Comparer forStoredRows(long rows) {
+        long block = Math.min(Math.max(SMALLEST_BLOCK, rows / BLOCKS), LARGEST_BLOCK);
+        return new Comparer(session, subject, query -> session.access().tuned(query, "max_block_size", block));
     }
 
     /** Both sides are FROM clauses from {@link Subject}. */
@@ -38,7 +59,8 @@ public final class Comparer {
         slices.forEach(node, slice -> {
             Function<ComparisonQuery, List<Row>> ask = query -> session.scan(
                     node,
-                    Query.of(query.sql(reportSide + " AND " + slice, truthSide + " AND " + slice, node.guard())),
+                    tuning.apply(Query.of(
+                            query.sql(reportSide + " AND " + slice, truthSide + " AND " + slice, node.guard()))),
                     purpose);
             List<Row> rows = ask.apply(quick);
             general.addTo(comparisons, ComparisonQuery.metUnfoldedKeys(rows) ? ask.apply(general) : rows);

@@ -1,11 +1,14 @@
 package dev.dayclose.recon.ledger;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.time.LocalDate;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The marks of one detail table as they were read. */
 public final class Marks {
@@ -33,6 +36,14 @@ public final class Marks {
         return Optional.ofNullable(entries.get(new Key(kind, report, day)))
                 .map(Entry::mark)
                 .filter(mark -> !mark.note().isEmpty());
+    }
+
+    /** The days that have expired for some report. */
+    public Set<LocalDate> expired() {
+        return all().stream()
+                .filter(mark -> mark.kind() == Mark.Kind.EXPIRED)
+                .map(Mark::day)
+                .collect(toSet());
     }
 
     /** The operator's reason, if any of the days is frozen. */

@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * What is known about a detail table when a run starts.
@@ -46,9 +47,14 @@ record Situation(
     }
 
     boolean isBeforeDetail(LocalDate day) {
-        // Rows with a zero timestamp say nothing about how far back the detail goes.
-        LocalDate oldest = detailDays.higherKey(LocalDate.EPOCH);
-        return !detailDays.containsKey(day) && (oldest == null || day.isBefore(oldest));
+        if (detailDays.containsKey(day)) {
+            return false;
+        }
+        // Stray rows, with a time that is zero, in too small a unit or in an expired day, do not show how far back it
+        // goes.
+        Set<LocalDate> expired = marks.expired();
+        return detailDays.headMap(day).keySet().stream()
+                .allMatch(older -> older.getYear() == 1970 || expired.contains(older));
     }
 
     /** Whether the day may have had detail rows that are gone. */
@@ -79,7 +85,10 @@ record Situation(
     private Optional<Mark> seen(LocalDate day) {
         Optional<Mark> before = marks.find(Mark.Kind.SEEN, "", day);
         if (closing.isClosed(day)) {
-            return before.filter(mark -> mark.note().equals(Mark.CLOSED))
+            // A write from before this run must not pass for the cause of a later reopening.
+            long written = closing.lastWrite(day).map(Instant::getEpochSecond).orElse(0L);
+            return before.filter(mark -> mark.note().equals(Mark.CLOSED)
+                            && written <= mark.at().getEpochSecond())
                     .or(() -> Optional.of(new Mark(Mark.Kind.SEEN, "", day, Mark.CLOSED, closing.now())));
         }
         return before.map(mark -> mark.note().equals(Mark.REOPENED)

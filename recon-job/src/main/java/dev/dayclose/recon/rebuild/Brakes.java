@@ -34,8 +34,7 @@ public record Brakes(Policy policy, Subject subject) {
         return decide(Optional.ofNullable(obstacle)
                 .map(Verdict::reason)
                 .or(() -> Optional.ofNullable(errand.doubt()))
-                .or(() -> viewChange(
-                        errand.memory() == null ? "" : errand.memory().verifiedView()))
+                .or(() -> viewChangeSinceVerified(errand))
                 .or(() -> foreignValues(comparison))
                 .or(() -> fall(comparison.report(), comparison.truth()))
                 .or(further));
@@ -61,7 +60,9 @@ public record Brakes(Policy policy, Subject subject) {
                 // Rows that the swap only carried over have not passed the other brakes yet.
                 .or(() -> approved.isPresent()
                         ? Optional.empty()
-                        : Optional.ofNullable(errand.doubt()).or(further)));
+                        : Optional.ofNullable(errand.doubt())
+                                .or(() -> viewChangeSinceVerified(errand))
+                                .or(further)));
     }
 
     private Verdict decide(Optional<String> brake) {
@@ -71,6 +72,10 @@ public record Brakes(Policy policy, Subject subject) {
                     brake.map(reason -> "A run would hold it. " + reason).orElse(null));
         }
         return brake.map(Verdict::held).orElse(Verdict.REBUILD);
+    }
+
+    private Optional<String> viewChangeSinceVerified(Errand errand) {
+        return viewChange(errand.memory() == null ? "" : errand.memory().verifiedView());
     }
 
     private Optional<String> viewChange(String verifiedView) {

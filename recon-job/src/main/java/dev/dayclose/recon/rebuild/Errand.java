@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One piece, and what the planner knows about it.
  *
- * @param listed the days under which its outcome is reported; the drift counts for the piece's own day only
+ * @param listed the days under which its outcome is reported; the drift counts for one of them, the piece's own if it can
  * @param answer its outcome, where that needs no comparison
  * @param frozen the operator's reason
  * @param obstacle why it is too early or too late to rebuild it
@@ -51,13 +51,14 @@ public record Errand(
         // A piece outside the chosen days still shows when something is done to it.
         boolean untouched =
                 verdict.equals(answer) || verdict.outcome() == Outcome.CLEAN || verdict.outcome() == Outcome.UNCHANGED;
+        LocalDate withDrift = listed.isEmpty() || listed.contains(piece.day()) ? piece.day() : listed.get(0);
         return (listed.isEmpty() && !untouched ? List.of(piece.day()) : listed)
                 .stream()
                         .map(day -> DayResult.of(
                                 report,
                                 day,
                                 verdict.outcome(),
-                                day.equals(piece.day()) ? drift : Drift.NONE,
+                                day.equals(withDrift) ? drift : Drift.NONE,
                                 verdict.reason()))
                         .map(result ->
                                 result.outcome() == Outcome.DEFERRED && !recent ? result.withExitCode(0) : result)

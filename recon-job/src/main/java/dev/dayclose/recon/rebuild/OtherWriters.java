@@ -1,10 +1,14 @@
 package dev.dayclose.recon.rebuild;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.recon.compare.Subject;
 import dev.dayclose.recon.parts.Part;
 import dev.dayclose.recon.parts.Snapshot;
+import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.server.Session;
 import dev.dayclose.recon.site.Site;
 import java.time.Duration;
@@ -50,29 +54,28 @@ final class OtherWriters {
                         + ", and a rebuild would erase such rows. If they may go, pass --accept-other-writers.");
     }
 
+    /** An asynchronous insert is logged with no written rows, and an inner table is written by its view's name. */
     private List<Row> inserts() {
         if (inserts == null) {
-            inserts = site.replicas()
-                    .gatherLog(
-                            "query_log",
-                            Query.of("""
-                            SELECT user, toInt64(min(query_start_time)) * 1000 AS began,
-                                   toUnixTimestamp64Milli(max(event_time_microseconds)) AS ended
-                            FROM $table
-                            WHERE type = 'QueryFinish' AND query_kind = 'Insert' AND written_rows > 0
-                              AND has(tables, {report:String}) AND NOT has(tables, {detail:String})
-                              AND NOT startsWith(query_id, {own:String})
-                              AND (notEmpty(views) OR match(query, {into:String}))
-                            GROUP BY user, toStartOfHour(event_time)""")
-                                    .bind("report", subject.report().name().toString())
-                                    .bind("detail", subject.detail().name().toString())
-                                    .bind("own", Session.QUERY_ID_PREFIX)
-                                    .bind(
-                                            "into",
-                                            "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?"
-                                                    + Pattern.quote(subject.report()
-                                                            .name()
-                                                            .table()) + "([`\"\\s(]|$)"));
+            List<Feed> feeds = subject.report().feeds();
+            List<TableName> names = List.of(
+                    subject.report().name(), feeds.get(feeds.size() - 1).view().name());
+            String into = names.stream()
+                    .map(name -> Pattern.quote(name.table()))
+                    .collect(joining("|", "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?(", ")([`\"\\s(]|$)"));
+            Query logged = Query.of("""
+                    SELECT user, toInt64(min(query_start_time)) * 1000 AS began,
+                           toUnixTimestamp64Milli(max(event_time_microseconds)) AS ended
+                    FROM $table
+                    WHERE type = 'QueryFinish' AND query_kind IN ('Insert', 'AsyncInsertFlush')
+                      AND hasAny(tables, {names:Array(String)}) AND NOT startsWith(query_id, {own:String})
+                      AND (match(query, {into:String}) OR (notEmpty(views) AND NOT has(tables, {detail:String})))
+                    GROUP BY user, toStartOfHour(event_time)""")
+                    .bind("names", names.stream().map(TableName::toString).toList())
+                    .bind("detail", subject.detail().name().toString())
+                    .bind("own", Session.QUERY_ID_PREFIX)
+                    .bind("into", into);
+            inserts = site.replicas().gatherLog("query_log", logged);
         }
         return inserts;
     }

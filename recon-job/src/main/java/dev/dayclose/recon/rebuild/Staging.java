@@ -7,6 +7,9 @@ import dev.dayclose.internal.client.Row;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.recon.compare.Comparer;
+import dev.dayclose.recon.compare.Comparison;
+import dev.dayclose.recon.compare.ComparisonQuery;
 import dev.dayclose.recon.compare.Slices;
 import dev.dayclose.recon.compare.Subject;
 import dev.dayclose.recon.layout.Piece;
@@ -17,8 +20,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 
 /** Fills staging tables for one report, and drops them when closed. */
 final class Staging implements AutoCloseable {
@@ -65,7 +70,28 @@ final class Staging implements AutoCloseable {
                     new Slices(site.session(), subject, List.of(piece), 0),
                     "copying " + piece.day());
         }
-        return Staged.read(site, table);
+        // The swap refuses any other parts than these, so what is found in them now is what it puts in.
+        Staged whole = Staged.read(site, table);
+        pieces.stream()
+                .collect(Collectors.groupingBy(piece -> Optional.ofNullable(truths.get(piece))
+                        .map(Staged::table)
+                        .orElse(subject.report().name())))
+                .forEach((source, copied) -> requireCopied(node, copied, source, table));
+        return whole;
+    }
+
+    private void requireCopied(Node node, List<Piece> pieces, TableName source, TableName copy) {
+        Map<Piece, Comparison> found = new Comparer(site.session(), subject)
+                .compare(
+                        node,
+                        pieces,
+                        subject.rowsIn(source, pieces),
+                        subject.rowsIn(copy, pieces),
+                        new Slices(site.session(), subject, pieces, 0),
+                        ComparisonQuery.Folded.NEITHER);
+        if (found.values().stream().anyMatch(Comparison::differs)) {
+            throw new Disturbed("the staged partition differs from what was copied into it");
+        }
     }
 
     private TableName create(Node node) {
@@ -90,6 +116,9 @@ final class Staging implements AutoCloseable {
             }
             Query insert = Query.of("INSERT INTO " + table.sql() + " (" + names + ") SELECT " + names + " FROM " + rows
                     + " AND " + slice);
+            if (subject.report().isFoldedByItsView()) {
+                insert = site.session().access().tuned(insert, "optimize_on_insert", 0);
+            }
             site.session()
                     .scan(node, computed ? insert.setting("insert_allow_materialized_columns", "1") : insert, purpose);
             beforeFailure.set(null);

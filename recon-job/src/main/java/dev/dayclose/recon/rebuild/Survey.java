@@ -13,6 +13,7 @@ import dev.dayclose.recon.compare.Subject;
 import dev.dayclose.recon.layout.Piece;
 import dev.dayclose.recon.parts.Fingerprint;
 import dev.dayclose.recon.parts.Part;
+import dev.dayclose.recon.parts.Scope;
 import dev.dayclose.recon.parts.Snapshot;
 import dev.dayclose.recon.parts.Watch;
 import dev.dayclose.recon.server.Disturbed;
@@ -150,23 +151,33 @@ final class Survey implements AutoCloseable {
     }
 
     private Map<Piece, Comparison> compareDirectly(List<Piece> pieces, Snapshot now) {
-        return compare(pieces, subject.truth(pieces), now, ComparisonQuery.Folded.NEITHER);
+        return comparer.compare(
+                node(),
+                pieces,
+                stored(pieces),
+                subject.truth(pieces),
+                slices(pieces, now),
+                ComparisonQuery.Folded.NEITHER);
     }
 
     private Map<Piece, Comparison> compareStaged(List<Piece> pieces, Staged truth, Snapshot now) {
-        boolean merged = now.parts(node().name(), subject.stored(pieces)).size()
-                <= Piece.reportPartitions(pieces).size();
-        return compare(
-                pieces,
-                subject.rowsIn(truth.table(), pieces),
-                now,
-                merged ? ComparisonQuery.Folded.BOTH : ComparisonQuery.Folded.TRUTH);
+        List<Part> parts = now.parts(node().name(), subject.stored(pieces));
+        boolean merged = parts.size() <= Piece.reportPartitions(pieces).size();
+        long rows = Stream.concat(parts.stream(), truth.parts().anywhere(Scope.whole(truth.table())).stream())
+                .mapToLong(Part::rows)
+                .sum();
+        return comparer.forStoredRows(rows / 2)
+                .compare(
+                        node(),
+                        pieces,
+                        stored(pieces),
+                        subject.rowsIn(truth.table(), pieces),
+                        slices(pieces, now),
+                        merged ? ComparisonQuery.Folded.BOTH : ComparisonQuery.Folded.TRUTH);
     }
 
-    private Map<Piece, Comparison> compare(
-            List<Piece> pieces, String truth, Snapshot now, ComparisonQuery.Folded folded) {
-        return comparer.compare(
-                node(), pieces, subject.rowsIn(subject.report().name(), pieces), truth, slices(pieces, now), folded);
+    private String stored(List<Piece> pieces) {
+        return subject.rowsIn(subject.report().name(), pieces);
     }
 
     private void keep(Map<Piece, Comparison> comparisons, Snapshot basis, @Nullable Staged truth, Snapshot now) {

@@ -71,13 +71,29 @@ public final class Undo {
                     + String.join(", ", step.first().partitions()) + " and froze "
                     + days.stream().map(LocalDate::toString).collect(joining(", ")) + ".");
         }
+        for (Swap earlier : undoable(site.ledger().swaps(), day)) {
+            done.add("An earlier run rebuilt " + earlier.report() + " for " + day
+                    + ". To put that back too, run undo again.");
+        }
         return done;
+    }
+
+    /** Each report's last rebuild of the day, unless that is undone already. */
+    private static List<Swap> undoable(List<Swap> all, LocalDate day) {
+        Map<TableName, Swap> last = new LinkedHashMap<>();
+        all.stream()
+                .filter(swap -> swap.verification() != null && swap.mendedDays().contains(day))
+                .sorted(Comparator.comparing(
+                        swap -> Objects.requireNonNull(swap.verification()).at()))
+                .forEach(swap -> last.put(swap.report(), swap));
+        return last.values().stream()
+                .filter(swap -> swap.stage() == Swap.Stage.VERIFIED)
+                .toList();
     }
 
     private List<Step> steps(LocalDate day) {
         List<Swap> all = site.ledger().swaps();
-        Optional<Swap.Verification> last = all.stream()
-                .filter(swap -> swap.mendedDays().contains(day))
+        Optional<Swap.Verification> last = undoable(all, day).stream()
                 .flatMap(swap -> Stream.ofNullable(swap.verification()))
                 .max(Comparator.comparing(Swap.Verification::at));
         if (all.stream()

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.internal.catalog.Column;
 import dev.dayclose.internal.catalog.Days;
@@ -9,12 +10,14 @@ import dev.dayclose.internal.client.Statements;
 import dev.dayclose.internal.sql.Query;
 import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
+import dev.dayclose.internal.sql.Token;
 import dev.dayclose.internal.sql.Tokens;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -109,6 +112,23 @@ public record Detail(Table table, Days days) implements Serializable {
                 .map(column -> Sql.identifier(column.name()))
                 .collect(joining(", "));
         return "SELECT " + columns + " FROM " + name().sql() + (folds() ? " FINAL" : "");
+    }
+
+    /** The SQL, followed by the definition of each ALIAS column that it may read. */
+    String withAliases(String sql) {
+        StringBuilder text = new StringBuilder(sql);
+        Set<Column> added = new HashSet<>();
+        for (int before = -1; before < added.size(); ) {
+            before = added.size();
+            Set<String> names =
+                    Tokens.of(text.toString()).list().stream().map(Token::value).collect(toSet());
+            for (Column column : table.columns()) {
+                if (column.defaultKind().equals("ALIAS") && names.contains(column.name()) && added.add(column)) {
+                    text.append('\n').append(column.defaultExpression());
+                }
+            }
+        }
+        return text.toString();
     }
 
     /** The columns that are certain to be functions of the time column, each in terms of it. */

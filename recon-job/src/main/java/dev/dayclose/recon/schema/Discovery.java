@@ -137,16 +137,21 @@ public final class Discovery {
                     "View " + view.name() + " uses " + outside.get() + ", so a rebuild would rewrite history with"
                             + " today's values. If that is what you want, pass --accept-history-rewrite.");
         }
-        Set<String> given =
-                server.query(Query.of("DESCRIBE (" + query.over(Report.through(upstream, noRows())) + ")")).stream()
-                        .map(row -> row.text("name"))
-                        .collect(toSet());
+        Map<String, String> given = new HashMap<>();
+        server.query(Query.of("DESCRIBE (" + query.over(Report.through(upstream, noRows())) + ")"))
+                .forEach(row -> given.put(row.text("name"), row.text("type")));
         List<String> filled = target.columns().stream()
-                .filter(column -> column.isInsertable() && given.contains(column.name()))
+                .filter(column -> column.isInsertable() && given.containsKey(column.name()))
                 .map(Column::name)
                 .toList();
         requireStableDefaults(target, filled);
-        return new Feed(view, query, target, filled);
+        Set<String> keys = Report.keyColumns(target);
+        List<String> narrowed = target.columns().stream()
+                .filter(column -> query.groups() && filled.contains(column.name()) && !keys.contains(column.name()))
+                .filter(column -> Rounding.losesDigits(given.getOrDefault(column.name(), ""), column.type()))
+                .map(Column::name)
+                .toList();
+        return new Feed(view, query, target, filled, narrowed);
     }
 
     /** A default such as now() is harmless unless a key or a further view reads it. */
@@ -213,19 +218,9 @@ public final class Discovery {
 
     /** A view means something else once an ALIAS column or a function that it uses does. */
     private String viewDigest(List<Feed> feeds) {
-        StringBuilder text = new StringBuilder(
+        String text = detail.withAliases(
                 feeds.stream().map(feed -> feed.view().select()).collect(joining("\n")));
-        List<Column> columns = detail.table().columns();
-        // An alias is defined after those that it reads, so going backwards finds them all.
-        for (int i = columns.size() - 1; i >= 0; i--) {
-            Column column = columns.get(i);
-            if (column.defaultKind().equals("ALIAS")
-                    && Tokens.of(text.toString()).list().stream()
-                            .anyMatch(token -> token.value().equals(column.name()))) {
-                text.append('\n').append(column.defaultExpression());
-            }
-        }
-        return Fingerprint.digest(text + volatility.userFunctionsIn(Tokens.of(text.toString())));
+        return Fingerprint.digest(text + volatility.userFunctionsIn(Tokens.of(text)));
     }
 
     /** Under a row policy both sides can agree on some rows, and a swap would then erase all the others. */

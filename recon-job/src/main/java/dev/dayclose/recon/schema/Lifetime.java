@@ -67,9 +67,12 @@ public final class Lifetime {
 
     /** A TTL on one column counts only if the report's first view reads that column. */
     public static Lifetime ofDetail(Detail detail, Report report) {
-        Tokens view = Tokens.of(report.feeds().get(0).view().select());
+        Tokens view = Tokens.of(detail.withAliases(report.feeds().get(0).view().select()));
         boolean star = IntStream.range(0, view.size())
-                .anyMatch(i -> view.matches(i, "SELECT", "*") || view.matches(i, ",", "*"));
+                .anyMatch(i -> view.matches(i, "SELECT", "*")
+                        || view.matches(i, ",", "*")
+                        || view.matches(i, ".", "*")
+                        || view.matches(i, "COLUMNS", "("));
         Set<String> named =
                 view.list().stream().filter(Token::isName).map(Token::value).collect(toSet());
         return new Lifetime(detail.table(), detail.timeColumns(), name -> star || named.contains(name), detail.days());

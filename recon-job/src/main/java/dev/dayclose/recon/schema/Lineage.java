@@ -2,8 +2,11 @@ package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.internal.catalog.Column;
+import dev.dayclose.internal.catalog.Table;
 import dev.dayclose.internal.client.Statements;
 import dev.dayclose.internal.sql.Query;
+import dev.dayclose.internal.sql.Sql;
 import dev.dayclose.internal.sql.TableName;
 import dev.dayclose.internal.sql.Token;
 import dev.dayclose.internal.sql.Tokens;
@@ -24,9 +27,11 @@ final class Lineage {
     private final Map<String, Map<String, Tokens>> subqueries = new HashMap<>();
     private final Set<String> detailAliases = new HashSet<>();
     private final Map<String, String> timeColumns;
+    private final Table table;
 
     Lineage(Statements server, String query, Detail detail) {
         timeColumns = detail.timeColumns();
+        table = detail.table();
         Tokens resolved =
                 Tokens.of(server
                         .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 0, passes = 1 " + inlined(query)))
@@ -104,7 +109,7 @@ final class Lineage {
                 : Optional.empty();
     }
 
-    /** The column's expression down to the detail table, with gaps for the columns that are not times. */
+    /** The column's expression down to the detail table, with its type, as a string, for each other column. */
     Tokens outline(String column) {
         return Tokens.of(trace(column).sql.toString());
     }
@@ -134,6 +139,10 @@ final class Lineage {
             trace.sql.append('(');
             if (detailAliases.contains(token.text()) && timeColumns.containsKey(column)) {
                 trace.sql.append(timeColumns.get(column));
+            } else if (detailAliases.contains(token.text())) {
+                trace.onlyTime = false;
+                trace.sql.append(
+                        Sql.literal(table.column(column).map(Column::baseType).orElse("")));
             } else {
                 follow(subqueries.getOrDefault(token.text(), Map.of()).get(column), trace);
             }

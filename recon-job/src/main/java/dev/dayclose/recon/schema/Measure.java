@@ -44,9 +44,6 @@ public record Measure(Column column, Promise promise, String function, String pa
     private static final Pattern NOT_ADDITIVE =
             Pattern.compile("(uniq|countDistinct|sumDistinct|avg|min(?!us)|max|group|var(Pop|Samp)|stddev).*");
 
-    private static final Pattern DIVIDED_OR_ROUNDED = Pattern.compile(
-            "(/ |\\b(round\\w*|floor|ceil|trunc|intDiv)\\()(\\(|nullIf|greatest|to\\w+)*(sum|count)(If)?\\(");
-
     public String name() {
         return column.name();
     }
@@ -92,8 +89,8 @@ public record Measure(Column column, Promise promise, String function, String pa
         boolean unstable = fedBy.calls().stream()
                 .anyMatch(name -> UNSTABLE.matcher(name).matches()
                         || (byType.isAdditive() && NOT_ADDITIVE.matcher(name).matches()));
-        boolean perBlock =
-                byType.isAdditive() && DIVIDED_OR_ROUNDED.matcher(fedBy.sql()).find();
+        boolean perBlock = (byType.isAdditive() && Rounding.isNoSum(fedBy))
+                || (byType.promise == Promise.SUM && Rounding.truncatesASum(fedBy));
         return unstable || perBlock ? notCompared(column) : byType;
     }
 

@@ -59,6 +59,14 @@ public record Report(
         return Keys.elements(table().partitionKey()).stream().map(Tokens::sql).toList();
     }
 
+    /** Whether the view gives one row for each key, so that an insert need not build every state again to fold them. */
+    public boolean isFoldedByItsView() {
+        List<String> groups = feeds.get(feeds.size() - 1).query().groupedBy();
+        return table().family().equals("AggregatingMergeTree")
+                && !groups.isEmpty()
+                && sortingKey().containsAll(groups);
+    }
+
     /** The columns that either key reads. */
     public Set<String> keyColumns() {
         return keyColumns(table());

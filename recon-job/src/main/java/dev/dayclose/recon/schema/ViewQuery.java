@@ -78,6 +78,17 @@ public record ViewQuery(String before, String after) implements Serializable {
         return IntStream.range(0, text.size()).anyMatch(i -> text.matches(i, "GROUP", "BY"));
     }
 
+    /** The expressions of the outermost GROUP BY. */
+    List<String> groupedBy() {
+        Tokens text = Tokens.of(over("SELECT 1"));
+        int at = text.find("GROUP", "BY");
+        return at < 0
+                ? List.of()
+                : text.from(at + 2).until("ORDER", "SETTINGS").split().stream()
+                        .map(Tokens::sql)
+                        .toList();
+    }
+
     /** How many tokens at this index name the table; 0 if they do not. */
     private static int length(Tokens select, int index, TableName table) {
         if (select.at(index + 1).is(".")) {

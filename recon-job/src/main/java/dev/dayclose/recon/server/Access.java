@@ -1,5 +1,7 @@
 package dev.dayclose.recon.server;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.internal.client.ClickHouse;
 import dev.dayclose.internal.client.ConfigurationException;
 import dev.dayclose.internal.client.Endpoint;
@@ -10,9 +12,12 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A way into the server that gives the same results under any user profile.
@@ -20,9 +25,15 @@ import java.util.stream.Collectors;
  * @param run names this run in query ids, scratch tables and history
  * @param pinned the settings for every statement, as far as this user's profile differs from them
  * @param heavy the further settings for statements that scan
+ * @param tunable those of the settings for speed that this user may give any value
  */
 public record Access(
-        Endpoint endpoint, String run, Limits limits, Map<String, String> pinned, Map<String, String> heavy)
+        Endpoint endpoint,
+        String run,
+        Limits limits,
+        Map<String, String> pinned,
+        Map<String, String> heavy,
+        Set<String> tunable)
         implements Serializable {
 
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(8);
@@ -59,7 +70,7 @@ public record Access(
         try (ClickHouse server = new ClickHouse(endpoint, FIRST_CONTACT)) {
             server
                     .query(new Query(
-                            "SELECT name, value, max, readonly FROM system.settings", Map.of(), FOR_ANY_ANSWER))
+                            "SELECT name, value, min, max, readonly FROM system.settings", Map.of(), FOR_ANY_ANSWER))
                     .stream()
                     .filter(row -> row.has("readonly"))
                     .forEach(row -> known.put(row.text("name"), row));
@@ -103,7 +114,17 @@ public record Access(
                         "max_execution_time",
                         Long.toString(Math.max(1, limits.statementTimeout().toSeconds()))));
         String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
-        return new Access(endpoint, run, limits, pinned, heavy);
+        Set<String> tunable = Stream.of("max_block_size", "optimize_on_insert")
+                .filter(name -> Optional.ofNullable(known.get(name))
+                        .filter(row -> !row.flag("readonly") && (row.text("min") + row.text("max")).isEmpty())
+                        .isPresent())
+                .collect(toSet());
+        return new Access(endpoint, run, limits, pinned, heavy, tunable);
+    }
+
+    /** The query with a setting that only makes it faster, unless the profile forbids that. */
+    public Query tuned(Query query, String setting, long value) {
+        return tunable.contains(setting) ? query.setting(setting, Long.toString(value)) : query;
     }
 
     /** The wanted values that the profile permits, lowered to its caps. */

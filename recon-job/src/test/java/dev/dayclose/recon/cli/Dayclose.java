@@ -44,7 +44,11 @@ public record Dayclose(TestDatabase db, String url, String user, String password
 
     /** The reference schema with three closed days. */
     public static Dayclose withWorkload(TestDatabase db, int rowsPerDay) {
-        Workload.create(db);
+        return withWorkload(db, Workload.schema(), rowsPerDay);
+    }
+
+    public static Dayclose withWorkload(TestDatabase db, String schema, int rowsPerDay) {
+        db.execute(schema);
         List.of(DAY_1, DAY_2, DAY_3).forEach(day -> Workload.insert(db, day, 0, rowsPerDay));
         db.sync();
         return on(db).closeThrough(DAY_3);
