@@ -69,6 +69,9 @@ public final class Replicas {
      * @throws Held if a replica does not answer or is read-only
      */
     public Map<String, List<Row>> askAll(Query query) {
+        if (topology.route() == Topology.Route.LOCAL) {
+            return askAvailable(query);
+        }
         List<Row> answers = rawAnswers(query);
         Map<String, List<Row>> rows = byReplica(answers);
         for (String replica : topology.replicas()) {
@@ -89,7 +92,14 @@ public final class Replicas {
 
     /** The rows of those replicas that answer. */
     public Map<String, List<Row>> askAvailable(Query query) {
-        return byReplica(rawAnswers(query));
+        return ask(query, topology.replicas());
+    }
+
+    private Map<String, List<Row>> ask(Query query, Collection<String> wanted) {
+        // A server without replicas need not say who answers.
+        return topology.route() == Topology.Route.LOCAL
+                ? new TreeMap<>(Map.of(topology.replicas().get(0), session.query(query)))
+                : byReplica(answers(query, wanted));
     }
 
     private static Map<String, List<Row>> byReplica(List<Row> answers) {
@@ -111,9 +121,8 @@ public final class Replicas {
 
     private List<Row> answers(Query query, Collection<String> wanted) {
         String detail = is("table", topology.tables().get(0));
-        String self = topology.route() == Topology.Route.LOCAL
-                ? "'local' AS replica, '' AS keeper_path, 0 AS read_only"
-                : "anyIf(replica_name, %1$s) AS replica, anyIf(zookeeper_path, %1$s) AS keeper_path, max(is_readonly) AS read_only FROM system.replicas WHERE %2$s"
+        String self =
+                "anyIf(replica_name, %1$s) AS replica, anyIf(zookeeper_path, %1$s) AS keeper_path, max(is_readonly) AS read_only FROM system.replicas WHERE %2$s"
                         .formatted(detail, isAmong("table", topology.tables()));
         // The join gives one row even for an empty answer, which tells it from no answer.
         Query signed = query.rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
@@ -167,8 +176,7 @@ public final class Replicas {
 
             return gatherFromSome(table, query);
         }
-        Map<String, List<Row>> rows =
-                byReplica(answers(query.rewrite(text -> text.replace(TABLE, table.sql())), holders));
+        Map<String, List<Row>> rows = ask(query.rewrite(text -> text.replace(TABLE, table.sql())), holders);
         if (!rows.keySet().containsAll(holders)) {
             throw new Held("A replica stopped answering while " + table + " was read. Run again when it is back.");
         }
