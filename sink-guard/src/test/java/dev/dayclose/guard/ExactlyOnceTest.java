@@ -255,8 +255,10 @@ class ExactlyOnceTest {
                     .isEqualTo("sample\t1709294400000\t1");
             assertThat(sample.proxy.statements())
                     .filteredOn(Shop::isRows)
-                    .extracting(statement -> statement.parameters().get("insert_deduplication_token"))
-                    .containsExactly("dayclose-b2bc4beb-8728-4099-8bc2-b7db6b5af3d1-1");
+                    .singleElement()
+                    .satisfies(statement -> assertThat(statement.sql())
+                            .contains(
+                                    "insert_deduplication_token = 'dayclose-b2bc4beb-8728-4099-8bc2-b7db6b5af3d1-1'"));
         }
     }
 

@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /**
  * A load balancer on loopback that a test can make misbehave. It forwards each request once, and hands the answer on
@@ -26,8 +27,9 @@ public final class FaultProxy implements AutoCloseable {
      * @param sql the {@code query} parameter if there is one, else the body
      * @param node the index of the node that it goes to
      * @param parameters the decoded query string
+     * @param bodyBytes the size of the body as it was sent
      */
-    public record Statement(String sql, int node, Map<String, String> parameters) {}
+    public record Statement(String sql, int node, Map<String, String> parameters, int bodyBytes) {}
 
     /** What the proxy does with a statement. */
     public sealed interface Action {
@@ -55,9 +57,14 @@ public final class FaultProxy implements AutoCloseable {
             return new Unavailable(429);
         }
 
-        /** The same with any status. */
+        /** Answers with this status and nothing else. */
         static Action status(int status) {
             return new Unavailable(status);
+        }
+
+        /** Answers as a server does that has sent progress headers and is then killed. */
+        static Action unfinished() {
+            return new Unfinished();
         }
 
         /** Answers as ClickHouse does with this error. */
@@ -69,6 +76,8 @@ public final class FaultProxy implements AutoCloseable {
     private record Pass() implements Action {}
 
     private record Drop() implements Action {}
+
+    private record Unfinished() implements Action {}
 
     private record Unavailable(int status) implements Action {}
 
@@ -112,6 +121,7 @@ public final class FaultProxy implements AutoCloseable {
     private final LoadBalancer balancer;
     private final List<Statement> statements = Collections.synchronizedList(new ArrayList<>());
     private final Set<Throwable> unfired = ConcurrentHashMap.newKeySet();
+    private volatile String route = "";
     private volatile Interceptor interceptor = new Interceptor() {};
     private volatile UnaryOperator<String> dialect = UnaryOperator.identity();
 
@@ -145,6 +155,12 @@ public final class FaultProxy implements AutoCloseable {
     /** Each later request goes to this node while it is up. */
     public FaultProxy pinTo(int node) {
         balancer.pinTo(node);
+        return this;
+    }
+
+    /** Serves this path only, as a proxy does that routes by path. */
+    public FaultProxy onlyAt(String path) {
+        route = path;
         return this;
     }
 
@@ -204,8 +220,18 @@ public final class FaultProxy implements AutoCloseable {
     }
 
     private Optional<HttpMessage> exchange(HttpMessage request, int node) throws IOException {
+        if (route.isEmpty()) {
+            return serve(request, node);
+        }
+        return request.path().matches(Pattern.quote(route) + "/?")
+                ? serve(request.withoutPath(), node)
+                : Optional.of(HttpMessage.empty(404));
+    }
+
+    private Optional<HttpMessage> serve(HttpMessage request, int node) throws IOException {
         Map<String, String> parameters = request.parameters();
-        Statement statement = new Statement(parameters.getOrDefault("query", request.bodyText()), node, parameters);
+        Statement statement = new Statement(
+                parameters.getOrDefault("query", request.bodyText()), node, parameters, request.bodyBytes());
         statements.add(statement);
         Interceptor current = interceptor;
         Action action = current.before(statement);
@@ -216,6 +242,9 @@ public final class FaultProxy implements AutoCloseable {
             if (action instanceof Pass) {
                 return Optional.of(reply);
             }
+        }
+        if (action instanceof Unfinished) {
+            return Optional.of(HttpMessage.unfinished());
         }
         if (action instanceof Unavailable busy) {
             return Optional.of(HttpMessage.empty(busy.status()));

@@ -60,6 +60,11 @@ final class HttpMessage {
         return new HttpMessage(List.of("HTTP/1.1 " + status + " Busy", "Content-Length: 0"), new byte[0]);
     }
 
+    static HttpMessage unfinished() {
+        return new HttpMessage(
+                List.of("HTTP/1.1 200 OK", "X-ClickHouse-Progress: {}", "Content-Length: 0"), new byte[0]);
+    }
+
     static HttpMessage error(int code, String text) {
         byte[] body = ("Code: " + code + ". DB::Exception: " + text + "\n").getBytes(StandardCharsets.UTF_8);
         return new HttpMessage(
@@ -77,6 +82,20 @@ final class HttpMessage {
         framed.removeIf(FRAMING.asMatchPredicate());
         framed.add("Content-Length: " + replacement.length);
         return new HttpMessage(framed, replacement);
+    }
+
+    String path() {
+        return head.get(0).split("[ ?]", -1)[1];
+    }
+
+    HttpMessage withoutPath() {
+        List<String> lines = new ArrayList<>(head);
+        lines.set(0, head.get(0).replaceFirst(" /[^ ?]*", " /"));
+        return new HttpMessage(lines, body);
+    }
+
+    int bodyBytes() {
+        return body.length;
     }
 
     boolean isCutShort() {

@@ -1,9 +1,9 @@
 package dev.dayclose.core.client;
 
+import com.clickhouse.client.api.Client;
 import com.clickhouse.client.api.query.QueryResponse;
 import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
-import com.clickhouse.jdbc.ConnectionImpl;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
@@ -12,13 +12,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
-import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Properties;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +34,11 @@ public final class ClickHouse implements Statements, AutoCloseable {
 
     private static final RetryPolicy UNDER_OVERLOAD = RetryPolicy.times(13);
 
-    private final Endpoint endpoint;
     private final Addresses addresses;
     private final Duration timeout;
-    private @Nullable ConnectionImpl connection;
+    private volatile Endpoint endpoint;
+    private volatile boolean hasAnswered;
+    private @Nullable Client client;
 
     /** Sends nothing until the first statement. The time-out bounds the wait for each answer. */
     public ClickHouse(Endpoint endpoint, Duration timeout) {
@@ -86,8 +85,50 @@ public final class ClickHouse implements Statements, AutoCloseable {
     private String send(Query query, BodyReader reader) {
         return UNDER_OVERLOAD.call(
                 Clock.MONOTONIC,
-                () -> sendOnce(query, reader),
+                () -> sendByEitherPath(query, reader),
                 ClickHouseException.withCode(ClickHouseException.TOO_MANY_QUERIES));
+    }
+
+    /** The endpoint, in the form in which the server has answered. */
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    /** The last segment of the URL's path is the database. If no server answers that way, it may be part of a proxy's route. */
+    private String sendByEitherPath(Query query, BodyReader reader) {
+        try {
+            String answer = sendOnce(query, reader);
+            hasAnswered = true;
+            return answer;
+        } catch (ClickHouseException | ConfigurationException e) {
+            if (hasAnswered || !mayBeTheWrongPath(e)) {
+                throw e;
+            }
+            endpoint = endpoint.withoutDatabase().filter(this::answers).orElseThrow(() -> e);
+            close();
+            return sendByEitherPath(query, reader);
+        }
+    }
+
+    /** Each of these failures comes before the statement runs. */
+    private static boolean mayBeTheWrongPath(RuntimeException failure) {
+        return !(failure instanceof ClickHouseException e)
+                || e.code() == ClickHouseException.UNKNOWN_DATABASE
+                || e.is(ClickHouseException.Silence.OTHER_SERVER);
+    }
+
+    private boolean answers(Endpoint other) {
+        try (ClickHouse server = new ClickHouse(other, timeout)) {
+            server.now();
+            return true;
+        } catch (ConfigurationException e) {
+            return false;
+        } catch (ClickHouseException e) {
+            if (e.isTransient() && !mayBeTheWrongPath(e)) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     private String sendOnce(Query query, BodyReader reader) {
@@ -99,9 +140,8 @@ public final class ClickHouse implements Statements, AutoCloseable {
         settings.serverSetting("use_query_cache", "0");
         query.settings().forEach(settings::serverSetting);
         query.values().forEach((name, value) -> settings.serverSetting("param_" + name, value));
-        ConnectionImpl open = connection();
-        try (QueryResponse response =
-                open.getClient().query(query.text(), settings).join()) {
+        Client open = client();
+        try (QueryResponse response = open.query(query.text(), settings).join()) {
             return reader.read(response.getInputStream());
         } catch (CancellationException e) {
             throw e;
@@ -110,8 +150,8 @@ public final class ClickHouse implements Statements, AutoCloseable {
         }
     }
 
-    private synchronized ConnectionImpl connection() {
-        if (connection == null) {
+    private synchronized Client client() {
+        if (client == null) {
             // The URL beats properties, so what must hold goes there. The user's server settings are for the sink.
             Map<String, String> parameters = new LinkedHashMap<>(endpoint.parameters());
             parameters.keySet().removeIf(ClickHouse::isForTheSink);
@@ -119,24 +159,14 @@ public final class ClickHouse implements Statements, AutoCloseable {
             parameters.put("compress", "false");
             parameters.put("socket_timeout", Long.toString(Math.min(timeout.toMillis(), Integer.MAX_VALUE)));
             parameters.putIfAbsent("connection_timeout", Integer.toString(CONNECT_MILLIS));
-            Properties properties = new Properties();
-            properties.putAll(endpoint.properties());
-            properties.keySet().removeIf(name -> isForTheSink(name.toString()));
-            properties.setProperty("user", endpoint.user());
-            properties.setProperty("password", endpoint.password());
-            properties.setProperty("client_name", "dayclose");
-            try {
-                ConnectionImpl opened = (ConnectionImpl) OwnDriver.get()
-                        .connect(endpoint.withParameters(parameters).jdbcUrl(), properties);
-                Transport.install(opened.getClient(), addresses);
-                connection = opened;
-            } catch (SQLException e) {
-                Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-                throw new ConfigurationException("The driver rejects the URL or its properties: "
-                        + endpoint.redact(String.valueOf(cause.getMessage())));
-            }
+            Map<String, String> properties = new HashMap<>(endpoint.properties());
+            properties.keySet().removeIf(ClickHouse::isForTheSink);
+            properties.put("client_name", "dayclose");
+            Client opened = OwnDriver.client(endpoint.withParameters(parameters).withProperties(properties));
+            Transport.install(opened, addresses);
+            client = opened;
         }
-        return connection;
+        return client;
     }
 
     private static boolean isForTheSink(String name) {
@@ -159,14 +189,9 @@ public final class ClickHouse implements Statements, AutoCloseable {
     /** Drops the connection. A later statement opens a new one, which a load balancer may send to another node. */
     @Override
     public synchronized void close() {
-        ConnectionImpl open = connection;
-        connection = null;
-        if (open != null) {
-            try {
-                open.close();
-            } catch (SQLException e) {
-                throw Failures.explain(endpoint, e);
-            }
+        if (client != null) {
+            client.close();
+            client = null;
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.dayclose.core.client;
 
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** A statement failed. The message is one line without secrets, and there is no cause that could hold one. */
 public final class ClickHouseException extends RuntimeException {
@@ -42,33 +43,51 @@ public final class ClickHouseException extends RuntimeException {
             519,
             999);
 
-    private final int code;
-    private final boolean mayPass;
-    private final boolean fromBusyProxy;
-
-    public ClickHouseException(int code, String message) {
-        this(code, message, PASSING.contains(code), false);
+    /** Why the server's own answer is missing. */
+    public enum Silence {
+        /** A proxy answered HTTP 429 or 503. */
+        BUSY_PROXY,
+        /** A proxy answered HTTP 413. */
+        TOO_LARGE,
+        /** A proxy stopped waiting for the server, and answered HTTP 408 or 504. */
+        PROXY_TIMED_OUT,
+        /** The client stopped waiting. */
+        TIMED_OUT,
+        /** Something other than ClickHouse answered, such as a web page. */
+        OTHER_SERVER
     }
 
-    private ClickHouseException(int code, String message, boolean mayPass, boolean fromBusyProxy) {
+    private final int code;
+    private final boolean mayPass;
+    private final @Nullable Silence silence;
+
+    public ClickHouseException(int code, String message) {
+        this(code, message, PASSING.contains(code), null);
+    }
+
+    ClickHouseException(Silence silence, String message) {
+        this(NO_ANSWER, message, true, silence);
+    }
+
+    private ClickHouseException(int code, String message, boolean mayPass, @Nullable Silence silence) {
         super(message);
         this.code = code;
         this.mayPass = mayPass;
-        this.fromBusyProxy = fromBusyProxy;
-    }
-
-    static ClickHouseException fromBusyProxy(String message) {
-        return new ClickHouseException(NO_ANSWER, message, true, true);
+        this.silence = silence;
     }
 
     /** Whether a proxy answered HTTP 429 or 503. The statement may or may not have run. */
     public static boolean isFromBusyProxy(RuntimeException failure) {
-        return failure instanceof ClickHouseException e && e.fromBusyProxy;
+        return failure instanceof ClickHouseException e && e.is(Silence.BUSY_PROXY);
+    }
+
+    public boolean is(Silence kind) {
+        return silence == kind;
     }
 
     /** The same failure, but not worth another try. */
     public ClickHouseException asPermanent() {
-        return new ClickHouseException(code, getMessage(), false, false);
+        return new ClickHouseException(code, getMessage(), false, null);
     }
 
     /** Matches the failures with this code. */

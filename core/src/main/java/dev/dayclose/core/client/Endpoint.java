@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -33,7 +34,7 @@ public final class Endpoint implements Serializable {
 
     private final List<URI> uris;
     private final String user;
-    private final String password;
+    private final Password password;
     private final Map<String, String> properties;
 
     /**
@@ -41,10 +42,10 @@ public final class Endpoint implements Serializable {
      * separate several URLs, or several hosts in one.
      */
     public Endpoint(String url, String user, String password, Map<String, String> properties) {
-        this(parseAll(url.strip()), user, password, properties);
+        this(parseAll(url.strip()), user, new Password.Given(password), properties);
     }
 
-    private Endpoint(List<URI> uris, String user, String password, Map<String, String> properties) {
+    private Endpoint(List<URI> uris, String user, Password password, Map<String, String> properties) {
         this.uris = uris;
         this.user = user;
         this.password = password;
@@ -129,7 +130,10 @@ public final class Endpoint implements Serializable {
 
     /** The first host's whole URL in JDBC form. Its parameters may hold secrets. */
     public String jdbcUrl() {
-        return "jdbc:clickhouse:" + first();
+        // Where the port is missing, the driver puts it after the path that leads to the server.
+        String path = first().getRawPath();
+        int database = path.lastIndexOf('/');
+        return "jdbc:clickhouse:" + (database > 0 ? httpUrl() + tail(first()).substring(database) : first());
     }
 
     /** The URL's parameters, decoded, in their order. */
@@ -172,18 +176,39 @@ public final class Endpoint implements Serializable {
         return new Endpoint(uris, user, password, others);
     }
 
+    /** The same, with the password in a file. Only its path is serialized, and it is read for each new connection. */
+    public Endpoint withPasswordFile(String path) {
+        return new Endpoint(uris, user, new Password.InFile(path), properties);
+    }
+
+    /** The same with the whole path as the way to the server, if the path's last segment now names a database. */
+    public Optional<Endpoint> withoutDatabase() {
+        String path = first().getRawPath();
+        return path.isEmpty() || path.endsWith("/")
+                ? Optional.empty()
+                : Optional.of(new Endpoint(
+                        withTail(uris, path + "/" + tail(first()).substring(path.length())),
+                        user,
+                        password,
+                        properties));
+    }
+
     /** The same, with a user and password that were among the URL's parameters or the properties taken out of them. */
     public Endpoint withCredentialsApart() {
         Map<String, String> parameters = parameters();
         Map<String, String> rest = new HashMap<>(properties);
-        Map<String, String> credentials = new HashMap<>(Map.of("user", user, "password", password));
+        Map<String, String> credentials = new HashMap<>();
         for (Map<String, String> source : List.of(rest, parameters)) {
-            credentials.replaceAll((name, value) -> Objects.requireNonNullElse(source.remove(name), value));
+            for (String name : List.of("user", "password")) {
+                Optional.ofNullable(source.remove(name)).ifPresent(value -> credentials.put(name, value));
+            }
         }
         return new Endpoint(
                         uris,
                         credentials.getOrDefault("user", user),
-                        credentials.getOrDefault("password", password),
+                        credentials.containsKey("password")
+                                ? new Password.Given(credentials.get("password"))
+                                : password,
                         rest)
                 .withParameters(parameters);
     }
@@ -206,8 +231,13 @@ public final class Endpoint implements Serializable {
         return user;
     }
 
+    /** Fails with a {@link ConfigurationException} if it is in a file that cannot be read. */
     public String password() {
-        return password;
+        return password.read();
+    }
+
+    public boolean hasPasswordFile() {
+        return password instanceof Password.InFile;
     }
 
     public Map<String, String> properties() {
@@ -216,7 +246,7 @@ public final class Endpoint implements Serializable {
 
     /** The text with every secret of this endpoint blotted out. */
     public String redact(String text) {
-        List<String> secrets = new ArrayList<>(List.of(password));
+        List<String> secrets = new ArrayList<>(List.of(password.ifReadable()));
         Stream.concat(parameters().entrySet().stream(), properties.entrySet().stream())
                 .filter(entry -> entry.getKey().matches("(?i).*(password|access_token|bearer|authorization|secret).*"))
                 .forEach(entry -> secrets.add(entry.getValue()));

@@ -1,6 +1,8 @@
 package dev.dayclose.core.client;
 
 import com.clickhouse.client.api.ServerException;
+import dev.dayclose.core.client.ClickHouseException.Silence;
+import java.net.SocketTimeoutException;
 import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.Set;
@@ -13,6 +15,7 @@ public final class Failures {
     private static final Set<Integer> BAD_CREDENTIALS = Set.of(192, 193, 194, 516);
     private static final Pattern RECEIVED_FROM = Pattern.compile("Received from (\\S+?)\\.?(?:\\s|$)");
     private static final int LONGEST = 500;
+    private static final int END = 200;
 
     private Failures() {}
 
@@ -24,9 +27,8 @@ public final class Failures {
         }
         String message = oneLine(endpoint.redact(
                 Objects.toString(root.getMessage(), root.getClass().getSimpleName())));
-        if (root instanceof Transport.BusyException) {
-            return ClickHouseException.fromBusyProxy(endpoint + " answered " + message
-                    + ", so ClickHouse or a proxy before it is overloaded or down. Try again later.");
+        if (root instanceof Transport.ProxyReply reply) {
+            return fromProxy(endpoint, reply.status);
         }
         if (root instanceof ServerException server && server.getCode() > 0) {
             Matcher otherNode = RECEIVED_FROM.matcher(String.valueOf(server.getMessage()));
@@ -50,26 +52,49 @@ public final class Failures {
                             : endpoint + " answered HTTP " + server.getTransportProtocolCode()
                                     + ", but not as ClickHouse does. Use the URL of ClickHouse's HTTP interface.");
         }
-        if (message.equals("Unexpected result status 413")) {
-            return new ClickHouseException(
-                    ClickHouseException.NO_ANSWER,
-                    "A proxy in front of " + endpoint
-                            + " refuses a request of this size (HTTP 413). Raise its limit, such as nginx's client_max_body_size.");
-        }
+
         if (root instanceof GeneralSecurityException || root instanceof SSLPeerUnverifiedException) {
             return new ConfigurationException("The certificate of " + endpoint + " is not trusted (" + message
                     + "). Use a host name that it lists, and give its CA with --ca-file or the driver's sslrootcert.");
         }
-        return new ClickHouseException(
-                ClickHouseException.NO_ANSWER,
-                "No answer from ClickHouse at " + endpoint + " (" + message
-                        + "). Check that it is up, and that the URL names its HTTP port with the right scheme.");
+        String silent = "No answer from ClickHouse at " + endpoint + " (" + message
+                + "). Check that it is up, and that the URL names its HTTP port with the right scheme.";
+        return root instanceof SocketTimeoutException
+                ? new ClickHouseException(Silence.TIMED_OUT, silent)
+                : new ClickHouseException(ClickHouseException.NO_ANSWER, silent);
+    }
+
+    private static ClickHouseException fromProxy(Endpoint endpoint, int status) {
+        String answered = endpoint + " answered HTTP " + status;
+        return switch (status) {
+            case 429, 503 ->
+                new ClickHouseException(
+                        Silence.BUSY_PROXY,
+                        answered + ", so ClickHouse or a proxy before it is overloaded or down. Try again later.");
+            case 413 ->
+                new ClickHouseException(
+                        Silence.TOO_LARGE,
+                        "A proxy in front of " + endpoint
+                                + " refuses a request of this size (HTTP 413). Raise its limit, such as nginx's client_max_body_size.");
+            case 408, 504 ->
+                new ClickHouseException(
+                        Silence.PROXY_TIMED_OUT,
+                        answered + ", so a proxy stopped waiting for ClickHouse. Raise its time-out.");
+            default ->
+                new ClickHouseException(
+                        Silence.OTHER_SERVER,
+                        answered
+                                + ", but without ClickHouse's headers. Use the URL of ClickHouse's HTTP interface, and have any proxy pass on the X-ClickHouse-* headers.");
+        };
     }
 
     private static String oneLine(String message) {
         String line = message.replaceAll("\\s+", " ")
                 .replaceAll("DB::Exception: | \\(version [0-9].*| Stack trace:.*", "")
                 .strip();
-        return line.length() > LONGEST ? line.substring(0, LONGEST) + "..." : line;
+        // The end of a message names the view that failed, and the error.
+        return line.length() > LONGEST + END
+                ? line.substring(0, LONGEST) + " ... " + line.substring(line.length() - END)
+                : line;
     }
 }

@@ -1,6 +1,8 @@
 package dev.dayclose.core.client;
 
+import com.clickhouse.client.api.Client;
 import com.clickhouse.jdbc.Driver;
+import com.clickhouse.jdbc.internal.JdbcConfiguration;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -26,16 +28,37 @@ public final class OwnDriver {
 
     /** Connects with any driver, and sends nothing. It bypasses DriverManager, which another URL can switch to an old driver. */
     public static Connection connect(java.sql.Driver driver, Endpoint endpoint) {
+        try {
+            return driver.connect(endpoint.jdbcUrl(), properties(endpoint));
+        } catch (SQLException e) {
+            throw rejected(endpoint, e);
+        }
+    }
+
+    /** The driver's client alone, set up from the URL and the properties as a JDBC connection would be. It sends nothing. */
+    static Client client(Endpoint endpoint) {
+        Properties properties = properties(endpoint);
+        try {
+            return new JdbcConfiguration(endpoint.jdbcUrl(), properties)
+                    .applyClientProperties(new Client.Builder())
+                    .build();
+        } catch (SQLException | RuntimeException e) {
+            throw rejected(endpoint, e);
+        }
+    }
+
+    private static Properties properties(Endpoint endpoint) {
         Properties properties = new Properties();
         properties.putAll(endpoint.properties());
         properties.setProperty("user", endpoint.user());
         properties.setProperty("password", endpoint.password());
-        try {
-            return driver.connect(endpoint.jdbcUrl(), properties);
-        } catch (SQLException e) {
-            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            throw new ConfigurationException("The driver rejects the URL or its properties: "
-                    + endpoint.redact(String.valueOf(cause.getMessage())));
-        }
+        return properties;
+    }
+
+    private static ConfigurationException rejected(Endpoint endpoint, Exception failure) {
+        Throwable cause =
+                failure instanceof SQLException ? Objects.requireNonNullElse(failure.getCause(), failure) : failure;
+        return new ConfigurationException(
+                "The driver rejects the URL or its properties: " + endpoint.redact(String.valueOf(cause.getMessage())));
     }
 }

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** One row of a result, as the server's text. A NULL reads as the empty text. */
+/** One row of a result, as the server's text. A NULL reads as the empty text, and {@link #isNull} tells them apart. */
 public record Row(Map<String, String> cells) {
 
     static List<Row> parse(String tabSeparatedWithNames) {
@@ -35,9 +35,12 @@ public record Row(Map<String, String> cells) {
         return cells.containsKey(column);
     }
 
+    public boolean isNull(String column) {
+        return cell(column).equals("\\N");
+    }
+
     public String text(String column) {
-        String cell = cell(column);
-        return cell.equals("\\N") ? "" : Sql.unescape(cell);
+        return isNull(column) ? "" : Sql.unescape(cell(column));
     }
 
     public long number(String column) {

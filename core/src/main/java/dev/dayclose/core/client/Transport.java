@@ -7,6 +7,10 @@ import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
 import java.util.Iterator;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.hc.client5.http.ConnectTimeoutException;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpResponse;
@@ -23,18 +27,28 @@ import org.jspecify.annotations.Nullable;
 /**
  * Wraps the driver's HTTP client, so that each request is sent at most once, and to an address that {@link Addresses}
  * chooses. The driver has an option for neither: it repeats any request after HTTP 429 or 503, and it can connect to a
- * given address only with the check of the certificate's host name turned off.
+ * given address only with the check of the certificate's host name turned off. It also takes a reply that the
+ * server did not finish for a success, which this does not.
  */
 final class Transport extends CloseableHttpClient {
+    private static final String SUMMARY = "X-ClickHouse-Summary";
+
+    /** Statuses that the driver either repeats or does not tell apart. */
+    private static final Set<Integer> FROM_A_PROXY = Set.of(408, 413, 429, 503, 504);
+
     private final CloseableHttpClient http;
     private final Addresses addresses;
+    private volatile String summary = "";
 
     /** A proxy or a load balancer answered in the server's place. The statement may have run all the same. */
-    static final class BusyException extends IOException {
+    static final class ProxyReply extends IOException {
         private static final long serialVersionUID = 1;
 
-        BusyException(int status) {
+        final int status;
+
+        ProxyReply(int status) {
             super("HTTP " + status);
+            this.status = status;
         }
     }
 
@@ -43,12 +57,14 @@ final class Transport extends CloseableHttpClient {
         this.addresses = addresses;
     }
 
-    /** The driver has no way to supply an HTTP client, so this replaces the one in its private field. */
-    static void install(Client driver, Addresses addresses) {
+    /** The driver has no way to supply an HTTP client, so this replaces the one in its private field. TransportTest fails if that moves. */
+    static Transport install(Client driver, Addresses addresses) {
         try {
             Object helper = field(driver, "httpClientHelper").get(driver);
             Field client = field(helper, "httpClient");
-            client.set(helper, new Transport((CloseableHttpClient) client.get(helper), addresses));
+            Transport transport = new Transport((CloseableHttpClient) client.get(helper), addresses);
+            client.set(helper, transport);
+            return transport;
         } catch (ReflectiveOperationException | ClassCastException e) {
             throw new ConfigurationException("This build of ClickHouse's Java client cannot be kept from repeating"
                     + " statements (" + e + "). Use the clickhouse-jdbc that Dayclose depends on.");
@@ -73,14 +89,27 @@ final class Transport extends CloseableHttpClient {
         if (addresses.takeRetirement()) {
             request.setHeader(HttpHeaders.CONNECTION, "close");
         }
+        summary = "";
         CloseableHttpResponse response = sendToFirstThatAccepts(request, context);
+        if (response.containsHeader(SUMMARY)) {
+            summary = response.getLastHeader(SUMMARY).getValue();
+        }
         int status = response.getCode();
-        if ((status == HttpStatus.SC_TOO_MANY_REQUESTS || status == HttpStatus.SC_SERVICE_UNAVAILABLE)
-                && !response.containsHeader("X-ClickHouse-Exception-Code")) {
+        boolean unfinished = status < HttpStatus.SC_CLIENT_ERROR && summary.isEmpty();
+        if ((unfinished || FROM_A_PROXY.contains(status)) && !response.containsHeader("X-ClickHouse-Exception-Code")) {
             response.close();
-            throw new BusyException(status);
+            // A server that sends progress headers says 200 OK before it has done anything.
+            throw response.containsHeader("X-ClickHouse-Progress")
+                    ? new IOException("the reply ended before the statement had")
+                    : new ProxyReply(status);
         }
         return response;
+    }
+
+    /** A figure of the latest reply, such as written_rows; empty if the server did not give it. */
+    Optional<Long> summary(String name) {
+        Matcher figure = Pattern.compile('"' + name + "\":\"([0-9]+)").matcher(summary);
+        return figure.find() ? Optional.of(Long.parseLong(figure.group(1))) : Optional.empty();
     }
 
     /** Goes on to the next address only after failures that come before anything is sent. */

@@ -1,6 +1,5 @@
 package dev.dayclose.internal.batch;
 
-import dev.dayclose.core.client.Uploader;
 import dev.dayclose.internal.encode.RowEncoder;
 import dev.dayclose.internal.encode.RowLayout;
 import dev.dayclose.internal.progress.DayIndex;
@@ -23,6 +22,7 @@ public final class BatchBuffer {
     private final RowEncoder encoder;
     private final DayIndex index;
     private final BitSet days = new BitSet();
+    private int[] ends = new int[1024];
     private int rows;
 
     /** It is full at {@code fullAt} bytes before compression. */
@@ -37,9 +37,14 @@ public final class BatchBuffer {
     public void add(@Nullable Object @Nullable [] row) throws IOException {
         if (bytes.size == 0) {
             encoder.writeHeader();
+            ends[0] = bytes.size;
         }
         encoder.write(row);
         rows++;
+        if (rows == ends.length) {
+            ends = Arrays.copyOf(ends, 2 * rows);
+        }
+        ends[rows] = bytes.size;
     }
 
     /** Notes the day of the row that was added last. */
@@ -68,7 +73,7 @@ public final class BatchBuffer {
                 layout.names(),
                 rows,
                 days.stream().mapToObj(LocalDate::ofEpochDay).toList(),
-                new Payload.InMemory(Uploader.compress(bytes.array, bytes.size)));
+                new Payload.InMemory(Rows.pack(bytes.array, ends, rows)));
         bytes.size = 0;
         rows = 0;
         days.clear();

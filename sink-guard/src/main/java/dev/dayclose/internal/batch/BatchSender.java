@@ -1,14 +1,19 @@
 package dev.dayclose.internal.batch;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Statements;
+import dev.dayclose.core.client.Upload;
 import dev.dayclose.core.client.Uploader;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Sql;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Inserts batches. It makes one attempt for each call, and counts the uploads that the server may have carried out. */
@@ -34,6 +39,11 @@ public final class BatchSender implements AutoCloseable {
             Map.entry("input_format_with_names_use_header", "1"),
             Map.entry("input_format_with_types_use_header", "1"),
             Map.entry("input_format_binary_decode_types_in_binary_format", "0"),
+            Map.entry("input_format_binary_read_json_as_string", "1"),
+            Map.entry("output_format_binary_write_json_as_string", "1"),
+            Map.entry("input_format_try_infer_dates", "0"),
+            Map.entry("input_format_try_infer_datetimes", "0"),
+            Map.entry("input_format_json_try_infer_numbers_from_strings", "0"),
             Map.entry("input_format_allow_errors_num", "0"),
             Map.entry("input_format_allow_errors_ratio", "0"),
             Map.entry("skip_unavailable_shards", "0"),
@@ -77,15 +87,21 @@ public final class BatchSender implements AutoCloseable {
     }
 
     public void send(Batch batch, byte[] bytes, String token) {
-        try {
-            uploader.insert(batch.table(), batch.columns(), bytes, token, settings, uploads::incrementAndGet);
-        } catch (ClickHouseException e) {
-            // A server raises it before it starts the statement. When one shard does, the others may have stored rows.
-            if (e.code() == ClickHouseException.TOO_MANY_QUERIES
-                    && !e.getMessage().contains("Received from")) {
-                uploads.decrementAndGet();
-            }
-            throw e;
+        Map<String, String> all = new TreeMap<>(settings);
+        all.put("insert_deduplication_token", token);
+        Upload upload = uploader.insert(
+                batch.table().sql()
+                        + batch.columns().stream().map(Sql::identifier).collect(joining(", ", " (", ") SETTINGS "))
+                        + all.entrySet().stream()
+                                .map(setting -> setting.getKey() + " = " + Sql.literal(setting.getValue()))
+                                .collect(joining(", ")),
+                bytes,
+                token);
+        if (upload.reach() == Upload.Reach.TABLES) {
+            uploads.incrementAndGet();
+        }
+        if (upload.failure() != null) {
+            throw upload.failure();
         }
     }
 

@@ -15,6 +15,7 @@ import dev.dayclose.internal.commit.SinkState;
 import dev.dayclose.internal.commit.WriterNames;
 import dev.dayclose.internal.commit.WriterState;
 import dev.dayclose.internal.progress.ProgressTracker;
+import dev.dayclose.internal.progress.WatermarkPolicy;
 import dev.dayclose.internal.sink.GuardOptions;
 import dev.dayclose.internal.sink.Session;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -92,7 +94,11 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
         this.digest = context.getRestoredCheckpointId().isEmpty() ? OutputDigest.started() : OutputDigest.none();
         this.batcher = starting.call(() -> new RowBatcher<>(options, session.server(), metrics, digest));
         this.pending = new PendingBatches(options, state);
-        this.tracker = new ProgressTracker(guard.policy(), basis, batcher.zone(), session.clock()::millis);
+        this.tracker = new ProgressTracker(
+                Objects.requireNonNullElse(guard.policy(), new WatermarkPolicy(null, null)),
+                basis,
+                batcher.zone(),
+                session.clock()::millis);
         this.lateRows = metrics.counter("lateRows");
         this.run = guard.run(context.getJobInfo().getJobId().toString());
         this.subtask = context.getTaskInfo().getIndexOfThisSubtask();

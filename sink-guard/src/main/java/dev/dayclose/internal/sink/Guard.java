@@ -5,6 +5,7 @@ import dev.dayclose.internal.progress.ProgressTracker;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
@@ -26,8 +27,8 @@ public record Guard<T>(GuardOptions options, TimeOf<T> eventTime, SinkConnection
             Startup.Result started = new Startup(options, session, context, context.metricGroup()).run();
             // A buffering writer may send its restored rows as soon as it exists.
             SinkWriter<T> writer = opener.get();
-            ProgressTracker tracker =
-                    new ProgressTracker(options.policy(), started.basis(), started.zone(), session.clock()::millis);
+            ProgressTracker tracker = new ProgressTracker(
+                    Objects.requireNonNull(options.policy()), started.basis(), started.zone(), session.clock()::millis);
             MetricGroup metrics = context.metricGroup().addGroup("dayclose");
             GuardMetrics.register(metrics, session, started);
             GuardedWriter<T, S> guarded = new GuardedWriter<>(
