@@ -147,12 +147,12 @@
         </plugins>
       </build>
     </profile>
-    <!-- The same classes, not recompiled, pass the tagged test on Flink 1.20 and 2.3, with -Ddayclose.allCases. -->
+    <!-- The same classes, not recompiled, pass the tagged test on Flink 1.20 and 2.3. -Dlauncher builds without that. -->
     <profile>
       <id>other-flink-versions</id>
       <activation>
         <property>
-          <name>dayclose.allCases</name>
+          <name>!launcher</name>
         </property>
       </activation>
       <build>

@@ -11,6 +11,7 @@ import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.internal.encode.RowFormat;
 import dev.dayclose.internal.exactlyonce.AtLeastOnceSink;
 import dev.dayclose.internal.exactlyonce.ExactlyOnceSink;
 import dev.dayclose.internal.exactlyonce.RowOptions;
@@ -30,14 +31,15 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a guarded sink. The URL, table, pipeline name and event time are required. {@link #build()} also needs a sink
- * to wrap, and {@link #buildExactlyOnce()} the columns and a row mapper. Nothing here contacts the server: the checks
- * run when the job starts.
+ * Builds a guarded sink. The URL, table and pipeline name are required. {@link #build()} also needs the event time and a
+ * sink to wrap, and {@link #buildExactlyOnce()} a record type, or columns and a row mapper. Nothing here contacts the
+ * server: the checks run when the job starts.
  */
 public final class GuardedSinkBuilder<T> {
     private final Map<String, String> properties = new HashMap<>();
@@ -46,6 +48,7 @@ public final class GuardedSinkBuilder<T> {
     private @Nullable String url;
     private String username = "default";
     private String password = "";
+    private @Nullable String passwordFile;
     private @Nullable String table;
     private @Nullable String timeColumn;
     private @Nullable ZoneId timeZone;
@@ -78,6 +81,12 @@ public final class GuardedSinkBuilder<T> {
 
     public GuardedSinkBuilder<T> setPassword(String password) {
         this.password = required(password, "setPassword");
+        return this;
+    }
+
+    /** A file that holds the password. It is read wherever a connection is made, so the job graph holds only its path. */
+    public GuardedSinkBuilder<T> setPasswordFile(String path) {
+        this.passwordFile = text(path, "setPasswordFile");
         return this;
     }
 
@@ -117,8 +126,9 @@ public final class GuardedSinkBuilder<T> {
         return this;
     }
 
+    /** A sink that writes the rows itself needs none for a table without a time. It then publishes no write watermark. */
     public GuardedSinkBuilder<T> setEventTime(EventTime<T> eventTime) {
-        this.eventTime = eventTime;
+        this.eventTime = required(eventTime, "setEventTime");
         return this;
     }
 
@@ -194,6 +204,22 @@ public final class GuardedSinkBuilder<T> {
         return this;
     }
 
+    /**
+     * A record or a POJO, whose fields the sink writes to the columns of the same names; {@code soldAt} also matches
+     * {@code sold_at}. Other columns get their defaults. It stands in place of the columns and the row mapper.
+     */
+    public GuardedSinkBuilder<T> setRecordType(Class<? super T> type) {
+        rows.recordType(required(type, "setRecordType"));
+        return this;
+    }
+
+    /** For the SQL connector. It is not part of the API. */
+    @Internal
+    public GuardedSinkBuilder<T> setRowFormat(RowFormat<T, ?> format) {
+        rows.format(format);
+        return this;
+    }
+
     /** The columns that the sink writes itself, in the order of the row mapper's values. Others get their defaults. */
     public GuardedSinkBuilder<T> setColumns(String... columns) {
         rows.columns(required(columns, "setColumns"));
@@ -223,7 +249,7 @@ public final class GuardedSinkBuilder<T> {
         return this;
     }
 
-    /** Where batches go past the memory limit. Every TaskManager must reach it, as it does the checkpoints. */
+    /** Where batches go past the memory limit; by default, beside the checkpoints. Every TaskManager must reach it. */
     public GuardedSinkBuilder<T> setSpillDirectory(String directory) {
         rows.spillDirectory(text(directory, "setSpillDirectory"));
         return this;
@@ -267,14 +293,27 @@ public final class GuardedSinkBuilder<T> {
             throw new IllegalArgumentException("This sink writes the rows itself, so it cannot use the one from"
                     + " setSink. Remove setSink, or wrap that sink with build().");
         }
-        return rows.options(guardOptions(), required(eventTime, "setEventTime"));
+        return rows.options(guardOptions(), eventTime);
+    }
+
+    private Endpoint endpoint() {
+        Endpoint endpoint = new Endpoint(text(url, "setUrl"), username, password, properties).withCredentialsApart();
+        if (passwordFile == null) {
+            return endpoint;
+        }
+        if (!endpoint.password().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "setPasswordFile is set, and so is a password, by setPassword, the URL or"
+                            + " a property. Remove that password, which would be stored with the job.");
+        }
+        return endpoint.withPasswordFile(passwordFile);
     }
 
     private GuardOptions guardOptions() {
-        Endpoint endpoint = new Endpoint(text(url, "setUrl"), username, password, properties);
+        Endpoint endpoint = endpoint();
         TableName detail = tableName(table, "setTable");
         Subject subject = new Subject(
-                endpoint.withCredentialsApart(),
+                endpoint,
                 detail,
                 new TimeOptions(timeColumn == null ? null : text(timeColumn, "setTimeColumn"), timeZone),
                 stateDatabase == null ? detail.database() : text(stateDatabase, "setStateDatabase"),
@@ -285,7 +324,7 @@ public final class GuardedSinkBuilder<T> {
                 text(pipelineName, "setPipelineName"),
                 backfill,
                 UUID.randomUUID().toString(),
-                new WatermarkPolicy(flinkWatermarksOnly ? null : lateness, idleTimeout),
+                eventTime == null ? null : new WatermarkPolicy(flinkWatermarksOnly ? null : lateness, idleTimeout),
                 publishInterval,
                 checkInterval,
                 startupTimeout);

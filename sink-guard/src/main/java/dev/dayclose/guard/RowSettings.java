@@ -5,8 +5,12 @@ import static dev.dayclose.guard.Arguments.text;
 
 import dev.dayclose.core.check.Code;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.internal.encode.MappedFormat;
+import dev.dayclose.internal.encode.RecordFormat;
+import dev.dayclose.internal.encode.RowFormat;
 import dev.dayclose.internal.exactlyonce.RowOptions;
 import dev.dayclose.internal.sink.GuardOptions;
+import dev.dayclose.internal.types.Struct;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +27,9 @@ final class RowSettings<T> {
     /** Flink stores all of a committer's pending batches in one array. */
     private static final MemorySize LARGEST_LIMIT = MemorySize.ofMebiBytes(1024);
 
+    /** The event time of every row of a table without a time. */
+    private static final long NO_DAY = Long.MIN_VALUE;
+
     private static final List<Code> NEEDED_BY_TOKENS = List.of(
             Code.INSERT_DEDUPLICATE,
             Code.DEDUPLICATE_INSERT,
@@ -33,6 +40,7 @@ final class RowSettings<T> {
 
     private @Nullable List<String> columns;
     private @Nullable RowMapper<T> mapper;
+    private @Nullable RowFormat<T, ?> format;
     private @Nullable TableName deadLetterTable;
     private @Nullable MemorySize batchSize;
     private @Nullable MemorySize memoryLimit;
@@ -50,6 +58,18 @@ final class RowSettings<T> {
 
     void mapper(RowMapper<T> value) {
         mapper = value;
+    }
+
+    void recordType(Class<?> type) {
+        if (Struct.fieldsOf(type).isEmpty()) {
+            throw new IllegalArgumentException("setRecordType got " + type.getName()
+                    + ", which is not a record or a POJO with fields. Use setColumns and setRowMapper for it.");
+        }
+        format = new RecordFormat<>(type);
+    }
+
+    void format(RowFormat<T, ?> value) {
+        format = value;
     }
 
     void deadLetterTable(TableName value) {
@@ -81,14 +101,14 @@ final class RowSettings<T> {
 
     /** A wrapped sink would ignore these options in silence. */
     void requireUnused() {
-        if (Stream.of(columns, mapper, deadLetterTable, batchSize, memoryLimit, spillDirectory, commitTimeout)
+        if (Stream.of(columns, mapper, format, deadLetterTable, batchSize, memoryLimit, spillDirectory, commitTimeout)
                 .anyMatch(Objects::nonNull)) {
             throw new IllegalArgumentException("build() wraps the sink from setSink, and has no use for columns, a row"
-                    + " mapper or the options of batches. Remove them, or call buildExactlyOnce().");
+                    + " mapper, a record type or the options of batches. Remove them, or call buildExactlyOnce().");
         }
     }
 
-    RowOptions<T> options(GuardOptions guard, EventTime<T> eventTime) {
+    RowOptions<T> options(GuardOptions guard, @Nullable EventTime<T> eventTime) {
         for (Code code : NEEDED_BY_TOKENS) {
             if (guard.subject().waived().contains(code)) {
                 throw new IllegalArgumentException("A sink that writes the rows itself cannot count them once without"
@@ -98,13 +118,10 @@ final class RowSettings<T> {
         if (guard.subject().table().equals(deadLetterTable)) {
             throw new IllegalArgumentException("The dead-letter table is the detail table. Name another one.");
         }
-        List<String> names = required(columns, "setColumns");
-        RowMapper<T> values = required(mapper, "setRowMapper");
         return new RowOptions<>(
                 guard,
-                eventTime::epochMillis,
-                names,
-                values::values,
+                eventTime == null ? record -> NO_DAY : eventTime::epochMillis,
+                format(),
                 deadLetterTable,
                 (int) Objects.requireNonNullElse(batchSize, MemorySize.ofMebiBytes(16))
                         .getBytes(),
@@ -112,5 +129,18 @@ final class RowSettings<T> {
                         .getBytes(),
                 spillDirectory,
                 Objects.requireNonNullElse(commitTimeout, Duration.ofMinutes(2)));
+    }
+
+    private RowFormat<T, ?> format() {
+        if (format == null) {
+            List<String> names = required(columns, "setRecordType or setColumns");
+            RowMapper<T> values = required(mapper, "setRowMapper");
+            return new MappedFormat<>(names, values::values);
+        }
+        if (columns != null || mapper != null) {
+            throw new IllegalArgumentException(
+                    "setRecordType stands in place of setColumns and setRowMapper. Remove it, or both of those.");
+        }
+        return format;
     }
 }

@@ -3,8 +3,11 @@ package dev.dayclose.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +26,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.util.InstantiationUtil;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -57,6 +61,39 @@ class BuilderTest {
         assertRefused(builder -> builder.setIdleTimeout(Duration.ZERO), "setIdleTimeout");
         assertRefused(builder -> builder.waive("async-insert"), "cannot be waived");
         assertRefused(builder -> builder.waive("everything"), "no check named");
+    }
+
+    @Test
+    void aRecordTypeStandsInPlaceOfColumnsAndAMapper() {
+        assertRefused(builder -> builder.setRecordType(Event.class), "has no use for");
+        assertRefused(builder -> builder.setRecordType(Object.class), "not a record or a POJO");
+        assertThatThrownBy(() -> ownInserts().buildExactlyOnce()).hasMessageContaining("setRecordType or setColumns");
+        assertThatThrownBy(() ->
+                        ownInserts().setRecordType(Event.class).setColumns("id").buildExactlyOnce())
+                .hasMessageContaining("Remove it, or both of those");
+    }
+
+    @Test
+    void thePasswordOfAFileStaysOutOfTheJobGraph(@TempDir Path directory) throws IOException {
+        String file =
+                Files.writeString(directory.resolve("password"), "s3cret\n").toString();
+
+        for (Sink<Event> sink : List.of(
+                builder().setPasswordFile(file).build(),
+                ownInserts().setRecordType(Event.class).setPasswordFile(file).buildExactlyOnce())) {
+            assertThat(new String(InstantiationUtil.serializeObject(sink), StandardCharsets.ISO_8859_1))
+                    .contains(file)
+                    .doesNotContain("s3cret");
+        }
+        assertRefused(builder -> builder.setPasswordFile(file).setPassword("other"), "Remove that password");
+        assertRefused(builder -> builder.setPasswordFile(file).setUrl("http://db?password=x"), "Remove that password");
+    }
+
+    private static GuardedSinkBuilder<Event> ownInserts() {
+        return GuardedSink.<Event>builder()
+                .setUrl("http://localhost:8123")
+                .setTable("shop.events")
+                .setPipelineName("live");
     }
 
     @Test

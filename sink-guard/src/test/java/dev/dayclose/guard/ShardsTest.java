@@ -3,7 +3,6 @@ package dev.dayclose.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.check.DeduplicationWindows;
 import dev.dayclose.core.check.Finding;
 import dev.dayclose.core.check.InsertSetting;
@@ -12,10 +11,9 @@ import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.watermark.WatermarkStore;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchBuffer;
 import dev.dayclose.internal.batch.BatchSender;
 import dev.dayclose.internal.batch.Payload;
-import dev.dayclose.internal.encode.RowLayout;
+import dev.dayclose.internal.batch.TestRows;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.ShardedShop;
 import dev.dayclose.testkit.TestDatabase;
@@ -23,7 +21,6 @@ import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -136,10 +133,7 @@ class ShardsTest {
                 ClickHouse client = new ClickHouse(endpoint, Duration.ofSeconds(60));
                 BatchSender sender = BatchSender.open(client, endpoint, InsertSetting.portable(Set.of()))) {
             TableName table = new TableName(shop.database.name(), "events_all");
-            BatchBuffer buffer = new BatchBuffer(
-                    RowLayout.of(client, Catalog.read(client).require(table), List.of("id", "settle_ms")),
-                    ZoneOffset.UTC,
-                    Integer.MAX_VALUE);
+            TestRows buffer = new TestRows(client, table, List.of("id", "settle_ms"));
             for (Event row : rows("row")) {
                 buffer.add(new Object[] {row.id, row.millis});
             }

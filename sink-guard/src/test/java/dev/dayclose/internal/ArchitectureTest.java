@@ -1,5 +1,7 @@
 package dev.dayclose.internal;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -38,9 +40,9 @@ class ArchitectureTest {
                 .resideOutsideOfPackages(
                         "dev.dayclose.guard", "dev.dayclose.internal.sink", "dev.dayclose.internal.exactlyonce")
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "org.apache.flink..", "dev.dayclose.internal.sink", "dev.dayclose.internal.exactlyonce")
+                .dependOnClassesThat(resideInAnyPackage(
+                                "org.apache.flink..", "dev.dayclose.internal.sink", "dev.dayclose.internal.exactlyonce")
+                        .and(resideOutsideOfPackage("org.apache.flink.shaded.jackson2..")))
                 .check(MAIN);
     }
 }

@@ -1,14 +1,18 @@
 package dev.dayclose.sql;
 
-import dev.dayclose.core.client.ClickHouseException;
+import dev.dayclose.core.catalog.TimeColumn;
+import dev.dayclose.core.catalog.TimeOptions;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.guard.GuardedSinkBuilder;
+import dev.dayclose.internal.encode.RowLayout;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
@@ -16,72 +20,129 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One Flink table as the target of an INSERT.
- *
- * @param rowType its physical columns, which are the fields of a row
- * @param declared the names of all its columns, computed ones among them
- */
-record DaycloseTableSink(Options options, RowType rowType, List<String> declared) implements DynamicTableSink {
+/** One Flink table as the target of an INSERT. */
+final class DaycloseTableSink implements DynamicTableSink {
+    private final Options options;
+    private final ResolvedSchema schema;
+    private final ZoneId sessionZone;
+    private final RowType rowType;
+    private final List<String> primaryKey;
 
+    /** What the query emits. The planner does not say when it loads a compiled plan. */
+    private @Nullable ChangelogMode changes;
+
+    DaycloseTableSink(Options options, ResolvedSchema schema, ZoneId sessionZone) {
+        this.options = options;
+        this.schema = schema;
+        this.sessionZone = sessionZone;
+        this.rowType = (RowType) schema.toPhysicalRowDataType().getLogicalType();
+        this.primaryKey = List.copyOf(
+                schema.getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of()));
+    }
+
+    /** It asks for an update's old row too, which shows where the row was stored. */
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
-        if (!requested.containsOnly(RowKind.INSERT)) {
-            throw new ValidationException("The connector dayclose takes only inserts, but this query updates or deletes"
-                    + " rows that it has emitted. A materialized view would add every version of a row to its report."
-                    + " Aggregate over windows, or write the rows and let ClickHouse aggregate them.");
+        // The planner's first call gives the query's own changes. Later ones may only ask what the sink could take.
+        changes = changes == null ? requested : changes;
+        if (changes.containsOnly(RowKind.INSERT)) {
+            return ChangelogMode.insertOnly();
         }
-        return ChangelogMode.insertOnly();
+        if (primaryKey.isEmpty()) {
+            throw new ValidationException("This query updates or deletes rows that it has emitted, but the table takes"
+                    + " only inserts, since it has no PRIMARY KEY in Flink. Declare PRIMARY KEY (...) NOT ENFORCED, and"
+                    + " write into a ReplacingMergeTree with a version and is_deleted. Or aggregate over windows.");
+        }
+        return ChangelogMode.all();
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        try {
-            return SinkV2Provider.of(sink(written(context)), options.values().get(FactoryUtil.SINK_PARALLELISM));
-        } catch (ConfigurationException | IllegalArgumentException e) {
-            throw new ValidationException(e.getMessage());
-        } catch (ClickHouseException e) {
-            throw new ValidationException("The connector dayclose cannot check the table's columns. " + e.getMessage());
-        }
+        GuardedSinkBuilder<RowData> builder = options.builder();
+        return SinkV2Provider.of(
+                TargetTable.ask(options, table -> sink(builder, table, written(context))),
+                options.values().get(FactoryUtil.SINK_PARALLELISM));
     }
 
     /**
-     * The positions in a row of the columns that the INSERT lists. Flink numbers them among all declared columns, and
-     * fills the others with nulls. Leaving those out gives them their defaults.
+     * The columns that the INSERT lists. Flink numbers them among all declared columns, and fills the others with nulls.
+     * Leaving those out gives them their defaults.
      */
-    private List<Integer> written(Context context) {
+    private List<String> written(Context context) {
         return context.getTargetColumns()
                 .filter(paths -> paths.length > 0)
                 .map(paths -> Arrays.stream(paths)
-                        .mapToInt(path -> rowType.getFieldIndex(declared.get(path[0])))
-                        .distinct())
-                .orElseGet(() -> IntStream.range(0, rowType.getFieldCount()))
-                .boxed()
-                .toList();
+                        .map(path -> schema.getColumnNames().get(path[0]))
+                        .distinct()
+                        .toList())
+                .orElseGet(() -> List.copyOf(rowType.getFieldNames()));
     }
 
-    private Sink<RowData> sink(List<Integer> positions) {
-        GuardedSinkBuilder<RowData> builder = options.builder();
-        List<String> names =
-                positions.stream().map(rowType.getFieldNames()::get).toList();
-        String eventTime = options.values().get(Options.EVENT_TIME);
-        if (!names.contains(eventTime)) {
-            throw new ValidationException("The option '" + Options.EVENT_TIME.key() + "' is '" + eventTime
-                    + "', which is not among the columns that are written: " + String.join(", ", names) + ".");
-        }
-        TargetTable target = TargetTable.read(options, names);
-        builder.setColumns(names.toArray(String[]::new))
-                .setRowMapper(SqlValues.mapper(rowType, positions, target.layout()))
-                .setEventTime(EventTimes.of(rowType, eventTime, target));
+    private Sink<RowData> sink(GuardedSinkBuilder<RowData> builder, TargetTable table, List<String> columns) {
+        String mark = deleteMark(table, columns);
+        RowLayout layout = table.layout(new SqlFormat(rowType, columns, List.of(), null, null));
+        EventTimeColumn eventTime = eventTime(builder, table, columns, layout);
+        builder.setRowFormat(new SqlFormat(
+                rowType,
+                columns,
+                mark == null ? List.of() : primaryKey,
+                mark == null || columns.contains(mark) ? null : mark,
+                eventTime));
         return options.values().get(Options.GUARANTEE) == DeliveryGuarantee.EXACTLY_ONCE
                 ? builder.buildExactlyOnce()
                 : builder.buildAtLeastOnce();
     }
 
+    /** Null if the rows are written as plain inserts. A query that only inserts may write any table, with or without a key. */
+    private @Nullable String deleteMark(TargetTable table, List<String> columns) {
+        if (primaryKey.isEmpty() || (changes != null && changes.containsOnly(RowKind.INSERT))) {
+            return null;
+        }
+        try {
+            return table.changeLog(columns, primaryKey).deleteMark();
+        } catch (ConfigurationException e) {
+            if (changes != null) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    /** Gives it to the builder too. Null for a table without a time. */
+    private @Nullable EventTimeColumn eventTime(
+            GuardedSinkBuilder<RowData> builder, TargetTable table, List<String> columns, RowLayout layout) {
+        String column = options.values().get(Options.EVENT_TIME);
+        if (column == null) {
+            return null;
+        }
+        if (!columns.contains(column)) {
+            throw new ValidationException("The option '" + Options.EVENT_TIME.key() + "' is '" + column
+                    + "', which is not among the columns that are written: " + String.join(", ", columns) + ".");
+        }
+        ZoneId zone = layout.slots().get(columns.indexOf(column)).type().zone();
+        TimeColumn days;
+        try {
+            days = table.time(options.time());
+        } catch (ConfigurationException e) {
+            if (options.time().column() != null) {
+                throw e;
+            }
+            // The table's keys show no time, so the event time decides a row's day.
+            days = table.time(new TimeOptions(column, options.time().zone()));
+            builder.setTimeColumn(column);
+        }
+        EventTimeColumn eventTime = EventTimeColumn.of(rowType, column, zone, days, sessionZone);
+        builder.setEventTime(eventTime);
+        return eventTime;
+    }
+
     @Override
     public DynamicTableSink copy() {
-        return this;
+        DaycloseTableSink copy = new DaycloseTableSink(options, schema, sessionZone);
+        copy.changes = changes;
+        return copy;
     }
 
     @Override

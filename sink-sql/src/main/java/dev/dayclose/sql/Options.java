@@ -2,6 +2,9 @@ package dev.dayclose.sql;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import dev.dayclose.core.catalog.TimeOptions;
+import dev.dayclose.core.client.Endpoint;
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.guard.GuardedSink;
 import dev.dayclose.guard.GuardedSinkBuilder;
 import java.time.DateTimeException;
@@ -24,18 +27,21 @@ import org.apache.flink.table.factories.FactoryUtil;
 record Options(Configuration values) {
     static final String PROPERTIES = "properties.";
 
-    static final ConfigOption<String> URL = text("url");
-    static final ConfigOption<String> USERNAME = key("username").stringType().defaultValue("default");
-    static final ConfigOption<String> PASSWORD = key("password").stringType().defaultValue("");
-    static final ConfigOption<String> TABLE = text("table-name");
-    static final ConfigOption<String> PIPELINE = text("pipeline-name");
     static final ConfigOption<String> EVENT_TIME = text("event-time-column");
-    static final ConfigOption<String> TIME_COLUMN = text("time-column");
-    static final ConfigOption<String> TIME_ZONE = text("time-zone");
     static final ConfigOption<DeliveryGuarantee> GUARANTEE = key("sink.delivery-guarantee")
             .enumType(DeliveryGuarantee.class)
             .defaultValue(DeliveryGuarantee.EXACTLY_ONCE);
 
+    private static final ConfigOption<String> URL = text("url");
+    private static final ConfigOption<String> USERNAME =
+            key("username").stringType().defaultValue("default");
+    private static final ConfigOption<String> PASSWORD =
+            key("password").stringType().defaultValue("");
+    private static final ConfigOption<String> PASSWORD_FILE = text("password-file");
+    private static final ConfigOption<String> TABLE = text("table-name");
+    private static final ConfigOption<String> PIPELINE = text("pipeline-name");
+    private static final ConfigOption<String> TIME_COLUMN = text("time-column");
+    private static final ConfigOption<String> TIME_ZONE = text("time-zone");
     private static final ConfigOption<String> STATE_DATABASE = text("state-database");
     private static final ConfigOption<String> DEAD_LETTERS = text("sink.dead-letter-table");
     private static final ConfigOption<String> SPILL_DIRECTORY = text("sink.spill-directory");
@@ -57,10 +63,12 @@ record Options(Configuration values) {
     private static final ConfigOption<List<String>> WAIVE =
             key("sink.waive").stringType().asList().noDefaultValue();
 
-    static final Set<ConfigOption<?>> REQUIRED = Set.of(URL, TABLE, PIPELINE, EVENT_TIME);
+    static final Set<ConfigOption<?>> REQUIRED = Set.of(URL, TABLE, PIPELINE);
     static final Set<ConfigOption<?>> OPTIONAL = Set.of(
             USERNAME,
             PASSWORD,
+            PASSWORD_FILE,
+            EVENT_TIME,
             TIME_COLUMN,
             TIME_ZONE,
             GUARANTEE,
@@ -89,23 +97,46 @@ record Options(Configuration values) {
         return key(name).durationType().noDefaultValue();
     }
 
+    Endpoint endpoint() {
+        Endpoint endpoint = new Endpoint(values.get(URL), values.get(USERNAME), values.get(PASSWORD), properties())
+                .withCredentialsApart();
+        return values.getOptional(PASSWORD_FILE).map(endpoint::withPasswordFile).orElse(endpoint);
+    }
+
+    TableName table() {
+        return TableName.parse(values.get(TABLE))
+                .orElseThrow(() -> new ValidationException("The option '" + TABLE.key() + "' is '" + values.get(TABLE)
+                        + "'. Write it as database.table, such as shop.events."));
+    }
+
+    TimeOptions time() {
+        return new TimeOptions(
+                values.get(TIME_COLUMN),
+                values.getOptional(TIME_ZONE).map(ZoneId::of).orElse(null));
+    }
+
     /** Those of the driver. */
-    Map<String, String> properties() {
+    private Map<String, String> properties() {
         return values.toMap().entrySet().stream()
                 .filter(entry -> entry.getKey().startsWith(PROPERTIES))
                 .collect(Collectors.toMap(entry -> entry.getKey().substring(PROPERTIES.length()), Map.Entry::getValue));
     }
 
-    /** A builder with everything but the columns, the row mapper and the event time. */
+    /** A builder with everything but the rows' format and the event time. */
     GuardedSinkBuilder<RowData> builder() {
         if (values.get(GUARANTEE) == DeliveryGuarantee.NONE) {
             throw new ValidationException(
                     "The option '" + GUARANTEE.key() + "' is 'none'. Give 'exactly-once' or 'at-least-once'.");
         }
+        if (values.contains(PASSWORD_FILE) && !values.get(PASSWORD).isEmpty()) {
+            throw new ValidationException("The options '" + PASSWORD.key() + "' and '" + PASSWORD_FILE.key()
+                    + "' are both set. Remove the first, which would be stored with the job.");
+        }
         GuardedSinkBuilder<RowData> builder = GuardedSink.builder();
         apply(URL, builder::setUrl);
         apply(USERNAME, builder::setUsername);
         apply(PASSWORD, builder::setPassword);
+        apply(PASSWORD_FILE, builder::setPasswordFile);
         apply(TABLE, builder::setTable);
         apply(PIPELINE, builder::setPipelineName);
         apply(TIME_COLUMN, builder::setTimeColumn);

@@ -1,7 +1,8 @@
 package dev.dayclose.sql;
 
+import static dev.dayclose.sql.Flink.CHECKPOINTS;
+import static dev.dayclose.sql.Flink.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.dayclose.testkit.Scratch;
 import dev.dayclose.testkit.TestDatabase;
@@ -9,18 +10,15 @@ import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.functions.ScalarFunction;
-import org.apache.flink.util.ExceptionUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -29,25 +27,9 @@ import org.junit.jupiter.api.Test;
 public class ConnectorTest {
     private static final String COLUMNS = "id BIGINT, ts TIMESTAMP_LTZ(3), amount DECIMAL(12, 2)";
     private static final String ONE_ROW = "INSERT INTO events SELECT 1, TO_TIMESTAMP_LTZ(1709294400000, 3), 2.50";
-    private static final Map<String, String> CHECKPOINTS = Map.of("execution.checkpointing.interval", "100 ms");
 
-    private final TestServer server = TestServer.single();
-    private final TestDatabase database = server.createDatabase();
-    private final Map<String, String> options = new HashMap<>(Map.of(
-            "connector",
-            "dayclose",
-            "url",
-            server.url(),
-            "username",
-            server.user(),
-            "password",
-            server.password(),
-            "table-name",
-            database.name() + ".events",
-            "pipeline-name",
-            "settlements",
-            "event-time-column",
-            "ts"));
+    private final TestDatabase database = TestServer.single().createDatabase();
+    private final Map<String, String> options = Flink.options(database, "events");
 
     @BeforeEach
     void createTable() {
@@ -56,7 +38,9 @@ public class ConnectorTest {
                 CREATE TABLE {db}.events (
                     note String DEFAULT 'none', amount Decimal(12, 2), ts DateTime64(3, 'Asia/Tokyo'), id UInt32,
                     flag Bool, ratio Float64, day Date, local DateTime('Asia/Tokyo'), ip IPv4, bytes String,
-                    tags Array(Nullable(String)), counts Map(String, Int32), pair Tuple(a Int8, b Nullable(Date)))
+                    tags Array(Nullable(String)), counts Map(String, Int32), pair Tuple(a Int8, b Nullable(Date)),
+                    doc JSON, row_doc JSON, items Nested(sku String, qty UInt8), either Variant(Int64, String), anything Dynamic,
+                    clock Time, spot Point, area Polygon, words Map(String, UInt8), vector Array(Float32), big Decimal(38, 4))
                 ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id {window}""");
     }
 
@@ -66,18 +50,12 @@ public class ConnectorTest {
     }
 
     private TableEnvironment flink(String columns, Map<String, String> settings) {
-        Configuration configuration = Configuration.fromMap(settings);
-        configuration.setString("parallelism.default", "1");
-        configuration.setString("rest.bind-address", "127.0.0.1");
-        configuration.setString("jobmanager.bind-host", "127.0.0.1");
-        configuration.setString("taskmanager.bind-host", "127.0.0.1");
-        TableEnvironment flink = TableEnvironment.create(configuration);
-        flink.executeSql("CREATE TABLE events (" + columns + ") WITH ("
-                + options.entrySet().stream()
-                        .map(option -> "'" + option.getKey() + "' = '" + option.getValue() + "'")
-                        .collect(Collectors.joining(", "))
-                + ")");
-        return flink;
+        return Flink.with(settings).declare("events", columns, options).sql();
+    }
+
+    private static Long slowly(Long id) throws InterruptedException {
+        Thread.sleep(FailOnce.watched == null ? 0 : 100);
+        return id;
     }
 
     /** Fails its task at the first row that it sees after some rows are in ClickHouse. */
@@ -99,14 +77,13 @@ public class ConnectorTest {
     @Tag("versions")
     void aStreamingInsertCountsEachRowOnceThroughAFailureAndMatchesColumnsByName() throws Exception {
         options.put("sink.batch-size", "1 kb");
-        TableEnvironment flink = flink(
-                COLUMNS,
-                Map.of(
-                        "execution.checkpointing.interval", "100 ms",
-                        "restart-strategy.type", "fixed-delay",
-                        "restart-strategy.fixed-delay.delay", "10 ms"));
-        flink.executeSql("CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '100',"
-                + " 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '300')");
+        Flink job = Flink.with(Flink.RESTARTS).declare("events", COLUMNS, options);
+        StreamTableEnvironment flink = job.sql();
+        // The datagen connector can skip the row at which its task fails. This source goes back to its checkpoint.
+        flink.createTemporaryView(
+                "ids",
+                flink.fromDataStream(job.streams().fromSequence(1, 300).map(ConnectorTest::slowly))
+                        .as("id"));
         flink.createTemporaryFunction("fail_once", FailOnce.class);
         FailOnce.watched = database;
         flink.executeSql(
@@ -125,18 +102,27 @@ public class ConnectorTest {
         flink(
                         COLUMNS
                                 + ", note STRING, flag BOOLEAN, ratio DOUBLE, `day` DATE, `local` TIMESTAMP(0), ip STRING,"
-                                + " `bytes` BYTES, tags ARRAY<STRING>, counts MAP<STRING, INT>, pair ROW<a TINYINT, b DATE>",
+                                + " `bytes` BYTES, tags ARRAY<STRING>, counts MAP<STRING, INT>, pair ROW<b DATE, a TINYINT>,"
+                                + " doc STRING, row_doc ROW<n INT, s STRING>, items ARRAY<ROW<qty INT, sku STRING>>, either INT,"
+                                + " anything ARRAY<DECIMAL(5, 1)>, clock TIME, spot ROW<y DOUBLE, x DOUBLE>, area STRING,"
+                                + " words MULTISET<STRING>, vector ARRAY<FLOAT>, big DECIMAL(30, 2)",
                         Map.of("execution.runtime-mode", "BATCH"))
                 .executeSql("""
-                        INSERT INTO events (ts, id, flag, ratio, `day`, `local`, ip, `bytes`, tags, counts, pair)
+                        INSERT INTO events (ts, id, flag, ratio, `day`, `local`, ip, `bytes`, tags, counts, pair, note,
+                            doc, row_doc, items, either, anything, clock, spot, area, words, vector, big)
                         SELECT TO_TIMESTAMP_LTZ(1709294400123, 3), 7, TRUE, 0.5, DATE '2024-03-01',
                                TIMESTAMP '2024-03-01 08:00:00', '192.0.2.1', x'4142', ARRAY['a', CAST(NULL AS STRING)],
-                               MAP['k', 1], ROW(CAST(3 AS TINYINT), CAST(NULL AS DATE))""")
+                               MAP['k', 1], ROW(CAST(NULL AS DATE), CAST(3 AS TINYINT)), CAST(NULL AS STRING),
+                               '{"a": {"b": true}}', ROW(1, 'x'), ARRAY[ROW(2, 'a'), ROW(3, 'b')], 5, ARRAY[1.5], TIME '08:00:01',
+                               ROW(2e0, 1e0), 'POLYGON ((0 0, 1 1))', COLLECT(word), ARRAY[CAST(0.5 AS FLOAT)], CAST('-12345678901234567890.5' AS DECIMAL(30, 2))
+                        FROM (VALUES ('w'), ('w')) AS t(word)""")
                 .await(2, TimeUnit.MINUTES);
 
         assertThat(database.query("SELECT * FROM {db}.events FORMAT Values"))
                 .isEqualTo("('none',0,'2024-03-01 21:00:00.123',7,true,0.5,'2024-03-01','2024-03-01 08:00:00',"
-                        + "'192.0.2.1','AB',['a',NULL],{'k':1},(3,NULL))");
+                        + "'192.0.2.1','AB',['a',NULL],{'k':1},(3,NULL),'{\"a\":{\"b\":true}}',"
+                        + "'{\"n\":1,\"s\":\"x\"}',['a','b'],[2,3],5,[1.5],'08:00:01',(1,2),[[(0,0),(1,1)]],{'w':2},[0.5],"
+                        + "-12345678901234567890.5)");
     }
 
     /** Makes a string of any bytes, as a format does that reads them without decoding. Flink's CAST would mend them. */
@@ -194,21 +180,16 @@ public class ConnectorTest {
     }
 
     @Test
-    void anUpdatingQueryIsRefusedWhilePlanning() {
-        assertThat(planningFailure(COLUMNS, """
-                        INSERT INTO events SELECT id, TO_TIMESTAMP_LTZ(0, 3), COUNT(*)
-                        FROM (VALUES (1), (1), (2)) AS t(id) GROUP BY id""")).contains("takes only inserts", "would add every version of a row");
-    }
-
-    @Test
     void aWrongColumnOrTypeIsReportedWhilePlanning() {
-        assertThat(planningFailure(COLUMNS.replace("amount", "total"), ONE_ROW)).contains("It has no column total");
+        assertThat(planningFailure(COLUMNS.replace("amount", "total"), ONE_ROW)).contains("has no column total");
         assertThat(planningFailure(
                         "id STRING, ts TIMESTAMP_LTZ(3), tags ARRAY<INT>",
                         "INSERT INTO events SELECT '1', TO_TIMESTAMP_LTZ(0, 3), ARRAY[1]"))
-                .contains("Column id is STRING in Flink, but UInt32 in ClickHouse", "Column tags is ARRAY<INT>");
-        assertThat(planningFailure("ts TIMESTAMP(3)", "INSERT INTO events SELECT TIMESTAMP '2024-03-01 08:00:00'"))
-                .contains("read as UTC but ClickHouse as Asia/Tokyo");
+                .contains("Column id", "is UInt32: it takes no value of STRING", "Column tags", "ARRAY<INT>");
+        assertThat(planningFailure(
+                        "ts TIMESTAMP_LTZ(3), pair ROW<b DATE, c TINYINT>",
+                        "INSERT INTO events SELECT TO_TIMESTAMP_LTZ(0, 3), CAST(NULL AS ROW<b DATE, c TINYINT>)"))
+                .contains("Column pair", "by position b would not go into its namesake");
     }
 
     @Test
@@ -217,6 +198,7 @@ public class ConnectorTest {
         assertThat(failureWith("sink.batchsize", "1 mb")).contains("Unsupported options", "sink.batchsize");
         assertThat(failureWith("sink.batch-size", "0")).contains("The option 'sink.batch-size' got 0 bytes");
         assertThat(failureWith("sink.delivery-guarantee", "none")).contains("Give 'exactly-once' or 'at-least-once'");
+        assertThat(failureWith("password-file", "/no/such/file")).containsAnyOf("/no/such/file", "are both set");
         assertThat(failureWith("table-name", "events")).contains("Write it as database.table");
         assertThat(failureWith("url", "http://127.0.0.1:" + Scratch.freePort())).contains("No answer from ClickHouse");
         assertThat(failureWith("password", "s3cret"))
@@ -226,7 +208,8 @@ public class ConnectorTest {
 
     @Test
     void theManualListsEveryOption() throws IOException {
-        assertThat(Files.readString(Path.of("../docs/exactly-once.md")))
+        assertThat(Files.readString(Path.of("../docs/exactly-once.md"))
+                        + Files.readString(Path.of("../docs/sink-types.md")))
                 .contains(Stream.concat(Options.REQUIRED.stream(), Options.OPTIONAL.stream())
                         .map(option -> "`" + option.key() + "`")
                         .toList());
@@ -243,11 +226,5 @@ public class ConnectorTest {
 
     private String planningFailure(String columns, String insert) {
         return failureOf(() -> flink(columns, CHECKPOINTS).explainSql(insert));
-    }
-
-    private static String failureOf(Runnable statement) {
-        Throwable failure = catchThrowable(statement::run);
-        assertThat(failure).isNotNull();
-        return ExceptionUtils.stringifyException(failure);
     }
 }

@@ -1,76 +1,152 @@
 package dev.dayclose.internal.encode;
 
-import dev.dayclose.core.client.RowBinaryWriter;
+import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Sql;
-import java.io.IOException;
-import java.io.OutputStream;
-import java.util.Arrays;
+import dev.dayclose.internal.encode.RowLayout.Slot;
+import dev.dayclose.internal.types.Bytes;
+import dev.dayclose.internal.types.ColumnType;
+import dev.dayclose.internal.types.Misfit;
+import dev.dayclose.internal.types.RowText;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes RowBinaryWithNamesAndTypes. The header makes the server refuse rows whose column has since changed its type,
- * where plain RowBinary would be misread.
- */
-public final class RowEncoder {
+/** Encodes records as RowBinary, with the types that the table had when it was read. It is for one thread. */
+public final class RowEncoder<T, R> {
+    private final RowFormat<T, R> format;
+    private final List<RowField<R>> fields;
     private final RowLayout layout;
-    private final ColumnType[] types;
-    private final RowBinaryWriter writer;
+    private final @Nullable ChangeLogTable changeLog;
+    private final Steps<R> steps;
+    private final EncodedRow encoded;
 
-    public RowEncoder(RowLayout layout, OutputStream out) {
-        this.layout = layout;
-        this.types = layout.fields().stream().map(RowLayout.Field::type).toArray(ColumnType[]::new);
-        this.writer = new RowBinaryWriter(
-                out, Arrays.stream(types).map(ColumnType::wire).toList());
+    /** Fails with a {@link ConfigurationException} unless the table can take such records. */
+    public RowEncoder(Statements server, Target target, RowFormat<T, R> format) {
+        this.format = format;
+        this.fields = format.fields(target.table());
+        this.layout = RowLayout.of(target, fields);
+        this.changeLog = format.primaryKey().isEmpty()
+                ? null
+                : ChangeLogTable.of(
+                        server, target, fields.stream().map(RowField::column).toList(), format.primaryKey());
+        this.steps = new Steps<>(
+                steps(new Defaults(server, target, changeLog == null ? Set.of() : changeLog.columnsThatItReads())));
+        this.encoded = new EncodedRow(fields.size());
     }
 
-    public void writeHeader() throws IOException {
-        writer.writeHeader(
-                layout.names(),
-                layout.fields().stream().map(RowLayout.Field::declared).toList());
-    }
-
-    /** Writes the whole row, or nothing of it and throws {@link BadValueException}. */
-    public void write(@Nullable Object @Nullable [] row) throws IOException {
-        if (row == null || row.length != types.length) {
-            throw new IllegalArgumentException("The row mapper gave " + (row == null ? "null" : row.length + " values")
-                    + ", but setColumns names " + types.length + " columns: " + String.join(", ", layout.names())
-                    + ". Give one value for each, in that order.");
+    private List<BiConsumer<R, EncodedRow>> steps(Defaults defaults) {
+        List<BiConsumer<R, EncodedRow>> all = new ArrayList<>();
+        for (int position = 0; position < fields.size(); position++) {
+            RowField<R> field = fields.get(position);
+            Slot slot = layout.slots().get(position);
+            WhenNull whenNull = slot.columns().get(0).name().equals(slot.name())
+                    ? defaults.of(slot.columns().get(0), slot.type())
+                    : new WhenNull.Write(slot.type()::writeNull);
+            for (Slot local : slot.onShards()) {
+                all.add(new CheckOnShard<>(
+                        local, field.writer(local.type()), slot.type().holdsNull()));
+            }
+            all.add(new WriteField<>(position, slot, slot.type(), field.writer(slot.type()), whenNull));
         }
-        for (int i = 0; i < types.length; i++) {
+        layout.arraysOfOneLength().forEach(arrays -> all.add((row, out) -> requireOneLength(arrays, out)));
+        return all;
+    }
+
+    public RowLayout layout() {
+        return layout;
+    }
+
+    /** A new one, if the records are a change log. */
+    public Optional<ChangeLog> changeLog() {
+        return Optional.ofNullable(changeLog).map(table -> new ChangeLog(table, layout));
+    }
+
+    /** The result is valid until the next call. Throws {@link BadValueException} for a value that does not fit. */
+    public EncodedRow encode(T record) {
+        encoded.clear();
+        steps.run(format.row(record), encoded);
+        if (encoded.bytes().size() == 0) {
+            throw layout.slots().get(0).badValue("the value is null, and the row has no other value to insert");
+        }
+        return encoded;
+    }
+
+    /** Each field's value as text, by its column. */
+    public Map<String, @Nullable String> text(T record) {
+        R row = format.row(record);
+        Map<String, @Nullable String> texts = new LinkedHashMap<>();
+        for (RowField<R> field : fields) {
+            Object value = field.value(row);
+            texts.put(field.column(), value == null ? null : RowText.of(value));
+        }
+        return texts;
+    }
+
+    private record WriteField<R>(int position, Slot slot, ColumnType type, RowField.Writer<R> writer, WhenNull whenNull)
+            implements BiConsumer<R, EncodedRow> {
+        @Override
+        public void accept(R row, EncodedRow out) {
             try {
-                writer.set(i, types[i].check(row[i]));
+                type.beginValue(out.bytes());
+                if (!writer.write(row, out.bytes())) {
+                    writeNull(out);
+                }
             } catch (Misfit e) {
-                throw badValue(i, String.valueOf(e.getMessage()));
+                throw slot.badValue(e.getMessage());
+            }
+            out.endField(position);
+        }
+
+        private void writeNull(EncodedRow out) {
+            out.bytes().truncate(out.start(position));
+            if (whenNull instanceof WhenNull.Write write) {
+                write.value().accept(out.bytes());
+            } else {
+                out.omitted().set(position);
             }
         }
-        for (List<Integer> arrays : layout.nested()) {
-            requireOneLength(row, arrays);
-        }
-        writer.writeRow();
     }
 
-    private void requireOneLength(@Nullable Object[] row, List<Integer> arrays) {
-        int first = arrays.get(0);
-        int expected = Containers.length(Objects.requireNonNull(row[first]));
+    /** A Distributed table converts a value to the local table's type without a check, so this writes it on trial. */
+    private record CheckOnShard<R>(Slot local, RowField.Writer<R> writer, boolean forwardsNull)
+            implements BiConsumer<R, EncodedRow> {
+        @Override
+        public void accept(R row, EncodedRow out) {
+            Bytes bytes = out.bytes();
+            int start = bytes.size();
+            try {
+                if (!writer.write(row, bytes) && forwardsNull) {
+                    local.type().writeNull(bytes);
+                }
+            } catch (Misfit e) {
+                throw local.badValue(e.getMessage());
+            }
+            bytes.truncate(start);
+        }
+    }
+
+    private void requireOneLength(List<Integer> arrays, EncodedRow row) {
+        int first = -1;
         for (int position : arrays) {
-            int length = Containers.length(Objects.requireNonNull(row[position]));
+            if (row.omitted().get(position)) {
+                continue;
+            }
+            first = first < 0 ? position : first;
+            int expected = row.bytes().lengthAt(row.start(first));
+            int length = row.bytes().lengthAt(row.start(position));
             if (length != expected) {
-                throw badValue(
-                        position,
-                        "its length is " + length + ", but that of "
-                                + Sql.display(layout.fields().get(first).name()) + " is " + expected
+                throw layout.slots()
+                        .get(position)
+                        .badValue("its length is " + length + ", but that of "
+                                + Sql.display(layout.slots().get(first).name()) + " is " + expected
                                 + ", and the arrays of a Nested structure need one length");
             }
         }
-    }
-
-    private BadValueException badValue(int position, String problem) {
-        RowLayout.Field field = layout.fields().get(position);
-        return new BadValueException(
-                field.name(),
-                "Column " + Sql.display(field.name()) + " of " + layout.table() + " is "
-                        + RowText.abbreviate(field.declared(), 200) + ": " + problem + ".");
     }
 }

@@ -1,6 +1,6 @@
 /**
- * Turns Java values into RowBinary. The client library writes the bytes but would cut a value that does not fit, so
- * every value is checked here first.
+ * Turns a user's records into the rows of one table. It matches their fields with the columns, fills in defaults, and
+ * turns a change log into the rows of a ReplacingMergeTree.
  */
 @NullMarked
 package dev.dayclose.internal.encode;

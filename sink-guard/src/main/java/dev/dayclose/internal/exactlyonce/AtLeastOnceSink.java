@@ -60,15 +60,21 @@ public final class AtLeastOnceSink<T> implements Sink<T> {
     private record Writer<T>(RowBatcher<T> batcher, BatchSender sender, Retries retries) implements RejectingWriter<T> {
         @Override
         public void write(T record, Context context) throws IOException {
-            writeOrReject(record, eventTime -> {});
+            writeOrReject(record, context, eventTime -> {});
         }
 
         @Override
-        public void writeOrReject(T record, LongConsumer accepted) throws IOException {
+        public void writeOrReject(T record, Context context, LongConsumer accepted) throws IOException {
             long eventTime = batcher.add(record, this::insert);
             if (eventTime != RowBatcher.NOT_WRITTEN) {
+                batcher.watermarks().observe(eventTime, context.timestamp());
                 accepted.accept(eventTime);
             }
+        }
+
+        @Override
+        public long instantOf(long watermark) {
+            return batcher.watermarks().instantOf(watermark);
         }
 
         @Override

@@ -9,17 +9,16 @@ import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
-import dev.dayclose.internal.batch.BatchBuffer;
+import dev.dayclose.internal.batch.OpenBatches;
 import dev.dayclose.internal.encode.BadValueException;
+import dev.dayclose.internal.encode.MappedFormat;
 import dev.dayclose.internal.encode.RowEncoder;
-import dev.dayclose.internal.encode.RowLayout;
-import dev.dayclose.internal.encode.RowText;
+import dev.dayclose.internal.encode.Target;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
-import java.util.LinkedHashMap;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.metrics.Counter;
@@ -36,15 +35,17 @@ final class DeadLetters {
             + " reason String, row Map(String, Nullable(String))";
 
     private final RowOptions<?> options;
-    private final BatchBuffer buffer;
+    private final RowEncoder<Object[], ?> encoder;
+    private final OpenBatches batches;
     private final Counter count;
 
     /** Fails with a {@link ConfigurationException} unless the table can take such rows once each. */
-    DeadLetters(RowOptions<?> options, Statements server, Table table, Table detail, MetricGroup metrics) {
+    DeadLetters(RowOptions<?> options, Statements server, Target target, Table detail, MetricGroup metrics) {
         this.options = options;
-        requireWritable(options.guard().subject(), server, table, detail);
-        RowBatcher.requireStableShards(server, table, COLUMNS);
-        this.buffer = new BatchBuffer(layout(server, table), ZoneOffset.UTC, options.batchBytes());
+        requireWritable(options.guard().subject(), server, target.table(), detail);
+        RowBatcher.requireStableShards(server, target.table(), COLUMNS);
+        this.encoder = encoder(server, target);
+        this.batches = new OpenBatches(encoder.layout(), ZoneOffset.UTC, options.batchBytes());
         this.count = metrics.counter("deadLetterRows");
     }
 
@@ -66,19 +67,19 @@ final class DeadLetters {
     }
 
     /** Tries a row now, so that a table of another shape does not wait for the first bad row to show it. */
-    private RowLayout layout(Statements server, Table table) {
+    private RowEncoder<Object[], ?> encoder(Statements server, Target target) {
         try {
-            RowLayout layout = RowLayout.of(server, table, COLUMNS);
-            new RowEncoder(layout, OutputStream.nullOutputStream())
-                    .write(letter(new Object[options.columns().size()], "column", "reason"));
-            return layout;
-        } catch (ConfigurationException | BadValueException | IOException e) {
+            RowEncoder<Object[], ?> tried =
+                    new RowEncoder<>(server, target, new MappedFormat<Object[]>(COLUMNS, row -> row));
+            tried.encode(letter(Collections.singletonMap("column", null), "column", "reason"));
+            return tried;
+        } catch (ConfigurationException | BadValueException e) {
             throw new ConfigurationException(
                     "The dead-letter table needs the columns (" + SHAPE + "). " + e.getMessage());
         }
     }
 
-    void add(@Nullable Object[] values, BadValueException problem) throws IOException {
+    void add(Map<String, @Nullable String> row, BadValueException problem, OpenBatches.Output full) throws IOException {
         if (count.getCount() == 0) {
             LOG.warn(
                     "Pipeline {} sends a row to {}, and will not log further ones. {}",
@@ -86,15 +87,15 @@ final class DeadLetters {
                     options.deadLetterTable(),
                     problem.getMessage());
         }
-        buffer.add(letter(values, problem.column(), problem.getMessage()));
+        batches.add(
+                encoder.encode(letter(row, problem.column(), problem.getMessage())),
+                RowBatcher.NOT_WRITTEN,
+                RowBatcher.NOT_WRITTEN,
+                full);
         count.inc();
     }
 
-    private Object[] letter(@Nullable Object[] values, String column, String reason) {
-        Map<String, @Nullable String> row = new LinkedHashMap<>();
-        for (int i = 0; i < values.length; i++) {
-            row.put(options.columns().get(i), values[i] == null ? null : RowText.of(values[i]));
-        }
+    private Object[] letter(Map<String, @Nullable String> row, String column, String reason) {
         return new Object[] {
             Instant.now().truncatedTo(ChronoUnit.SECONDS),
             options.guard().pipeline(),
@@ -105,7 +106,7 @@ final class DeadLetters {
         };
     }
 
-    BatchBuffer buffer() {
-        return buffer;
+    void flush(OpenBatches.Output sealed) throws IOException {
+        batches.flush(sealed);
     }
 }

@@ -109,8 +109,11 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
     @Override
     public void write(T record, Context context) throws IOException {
         long eventTime = batcher.add(record, hold);
-        if (eventTime != RowBatcher.NOT_WRITTEN && tracker.row(eventTime)) {
-            lateRows.inc();
+        if (eventTime != RowBatcher.NOT_WRITTEN) {
+            batcher.watermarks().observe(eventTime, context.timestamp());
+            if (tracker.row(eventTime)) {
+                lateRows.inc();
+            }
         }
     }
 
@@ -120,7 +123,7 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
 
     @Override
     public void writeWatermark(Watermark watermark) {
-        tracker.flinkWatermark(watermark.getTimestamp());
+        tracker.flinkWatermark(batcher.watermarks().instantOf(watermark.getTimestamp()));
     }
 
     @Override

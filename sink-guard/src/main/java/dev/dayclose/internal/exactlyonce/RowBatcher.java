@@ -1,24 +1,35 @@
 package dev.dayclose.internal.exactlyonce;
 
-import dev.dayclose.core.catalog.Catalog;
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Distribution;
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.catalog.TimeAxis;
 import dev.dayclose.core.check.Code;
 import dev.dayclose.core.check.Subject;
+import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.time.Clock;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchBuffer;
+import dev.dayclose.internal.batch.OpenBatches;
 import dev.dayclose.internal.batch.Payload;
 import dev.dayclose.internal.encode.BadValueException;
-import dev.dayclose.internal.encode.RowLayout;
-import dev.dayclose.internal.encode.RowText;
+import dev.dayclose.internal.encode.ChangeLog;
+import dev.dayclose.internal.encode.EncodedRow;
+import dev.dayclose.internal.encode.RowEncoder;
+import dev.dayclose.internal.encode.Target;
+import dev.dayclose.internal.encode.WatermarkReading;
+import dev.dayclose.internal.types.RowText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
@@ -28,28 +39,35 @@ final class RowBatcher<T> {
     /** The event time of a row that went to the dead-letter table. */
     static final long NOT_WRITTEN = Long.MIN_VALUE;
 
-    private final RowOptions<T> options;
-    private final ZoneId zone;
-    private final BatchBuffer rows;
-    private final OutputDigest digest;
-    private final @Nullable DeadLetters deadLetters;
+    private static final Duration BETWEEN_READS = Duration.ofSeconds(1);
 
-    /** Reads the tables' columns. */
+    private final RowOptions<T> options;
+    private final Statements server;
+    private final ZoneId zone;
+    private final OutputDigest digest;
+    private final WatermarkReading watermarks;
+    private final @Nullable DeadLetters deadLetters;
+    private Encoding encoding;
+    private Instant nextRead = Instant.MIN;
+
+    /** Reads the tables' columns. It needs the connection for as long as it is used. */
     RowBatcher(RowOptions<T> options, Statements server, MetricGroup metrics, OutputDigest digest) {
         Subject subject = options.guard().subject();
-        Catalog catalog = Catalog.read(server);
-        Table detail = catalog.require(subject.table());
+        Target target = Target.read(server, subject.table());
         TableName deadLetterTable = options.deadLetterTable();
         this.options = options;
+        this.server = server;
         this.digest = digest;
-        requireStableShards(server, detail, options.columns());
-        this.zone = TimeAxis.discover(server, catalog.requireLocal(subject.table()), subject.time())
-                .days()
-                .zone();
-        this.rows = new BatchBuffer(RowLayout.of(server, detail, options.columns()), zone, options.batchBytes());
+        this.watermarks = options.format().watermarks();
+        this.zone = options.guard().hasTime()
+                ? TimeAxis.discover(server, target.local(), subject.time())
+                        .days()
+                        .zone()
+                : ZoneOffset.UTC;
+        this.encoding = new Encoding(target);
         this.deadLetters = deadLetterTable == null
                 ? null
-                : new DeadLetters(options, server, catalog.require(deadLetterTable), detail, metrics);
+                : new DeadLetters(options, server, Target.read(server, deadLetterTable), target.table(), metrics);
     }
 
     /** Under one token, a retry that is split differently over the shards loses rows. */
@@ -71,45 +89,127 @@ final class RowBatcher<T> {
         return zone;
     }
 
-    /** Passes on a batch that this record fills, and returns the record's event time. */
+    WatermarkReading watermarks() {
+        return watermarks;
+    }
+
+    /** Passes on the batches that this record fills, and returns the record's event time. */
     long add(T record, ThrowingConsumer<Batch, IOException> full) throws IOException {
-        @Nullable Object[] values = options.values().apply(record);
         try {
-            rows.add(values);
+            return encoding.add(record, full);
         } catch (BadValueException e) {
-            if (deadLetters == null) {
-                throw new IOException(e.getMessage() + " The row has entered no checkpoint. Correct the value, or"
-                        + " name a dead-letter table to take such rows.");
+            if (hasTableChanged(full)) {
+                return add(record, full);
             }
-            deadLetters.add(values, e);
-            // A dead letter's own bytes hold the time at which it was made, which differs between equal outputs.
-            digest.add(RowText.of(values).getBytes(StandardCharsets.UTF_8));
-            if (deadLetters.buffer().isFull()) {
-                full.accept(deadLetters.buffer().seal());
-            }
+            reject(record, e, full);
             return NOT_WRITTEN;
         }
-        long eventTime = options.eventTime().applyAsLong(record);
-        rows.noteEventTime(eventTime);
-        if (rows.isFull()) {
-            full.accept(sealRows());
+    }
+
+    /** The table may take the value by now, as after an enum has been given another constant. */
+    private boolean hasTableChanged(ThrowingConsumer<Batch, IOException> sealed) throws IOException {
+        if (deadLetters != null && Clock.MONOTONIC.now().isBefore(nextRead)) {
+            return false;
         }
-        return eventTime;
+        try {
+            return readColumnsAgain(sealed);
+        } catch (ClickHouseException e) {
+            // The row is then judged by the columns as they were last read.
+            return false;
+        } finally {
+            nextRead = Clock.MONOTONIC.now().plus(BETWEEN_READS);
+        }
+    }
+
+    /** If the table has changed, passes on the rows that have the old types, and returns true. */
+    boolean readColumnsAgain(ThrowingConsumer<Batch, IOException> sealed) throws IOException {
+        Target target = Target.read(server, options.guard().subject().table());
+        if (target.equals(encoding.encoder.layout().target())) {
+            return false;
+        }
+        Encoding next = new Encoding(target);
+        encoding.flush(sealed);
+        encoding = next;
+        return true;
+    }
+
+    private void reject(T record, BadValueException problem, ThrowingConsumer<Batch, IOException> full)
+            throws IOException {
+        if (deadLetters == null) {
+            throw new IOException(problem.getMessage() + " The row has entered no checkpoint. Correct the value, or"
+                    + " name a dead-letter table to take such rows.");
+        }
+        Map<String, @Nullable String> row = encoding.encoder.text(record);
+        deadLetters.add(row, problem, full::accept);
+        // A dead letter's own bytes hold the time at which it was made, which differs between equal outputs.
+        digest.add(RowText.of(row).getBytes(StandardCharsets.UTF_8));
     }
 
     /** Passes on all rows that are left. */
     void flush(ThrowingConsumer<Batch, IOException> sealed) throws IOException {
-        if (!rows.isEmpty()) {
-            sealed.accept(sealRows());
-        }
-        if (deadLetters != null && !deadLetters.buffer().isEmpty()) {
-            sealed.accept(deadLetters.buffer().seal());
+        encoding.flush(sealed);
+        if (deadLetters != null) {
+            deadLetters.flush(sealed::accept);
         }
     }
 
-    private Batch sealRows() throws IOException {
-        Batch batch = rows.seal();
-        digest.add(((Payload.InMemory) batch.payload()).bytes());
-        return batch;
+    /** All that depends on the table's columns. */
+    private final class Encoding {
+        private final RowEncoder<T, ?> encoder;
+        private final @Nullable ChangeLog changeLog;
+        private final OpenBatches batches;
+
+        Encoding(Target target) {
+            encoder = new RowEncoder<>(server, target, options.format());
+            changeLog = encoder.changeLog().orElse(null);
+            batches = new OpenBatches(encoder.layout(), zone, options.batchBytes());
+            requireStableShards(
+                    server,
+                    target.table(),
+                    encoder.layout().columnsWithout(new BitSet()).stream()
+                            .map(Column::name)
+                            .toList());
+        }
+
+        long add(T record, ThrowingConsumer<Batch, IOException> full) throws IOException {
+            EncodedRow row = encoder.encode(record);
+            long eventTime = options.eventTime().applyAsLong(record);
+            if (options.format().retracts(record)) {
+                requireChangeLog().retract(row, eventTime, into(full));
+            } else if (changeLog != null) {
+                changeLog.add(row, eventTime, into(full));
+            } else {
+                batches.add(row, eventTime, eventTime, digested(full));
+            }
+            return eventTime;
+        }
+
+        private ChangeLog requireChangeLog() throws IOException {
+            if (changeLog == null) {
+                throw new IOException("The query updates or deletes a row, but "
+                        + options.guard().subject().table()
+                        + " cannot hold a change log. Plan the query again to see why.");
+            }
+            return changeLog;
+        }
+
+        void flush(ThrowingConsumer<Batch, IOException> sealed) throws IOException {
+            if (changeLog != null) {
+                changeLog.flush(into(sealed));
+            }
+            batches.flush(digested(sealed));
+        }
+
+        private ChangeLog.Output into(ThrowingConsumer<Batch, IOException> full) {
+            return (row, eventTime, replacedEventTime) ->
+                    batches.add(row, eventTime, replacedEventTime, digested(full));
+        }
+
+        private OpenBatches.Output digested(ThrowingConsumer<Batch, IOException> sealed) {
+            return batch -> {
+                digest.add(((Payload.InMemory) batch.payload()).bytes());
+                sealed.accept(batch);
+            };
+        }
     }
 }

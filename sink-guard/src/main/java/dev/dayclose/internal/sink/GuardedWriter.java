@@ -66,7 +66,7 @@ final class GuardedWriter<T, S> implements StatefulSinkWriter<T, S>, CommittingS
         session.throwIfFatal();
         inWriter = true;
         if (writer instanceof RejectingWriter<T> own) {
-            own.writeOrReject(record, track);
+            own.writeOrReject(record, context, track);
         } else {
             track(eventTime.applyAsLong(record));
             writer.write(record, context);
@@ -89,7 +89,8 @@ final class GuardedWriter<T, S> implements StatefulSinkWriter<T, S>, CommittingS
         inWriter = true;
         writer.writeWatermark(watermark);
         inWriter = false;
-        tracker.flinkWatermark(watermark.getTimestamp());
+        long millis = watermark.getTimestamp();
+        tracker.flinkWatermark(writer instanceof RejectingWriter<T> own ? own.instantOf(millis) : millis);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.dayclose.internal.commit;
 
-import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.catalog.TimeOptions;
 import dev.dayclose.core.check.InsertSetting;
 import dev.dayclose.core.check.Subject;
@@ -14,15 +13,13 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.watermark.Progress;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchBuffer;
 import dev.dayclose.internal.batch.BatchSender;
-import dev.dayclose.internal.encode.RowLayout;
+import dev.dayclose.internal.batch.TestRows;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestDatabase;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +35,7 @@ final class Rig implements AutoCloseable {
     private final Subject subject;
     private final ClickHouse server;
     private final ServerClock clock = new ServerClock();
-    private final RowLayout layout;
+    private final TestRows buffer;
     private final BatchSender sender;
     private long nextId;
 
@@ -70,7 +67,7 @@ final class Rig implements AutoCloseable {
                 endpoint, table, new TimeOptions(null, null), database.name(), Duration.ofMinutes(5), Set.of());
         this.server = new ClickHouse(endpoint, Duration.ofSeconds(30));
         clock.set(server.now());
-        this.layout = RowLayout.of(server, Catalog.read(server).require(table), List.of("id", "ts"));
+        this.buffer = new TestRows(server, table, List.of("id", "ts"));
         this.sender = BatchSender.open(server, endpoint, InsertSetting.portable(Set.of()));
         state(Duration.ofSeconds(30)).prepare();
     }
@@ -105,7 +102,6 @@ final class Rig implements AutoCloseable {
 
     /** Rows with new ids. The first batch is of 1 March, and each further one of the next day. */
     Committable committable(String writer, int batches, int rowsEach) throws IOException {
-        BatchBuffer buffer = new BatchBuffer(layout, ZoneOffset.UTC, Integer.MAX_VALUE);
         List<Batch> sealed = new ArrayList<>();
         for (int batch = 0; batch < batches; batch++) {
             Instant time = NOON.plus(Duration.ofDays(batch));

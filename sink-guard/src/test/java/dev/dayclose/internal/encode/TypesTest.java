@@ -6,19 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.common.net.InetAddresses;
-import dev.dayclose.core.catalog.Catalog;
-import dev.dayclose.core.check.InsertSetting;
-import dev.dayclose.core.client.ClickHouse;
-import dev.dayclose.core.client.Endpoint;
-import dev.dayclose.core.sql.TableName;
-import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchBuffer;
-import dev.dayclose.internal.batch.BatchSender;
-import dev.dayclose.internal.batch.Payload;
+import dev.dayclose.internal.types.Bytes;
+import dev.dayclose.internal.types.ColumnTypes;
+import dev.dayclose.internal.types.Misfit;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -27,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -50,18 +43,17 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every value arrives as it was given, or is refused. The server's own text of the stored value is the judge. */
 class TypesTest {
-    private static final TestServer SERVER = TestServer.single();
-    private static final TestDatabase DATABASE = SERVER.createDatabase();
-    private static final Endpoint ENDPOINT = new Endpoint(SERVER.url(), SERVER.user(), SERVER.password(), Map.of());
-    private static final ClickHouse CONNECTION = new ClickHouse(ENDPOINT, Duration.ofSeconds(60));
+    private static final Loader LOADER = new Loader(TestServer.single());
+    private static final TestDatabase DATABASE = LOADER.database;
     private static final String ID = "61f0c404-5cb3-11e7-907b-a6006ad3dba0";
 
     private record Case(String type, Object value, String stored) {}
 
+    private record Pair(Object a, Object b) {}
+
     @AfterAll
     static void close() {
-        CONNECTION.close();
-        DATABASE.close();
+        LOADER.close();
     }
 
     @Test
@@ -113,6 +105,7 @@ class TypesTest {
                         new Case("Float64", 3, "3"),
                         new Case("Decimal(12, 2)", new BigDecimal("1.5000"), "1.5"),
                         new Case("Decimal(12, 2)", 0.1, "0.1"),
+                        new Case("Decimal(38, 18)", new BigDecimal("18446744073.71"), "18446744073.71"),
                         new Case("Bool", true, "true"),
                         new Case("String", "żółw 🐢", "żółw 🐢"),
                         new Case("String", new byte[] {65, 66}, "AB"),
@@ -160,6 +153,62 @@ class TypesTest {
                                 "(NULL,('x','1970-01-01'))")));
     }
 
+    @Test
+    void documentsShapesAndValuesOfManyTypesArriveUnchanged() throws IOException {
+        String document = "{\"a\":{\"at\":\"2024-03-01T12:00:00+02:00\"},\"b\":[true,1],\"c\":0.1,\"d\":\"7\"}";
+        assertStored(
+                "documents",
+                List.of(
+                        new Case("JSON", document.replace("0.1", "0.10000000000000001"), document),
+                        new Case("JSON", Map.of("day", List.of(LocalDate.EPOCH)), "{\"day\":[\"1970-01-01\"]}"),
+                        new Case(
+                                "JSON(a DateTime('UTC'), b Decimal(20, 19))",
+                                "{\"a\": \"2024-03-01T12:00:00+02:00\", \"b\": \"0.1234567890123456789\"}",
+                                "{\"a\":\"2024-03-01 10:00:00\",\"b\":0.1234567890123456789}"),
+                        new Case("Tuple(b Int8, a Int8)", new Pair(1, 2), "(2,1)"),
+                        new Case("Tuple(B Int8, A Int8)", new Pair(1, 2), "(2,1)"),
+                        new Case("Tuple(a Int8, other Int8)", new Pair(1, 2), "(1,2)"),
+                        new Case("Array(Nested(b Int8, a Int8))", List.of(List.of(new Pair(1, 2))), "[[(2,1)]]"),
+                        new Case("IntervalDay", 3, "3"),
+                        new Case("Point", "point(1.5 -2)", "(1.5,-2)"),
+                        new Case("Ring", "LINEARRING EMPTY", "[]"),
+                        new Case(
+                                "MultiPolygon",
+                                "MULTIPOLYGON (((1 2, 3 4)), ((5 6)))",
+                                "[[[(1,2),(3,4)]],[[(5,6)]]]")));
+    }
+
+    @Test
+    void aVariantAndADynamicStoreAValueAsTheTypeOfItsClass() throws IOException {
+        DATABASE.execute("CREATE TABLE {db}.kinds (n Int8, d Dynamic, v Variant(Array(Float64), Array(Int64), Bool,"
+                + " Float64, Int64, Int8, LowCardinality(String), Map(String, Int8), UUID)) ENGINE = MergeTree ORDER BY n"
+                + " SETTINGS allow_suspicious_variant_types = 1");
+        List<Object> values =
+                Arrays.asList(1L, (byte) 1, 300, 1.0, true, ID, UUID.fromString(ID), List.of(1L), Map.of("a", 1), null);
+        LOADER.insert(
+                "kinds",
+                Loader.columns("n", "d", "v"),
+                IntStream.range(0, values.size())
+                        .mapToObj(n -> new Object[] {n, values.get(n), values.get(n)})
+                        .toList());
+        insert("kinds", List.of("n", "d"), new Object[] {99, new Pair(1, Arrays.asList("a", null, Instant.EPOCH))});
+
+        assertThat(DATABASE.query("SELECT dynamicType(d) || ' ' || toString(variantType(v)) FROM {db}.kinds ORDER BY n")
+                        .lines())
+                .containsExactly(
+                        "Int64 Int64",
+                        "Int8 Int8",
+                        "Int32 Int64",
+                        "Float64 Float64",
+                        "Bool Bool",
+                        "String LowCardinality(String)",
+                        "UUID UUID",
+                        "Array(Int64) Array(Int64)",
+                        "Map(String, Int32) Map(String, Int8)",
+                        "None None",
+                        "Tuple(a Int32, b Array(Dynamic)) None");
+    }
+
     static Stream<Arguments> misfits() {
         return Stream.of(
                 arguments("Int32", 1L << 32, "outside the range"),
@@ -191,44 +240,61 @@ class TypesTest {
                 arguments("Array(Int8)", null, "not Nullable"),
                 arguments("Array(Int8)", List.of(1, 300), "300 is outside"),
                 arguments("Map(String, Int8)", List.of(), "takes a Map"),
-                arguments("Tuple(Int8, Int8)", List.of(1), "has 1 fields"));
+                arguments("Tuple(Int8, Int8)", List.of(1), "has 1 fields"),
+                arguments("Tuple(b Int8, c Int8)", new Pair(1, 2), "by position b would not go into its namesake"),
+                arguments("BFloat16", 0.1f, "would become 0.099609375"),
+                arguments("Time", LocalTime.ofNanoOfDay(1), "fraction of a second"),
+                arguments("Time64(3)", Duration.ofHours(-1000), "outside the range"),
+                arguments("QBit(Float32, 2)", new float[3], "has 3 elements"),
+                arguments("Point", "POINT (1 2 3)", "two coordinates"),
+                arguments("Polygon", "LINESTRING (1 2, 3 4)", "is not a Polygon"),
+                arguments("Geometry", List.of(List.of(1, 2)), "is not well-known text"),
+                arguments("Variant(Int8, UUID)", 300, "fits none"),
+                arguments("Dynamic", ZoneOffset.UTC, "has no type in ClickHouse"),
+                arguments("JSON", "{\"a\": 1} x", "is not valid JSON"),
+                arguments("JSON", "", "is not valid JSON"),
+                arguments("JSON", "[1]", "is not a JSON object"),
+                arguments("JSON", "null", "is not a JSON object"),
+                arguments("JSON", new byte[] {-1}, "is not valid UTF-8"),
+                arguments("JSON", "{\"a\": 1, \"a\": 2}", "Duplicate field"),
+                arguments("JSON", "{\"a.b\": 1, \"a\": {\"b\": 2}}", "at the path a.b, there are two values"),
+                arguments("JSON", "{\"a\": [{\"b\": \"\\ud83d\"}]}", "half of a surrogate pair"),
+                arguments("JSON", "{\"a\": 18446744073709551616}", "does not fit 64 bits"),
+                arguments("JSON", "{\"a\": 0.12345678901234567890123}", "would become 0.12345678901234568"),
+                arguments("JSON", "{\"a\": 1e400}", "would become Infinity"),
+                arguments("JSON", "{\"a\": [9007199254740993, 0.5]}", "9007199254740993 would become"),
+                arguments("JSON", Map.of("a", Double.NaN), "not a number that JSON can hold"),
+                arguments("JSON(a.b UInt8)", "{\"a\": {\"b\": 1.5}}", "at the path a.b, 1.5 is not a whole number"),
+                arguments("JSON(a UInt8)", "{\"a\": null}", "not Nullable"),
+                arguments("JSON(a Array(Date))", "{\"a\": [\"2200-01-01\"]}", "outside the range"),
+                arguments("JSON(a DateTime)", "{\"a\": \"2024-03-01 10:00:00.5\"}", "fraction of a second"));
     }
 
     @ParameterizedTest(name = "{0} {2}")
     @MethodSource("misfits")
-    void aValueThatDoesNotFitIsRefusedAndWritesNothing(String type, Object value, String reason) {
+    void aValueThatDoesNotFitIsRefused(String type, Object value, String reason) {
         assertRefused(type, value, reason);
     }
 
     private static void assertRefused(String type, Object value, String reason) {
-        ColumnTypes types = new ColumnTypes(ZoneOffset.UTC);
-        RowLayout layout = new RowLayout(
-                new TableName("shop", "events"),
-                List.of(
-                        new RowLayout.Field("id", "Int8", types.parse(Tokens.of("Int8"))),
-                        new RowLayout.Field("x", type, types.parse(Tokens.of(type)))),
-                List.of());
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
-        assertThatThrownBy(() -> new RowEncoder(layout, out).write(new Object[] {1, value}))
-                .isInstanceOf(BadValueException.class)
-                .hasMessageStartingWith("Column x of shop.events is " + type)
+        assertThatThrownBy(() -> new ColumnTypes(ZoneOffset.UTC).parse(type).write(value, new Bytes()))
+                .isInstanceOf(Misfit.class)
                 .hasMessageContaining(reason);
-        assertThat(out.size()).isZero();
     }
 
     @Test
     void columnsThatAreLeftOutGetTheirDefaultsAndOddNamesStayNames() throws IOException {
         DATABASE.execute(
                 "CREATE TABLE {db}.`odd'; --` (`a\\`) ?{x:b}` Int8, given Int8 EPHEMERAL, b String DEFAULT 'default',"
-                        + " c Int8 MATERIALIZED given + 1, j Point) ENGINE = MergeTree ORDER BY ()");
-        insert(layout("odd'; --", List.of("given", "a`) ?{x:b}")), new Object[] {4, 1});
+                        + " c Int8 MATERIALIZED given + 1, j AggregateFunction(sum, Int8)) ENGINE = MergeTree ORDER BY ()");
+        insert("odd'; --", List.of("given", "a`) ?{x:b}"), new Object[] {4, 1});
         assertThat(DATABASE.query("SELECT * EXCEPT j, c FROM {db}.`odd'; --`")).isEqualTo("1\tdefault\t5");
 
-        assertThatThrownBy(() -> layout("odd'; --", List.of("c", "j")))
+        assertThatThrownBy(() -> insert("odd'; --", List.of("c", "j"), new Object[2]))
                 .hasMessageContaining("Column c is MATERIALIZED")
-                .hasMessageContaining("the sink cannot write Point");
+                .hasMessageContaining("Java has no value for AggregateFunction");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> insert(layout("odd'; --", List.of("b")), new Object[] {"x", "y"}))
+                .isThrownBy(() -> insert("odd'; --", List.of("b"), new Object[] {"x", "y"}))
                 .withMessageContaining("gave 2 values, but setColumns names 1");
     }
 
@@ -238,8 +304,10 @@ class TypesTest {
         DATABASE.query(IntStream.range(0, cases.size())
                 .mapToObj(i -> names.get(i) + " " + cases.get(i).type())
                 .collect(Collectors.joining(
-                        ", ", "CREATE TABLE {db}." + table + " (", ") ENGINE = MergeTree ORDER BY ()")));
-        insert(layout(table, names), cases.stream().map(Case::value).toArray());
+                        ", ",
+                        "CREATE TABLE {db}." + table + " (",
+                        ") ENGINE = MergeTree ORDER BY () SETTINGS allow_suspicious_variant_types = 1")));
+        insert(table, names, cases.stream().map(Case::value).toArray());
         List<String> stored = DATABASE.query(names.stream()
                         .map(name -> "ifNull(toString(" + name + "), 'null')")
                         .collect(Collectors.joining(
@@ -252,20 +320,7 @@ class TypesTest {
                         .isEqualTo(cases.get(i).stored())));
     }
 
-    private static RowLayout layout(String table, List<String> columns) {
-        return RowLayout.of(
-                CONNECTION, Catalog.read(CONNECTION).require(new TableName(DATABASE.name(), table)), columns);
-    }
-
-    private static void insert(RowLayout layout, Object[] row) throws IOException {
-        BatchBuffer buffer = new BatchBuffer(layout, ZoneOffset.UTC, 1);
-        buffer.add(row);
-        Batch batch = buffer.seal();
-        try (BatchSender sender = BatchSender.open(CONNECTION, ENDPOINT, InsertSetting.portable(Set.of()))) {
-            sender.send(
-                    batch,
-                    ((Payload.InMemory) batch.payload()).bytes(),
-                    UUID.randomUUID().toString());
-        }
+    private static void insert(String table, List<String> columns, Object[] row) throws IOException {
+        LOADER.insert(table, Loader.columns(columns.toArray(String[]::new)), List.<Object[]>of(row));
     }
 }

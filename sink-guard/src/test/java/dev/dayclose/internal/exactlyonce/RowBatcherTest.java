@@ -10,9 +10,10 @@ import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.encode.EncodedText;
+import dev.dayclose.internal.encode.MappedFormat;
 import dev.dayclose.internal.progress.WatermarkPolicy;
 import dev.dayclose.internal.sink.GuardOptions;
+import dev.dayclose.internal.types.EncodedText;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
@@ -51,6 +52,27 @@ class RowBatcherTest {
             batcher.flush(batches::add);
 
             assertThat(batches).extracting(Batch::rows).containsExactly(1);
+        }
+    }
+
+    @Test
+    void aValueThatAWidenedColumnTakesIsNoBadRow() throws IOException {
+        try (TestDatabase database = TestServer.single().createDatabase()) {
+            database.execute(DETAIL);
+            RowBatcher<Object[]> batcher = batcher(database, null, OutputDigest.none());
+            List<Batch> batches = new ArrayList<>();
+            Object[] large = {Instant.EPOCH, List.of(), List.of(), List.of(300)};
+            batcher.add(GOOD, batches::add);
+            assertThatThrownBy(() -> batcher.add(large, batches::add)).hasMessageContaining("300 is outside");
+
+            database.execute("ALTER TABLE {db}.events MODIFY COLUMN `m.a` Array(UInt16)");
+            batcher.add(large, batches::add);
+            batcher.flush(batches::add);
+
+            assertThat(batches)
+                    .as("one batch for each type")
+                    .extracting(Batch::rows)
+                    .containsExactly(1, 1);
         }
     }
 
@@ -106,8 +128,7 @@ class RowBatcherTest {
         RowOptions<Object[]> options = new RowOptions<>(
                 guard,
                 row -> 0,
-                List.of("ts", "n.a", "n.b", "m.a"),
-                row -> row,
+                new MappedFormat<Object[]>(List.of("ts", "n.a", "n.b", "m.a"), row -> row),
                 letters,
                 1 << 20,
                 1 << 20,

@@ -2,17 +2,15 @@ package dev.dayclose.internal.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.catalog.TimeOptions;
 import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchBuffer;
 import dev.dayclose.internal.batch.BatchSender;
 import dev.dayclose.internal.batch.Payload;
-import dev.dayclose.internal.encode.RowLayout;
+import dev.dayclose.internal.batch.TestRows;
 import dev.dayclose.internal.progress.WatermarkPolicy;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
@@ -24,7 +22,6 @@ import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -96,10 +93,7 @@ class ClassPathIT {
             try (Session session = Session.forOwnInserts(options)) {
                 session.requireChecksToPass();
                 Statements server = session.server();
-                BatchBuffer rows = new BatchBuffer(
-                        RowLayout.of(server, Catalog.read(server).require(subject.table()), List.of("ts", "ip")),
-                        ZoneOffset.UTC,
-                        1);
+                TestRows rows = new TestRows(server, subject.table(), List.of("ts", "ip"));
                 rows.add(new Object[] {Instant.EPOCH, "192.0.2.1"});
                 Batch batch = rows.seal();
                 try (BatchSender sender = BatchSender.open(server, endpoint, session.insertSettings())) {

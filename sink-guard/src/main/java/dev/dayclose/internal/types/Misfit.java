@@ -1,11 +1,11 @@
-package dev.dayclose.internal.encode;
+package dev.dayclose.internal.types;
 
 /** A value does not fit a type. The message is a clause without the column's name, which the caller adds. */
-final class Misfit extends RuntimeException {
+public final class Misfit extends RuntimeException {
     private static final long serialVersionUID = 1;
     private static final int LONGEST = 80;
 
-    Misfit(String message) {
+    public Misfit(String message) {
         super(message, null, false, false);
     }
 
@@ -15,5 +15,14 @@ final class Misfit extends RuntimeException {
 
     static Misfit wrongClass(Object value, String wanted) {
         return of(value, "is a " + value.getClass().getTypeName() + ", but the type takes " + wanted);
+    }
+
+    static Misfit outOfRange(Object value, Object least, Object most) {
+        return of(value, "is outside the range " + least + " to " + most);
+    }
+
+    @Override
+    public String getMessage() {
+        return String.valueOf(super.getMessage());
     }
 }

@@ -1,4 +1,4 @@
-package dev.dayclose.internal.encode;
+package dev.dayclose.internal.types;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;

@@ -1,8 +1,7 @@
-package dev.dayclose.internal.encode;
+package dev.dayclose.internal.types;
 
 import static java.util.stream.Collectors.joining;
 
-import java.util.Collection;
 import java.util.HexFormat;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +23,13 @@ public final class RowText {
                     .map(entry -> of(entry.getKey()) + ": " + of(entry.getValue()))
                     .collect(joining(", ", "{", "}"));
         }
-        if (value instanceof Collection<?> || value.getClass().isArray()) {
+        if (Containers.isList(value)) {
             return Containers.elements(value).stream().map(RowText::of).collect(joining(", ", "[", "]"));
+        }
+        // A POJO's own text may be no more than its address.
+        Struct struct = Struct.of(value);
+        if (struct != null) {
+            return of(struct.toMap());
         }
         return value.toString()
                 .codePoints()
@@ -35,7 +39,7 @@ public final class RowText {
                 .collect(joining());
     }
 
-    static String abbreviate(String text, int codePoints) {
+    public static String abbreviate(String text, int codePoints) {
         return text.codePointCount(0, text.length()) <= codePoints
                 ? text
                 : text.substring(0, text.offsetByCodePoints(0, codePoints)) + "...";

@@ -1,0 +1,128 @@
+package dev.dayclose.internal.encode;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.core.catalog.Column;
+import dev.dayclose.core.catalog.Volatility;
+import dev.dayclose.core.client.Statements;
+import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Token;
+import dev.dayclose.core.sql.Tokens;
+import dev.dayclose.internal.types.ColumnType;
+import dev.dayclose.internal.types.Misfit;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides how a null takes its column's default. The format with types has no way to ask for a default, so the sink
+ * writes a constant itself, and leaves the column out where the server must compute it.
+ */
+final class Defaults {
+    private static final Pattern NOW = Pattern.compile("now\\(\\)|now64\\((\\d)?\\)");
+
+    private final Statements server;
+    private final Target target;
+    private final Set<String> neverComputed;
+    private final Set<String> placing;
+    private @Nullable Volatility volatility;
+
+    /** The columns in {@code neverComputed} take only a default that is constant. */
+    Defaults(Statements server, Target target, Set<String> neverComputed) {
+        this.server = server;
+        this.target = target;
+        this.neverComputed = neverComputed;
+        this.placing = target.inputsOf(target.local().partitionKey() + " " + target.shardingKey(), any -> true).stream()
+                .map(Column::name)
+                .collect(toSet());
+    }
+
+    WhenNull of(Column column, ColumnType type) {
+        // The server gives an EPHEMERAL column without a default the zero of its type in this way.
+        if (type.holdsNull()
+                || column.defaultExpression().isEmpty()
+                || column.defaultExpression().startsWith("defaultValueOfTypeName(")) {
+            return new WhenNull.Write(type::writeNull);
+        }
+        if (isConstant(column)) {
+            byte[] constant = evaluate(column);
+            return new WhenNull.Write(out -> out.put(constant));
+        }
+        if (neverComputed.contains(column.name())) {
+            return refusal(column, "a change log needs the value itself to find the row again");
+        }
+        if (placing.contains(column.name()) && volatileFunction(column).isPresent()) {
+            return clock(column, type)
+                    .orElseGet(() -> refusal(
+                            column, "it could put a retry into another partition or shard, where it counts twice"));
+        }
+        return new WhenNull.Omit();
+    }
+
+    /** Every name in it is a function that always gives the same result. RowBinary's JSON depends on settings. */
+    private boolean isConstant(Column column) {
+        Tokens tokens = Tokens.of(column.defaultExpression());
+        return IntStream.range(0, tokens.size()).noneMatch(i -> isVariable(tokens.at(i), tokens.at(i + 1)))
+                && !column.type().matches("(?s).*(JSON|Dynamic).*")
+                && volatileFunction(column).isEmpty();
+    }
+
+    private static boolean isVariable(Token token, Token next) {
+        return token.isName() && !next.is("(") && !token.is("true") && !token.is("false");
+    }
+
+    /** In the column's default, and in the defaults of the columns that it reads. */
+    private Optional<String> volatileFunction(Column column) {
+        String expressions = column.defaultExpression()
+                + target.inputsOf(column.defaultExpression(), any -> true).stream()
+                        .map(input -> " " + input.defaultExpression())
+                        .collect(joining());
+        if (Tokens.of(expressions).calls().isEmpty()) {
+            return Optional.empty();
+        }
+        if (volatility == null) {
+            volatility = new Volatility(server);
+        }
+        return volatility.firstIn(expressions);
+    }
+
+    private byte[] evaluate(Column column) {
+        return HexFormat.of()
+                .parseHex(server.one(Query.of(
+                                "SELECT hex(formatRowNoNewline('RowBinary', " + column.definition() + ")) AS bytes"))
+                        .text("bytes"));
+    }
+
+    /** Read by the sink, the time is stored with the batch, and is the same in every retry. */
+    private Optional<WhenNull> clock(Column column, ColumnType type) {
+        Matcher now = NOW.matcher(column.defaultExpression());
+        if (type.family() == ColumnType.Family.DATE
+                && column.defaultExpression().equals("today()")) {
+            return Optional.of(new WhenNull.Write(out -> type.write(LocalDate.now(target.serverZone()), out)));
+        }
+        if (type.family() != ColumnType.Family.DATE_TIME || !now.matches()) {
+            return Optional.empty();
+        }
+        boolean millis = now.group().startsWith("now64")
+                && !column.baseType().matches("DateTime(\\(.*)?|DateTime64\\([0-2].*")
+                && (now.group(1) == null || Integer.parseInt(now.group(1)) >= 3);
+        return Optional.of(new WhenNull.Write(out -> {
+            long time = Instant.now().toEpochMilli();
+            type.write(Instant.ofEpochMilli(millis ? time : time - time % 1000), out);
+        }));
+    }
+
+    private static WhenNull refusal(Column column, String why) {
+        return new WhenNull.Write(out -> {
+            throw new Misfit(
+                    "the value is null, and cannot take the default " + column.defaultExpression() + ", since " + why);
+        });
+    }
+}
