@@ -42,6 +42,37 @@
       <artifactId>flink-connector-kafka</artifactId>
       <version>5.0.0-2.2</version>
     </dependency>
+    <!-- Flink SQL, for the test of a change log and for the benchmark. -->
+    <dependency>
+      <groupId>dev.dayclose</groupId>
+      <artifactId>sink-sql</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner-loader</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-runtime</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-json</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The soak test's broker, in the version of the connector's client. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -29,15 +29,11 @@ final class SqlWriters {
         ToLongFunction<RowData> unboxed = column.family() == Family.INTEGER ? unboxed(type, position) : null;
         if (unboxed != null) {
             ValueWriter writer = column.writer();
-            return (row, out) -> {
-                if (row.isNullAt(position)) {
-                    return false;
-                }
-                writer.writeLong(unboxed.applyAsLong(row), out);
-                return true;
-            };
+            return new RowField.Writer<>(
+                    row -> row.isNullAt(position) ? null : row,
+                    (row, out) -> writer.writeLong(unboxed.applyAsLong((RowData) row), out));
         }
-        return RowField.Writer.of(SqlValues.getter(type, position)::getFieldOrNull, value(type, column));
+        return new RowField.Writer<>(SqlValues.getter(type, position)::getFieldOrNull, value(type, column));
     }
 
     /** The box of a smaller integer comes from a cache, or is seldom met. */
@@ -55,6 +51,7 @@ final class SqlWriters {
         ValueWriter converted = (value, out) -> writer.write(converter.apply(value), out);
         return switch (type.getTypeRoot()) {
             case CHAR, VARCHAR -> column.family() == Family.STRING ? string(writer) : converted;
+            case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT, FLOAT, DOUBLE -> writer;
             case DECIMAL -> decimal(writer);
             case DATE -> (value, out) -> writer.writeDate((Integer) value, out);
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> instant(writer);

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -28,10 +29,12 @@ import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 
 /**
- * The exactly-once sink against the bare JdbcSink in the driver's RowBinary mode, with a checkpoint each second. The
+ * The exactly-once sink against its SQL connector and the bare JdbcSink in the driver's RowBinary mode, with a checkpoint each second. The
  * sinks take turns in a rotating order. A job is timed from its first row until its task closes. Arguments: rounds, rows.
  */
 public final class ExactlyOnceCost {
@@ -47,7 +50,11 @@ public final class ExactlyOnceCost {
 
     private ExactlyOnceCost() {}
 
-    private record Contender(String name, Sink<Long> sink) {}
+    private record Contender(String name, Consumer<DataStream<Long>> writer) {
+        static Contender of(String name, Sink<Long> sink) {
+            return new Contender(name, rows -> rows.sinkTo(sink));
+        }
+    }
 
     /** In seconds. The server is a child process of this JVM, unless it runs in a container. */
     private record Reading(double wall, double flinkCpu, double serverCpu) {
@@ -85,9 +92,10 @@ public final class ExactlyOnceCost {
             database.execute("SYSTEM STOP MERGES {db}.events;\nSYSTEM STOP MERGES {db}.rpt");
             String url = Throughput.url(server.url(), database);
             List<Contender> contenders = List.of(
-                    new Contender("exactly once", exactlyOnce(database)),
-                    new Contender("JdbcSink, 5,000 rows a batch", Throughput.bare(url, server, 5000)),
-                    new Contender("JdbcSink, 100,000 rows a batch", Throughput.bare(url, server, 100_000)));
+                    Contender.of("exactly once", exactlyOnce(database)),
+                    new Contender("exactly once, Flink SQL", input -> insertBySql(input, database)),
+                    Contender.of("JdbcSink, 5,000 rows a batch", Throughput.bare(url, server, 5000)),
+                    Contender.of("JdbcSink, 100,000 rows a batch", Throughput.bare(url, server, 100_000)));
             compareThroughput(contenders, database, rounds, rows);
             for (Contender contender : contenders) {
                 measureDelay(contender, database);
@@ -118,6 +126,25 @@ public final class ExactlyOnceCost {
                 .buildExactlyOnce();
     }
 
+    /** The query computes the values that the row mapper does. */
+    private static void insertBySql(DataStream<Long> rows, TestDatabase database) {
+        TestServer server = database.server();
+        StreamTableEnvironment sql = StreamTableEnvironment.create(rows.getExecutionEnvironment());
+        sql.createTemporaryView("numbers", sql.fromDataStream(rows).as("n"));
+        sql.executeSql("""
+                CREATE TABLE events (id STRING, settle_ms BIGINT, rev TINYINT, tenant_id BIGINT, user_id BIGINT,
+                    amount DECIMAL(12, 2), create_time TIMESTAMP_LTZ(3))
+                WITH ('connector' = 'dayclose', 'url' = '%s', 'username' = '%s', 'password' = '%s',
+                    'table-name' = '%s.events', 'pipeline-name' = 'benchmark', 'event-time-column' = 'settle_ms')""".formatted(server.url(), server.user(), server.password(), database.name()));
+        sql.createStatementSet()
+                .addInsertSql("""
+                        INSERT INTO events
+                        SELECT CAST(n AS STRING), ms, CAST(1 AS TINYINT), MOD(n, 50), MOD(n, 100000),
+                               CAST(MOD(n, 1000) AS DECIMAL(9, 0)) * 0.01, TO_TIMESTAMP_LTZ(ms / 1000 * 1000, 3)
+                        FROM (SELECT n, %d + n * 10 AS ms FROM numbers)""".formatted(Throughput.millis(0)))
+                .attachAsDataStream();
+    }
+
     private static void compareThroughput(List<Contender> contenders, TestDatabase database, int rounds, long rows)
             throws Exception {
         Reading[][] costs = new Reading[contenders.size()][rounds];
@@ -125,7 +152,7 @@ public final class ExactlyOnceCost {
         for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
             for (int turn = 0; turn < contenders.size(); turn++) {
                 int side = Math.floorMod(round + turn, contenders.size());
-                start(contenders.get(side).sink(), database, rows, Probe.Pace.FLAT_OUT)
+                start(contenders.get(side), database, rows, Probe.Pace.FLAT_OUT)
                         .getJobExecutionResult()
                         .get();
                 assertThat(database.query("SELECT sum(rows) FROM {db}.rpt")).isEqualTo(Long.toString(rows));
@@ -148,7 +175,12 @@ public final class ExactlyOnceCost {
             if (side > 0) {
                 double[] logRatios = new double[rounds];
                 Arrays.setAll(logRatios, round -> Math.log(own.get(round).wall() / costs[0][round].wall()));
-                Throughput.printRatio("  exactly once / this", logRatios);
+                Throughput.printRatio("  throughput, exactly once / this", logRatios);
+                Arrays.setAll(
+                        logRatios,
+                        round -> Math.log(
+                                costs[0][round].flinkCpu() / own.get(round).flinkCpu()));
+                Throughput.printRatio("  Flink's CPU, exactly once / this", logRatios);
             }
         }
         System.out.println("largest checkpoint at full speed: " + largest + " bytes");
@@ -156,8 +188,7 @@ public final class ExactlyOnceCost {
 
     /** Rows become visible in order, so a count tells which of them are. */
     private static void measureDelay(Contender contender, TestDatabase database) throws Exception {
-        var result =
-                start(contender.sink(), database, PACED_ROWS, Probe.Pace.STEADY).getJobExecutionResult();
+        var result = start(contender, database, PACED_ROWS, Probe.Pace.STEADY).getJobExecutionResult();
         List<Long> delays = new ArrayList<>();
         while (delays.size() < PACED_ROWS && !result.isCompletedExceptionally()) {
             int visible = Integer.parseInt(database.query("SELECT count() FROM {db}.events"));
@@ -182,7 +213,7 @@ public final class ExactlyOnceCost {
         return CHECKPOINT_BYTES.stream().mapToLong(Long::longValue).max().orElse(0);
     }
 
-    private static JobClient start(Sink<Long> sink, TestDatabase database, long rows, Probe.Pace pace)
+    private static JobClient start(Contender contender, TestDatabase database, long rows, Probe.Pace pace)
             throws Exception {
         database.execute("TRUNCATE TABLE {db}.events;\nTRUNCATE TABLE {db}.rpt;");
         CHECKPOINT_BYTES.clear();
@@ -195,7 +226,7 @@ public final class ExactlyOnceCost {
                         "rest.bind-address", "127.0.0.1",
                         "jobmanager.bind-host", "127.0.0.1",
                         "taskmanager.bind-host", "127.0.0.1")));
-        flink.fromSequence(0, rows - 1).map(new Probe(pace)).sinkTo(sink);
+        contender.writer().accept(flink.fromSequence(0, rows - 1).map(new Probe(pace)));
         return flink.executeAsync();
     }
 

@@ -16,6 +16,7 @@ import java.time.LocalDate;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -44,16 +45,20 @@ final class Defaults {
                 .collect(toSet());
     }
 
-    WhenNull of(Column column, ColumnType type) {
+    /** What the encoder does in place of writing a value. It may throw {@link Misfit}. */
+    Consumer<EncodedRow> whenNull(RowLayout.Slot slot) {
+        Column column = slot.columns().get(0);
+        ColumnType type = slot.type();
         // The server gives an EPHEMERAL column without a default the zero of its type in this way.
         if (type.holdsNull()
+                || slot.isNested()
                 || column.defaultExpression().isEmpty()
                 || column.defaultExpression().startsWith("defaultValueOfTypeName(")) {
-            return new WhenNull.Write(type::writeNull);
+            return row -> type.writeNull(row.bytes());
         }
         if (isConstant(column)) {
             byte[] constant = evaluate(column);
-            return new WhenNull.Write(out -> out.put(constant));
+            return row -> row.bytes().put(constant);
         }
         if (neverComputed.contains(column.name())) {
             return refusal(column, "a change log needs the value itself to find the row again");
@@ -63,7 +68,7 @@ final class Defaults {
                     .orElseGet(() -> refusal(
                             column, "it could put a retry into another partition or shard, where it counts twice"));
         }
-        return new WhenNull.Omit();
+        return row -> row.omitted().set(row.fieldsEnded());
     }
 
     /** Every name in it is a function that always gives the same result. RowBinary's JSON depends on settings. */
@@ -101,11 +106,11 @@ final class Defaults {
     }
 
     /** Read by the sink, the time is stored with the batch, and is the same in every retry. */
-    private Optional<WhenNull> clock(Column column, ColumnType type) {
+    private Optional<Consumer<EncodedRow>> clock(Column column, ColumnType type) {
         Matcher now = NOW.matcher(column.defaultExpression());
         if (type.family() == ColumnType.Family.DATE
                 && column.defaultExpression().equals("today()")) {
-            return Optional.of(new WhenNull.Write(out -> type.write(LocalDate.now(target.serverZone()), out)));
+            return Optional.of(row -> type.write(LocalDate.now(target.serverZone()), row.bytes()));
         }
         if (type.family() != ColumnType.Family.DATE_TIME || !now.matches()) {
             return Optional.empty();
@@ -113,16 +118,16 @@ final class Defaults {
         boolean millis = now.group().startsWith("now64")
                 && !column.baseType().matches("DateTime(\\(.*)?|DateTime64\\([0-2].*")
                 && (now.group(1) == null || Integer.parseInt(now.group(1)) >= 3);
-        return Optional.of(new WhenNull.Write(out -> {
+        return Optional.of(row -> {
             long time = Instant.now().toEpochMilli();
-            type.write(Instant.ofEpochMilli(millis ? time : time - time % 1000), out);
-        }));
+            type.write(Instant.ofEpochMilli(millis ? time : time - time % 1000), row.bytes());
+        });
     }
 
-    private static WhenNull refusal(Column column, String why) {
-        return new WhenNull.Write(out -> {
+    private static Consumer<EncodedRow> refusal(Column column, String why) {
+        return row -> {
             throw new Misfit(
                     "the value is null, and cannot take the default " + column.defaultExpression() + ", since " + why);
-        });
+        };
     }
 }

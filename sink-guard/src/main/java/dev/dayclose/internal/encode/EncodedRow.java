@@ -15,6 +15,8 @@ public final class EncodedRow {
     /** Where each field starts, and at last where the row ends. */
     private final int[] starts;
 
+    private int fieldsEnded;
+
     EncodedRow(int fields) {
         starts = new int[fields + 1];
     }
@@ -31,10 +33,17 @@ public final class EncodedRow {
     void clear() {
         bytes.truncate(0);
         omitted.clear();
+        fieldsEnded = 0;
     }
 
     void endField(int field) {
         starts[field + 1] = bytes.size();
+        fieldsEnded = field + 1;
+    }
+
+    /** Also the position of the field that is being written. */
+    int fieldsEnded() {
+        return fieldsEnded;
     }
 
     int start(int field) {

@@ -78,14 +78,13 @@ public record RecordFormat<T>(Class<?> type) implements RowFormat<T, T> {
             }
             MethodHandle unboxed = RecordFormat.getter(field, long.class);
             ValueWriter writer = type.writer();
-            return (row, out) -> {
+            return new Writer<>(row -> row, (row, out) -> {
                 try {
-                    writer.writeLong((long) unboxed.invokeExact((Object) row), out);
-                    return true;
+                    writer.writeLong((long) unboxed.invokeExact(row), out);
                 } catch (Throwable e) {
                     throw Steps.unchecked(e);
                 }
-            };
+            });
         }
     }
 }

@@ -5,10 +5,8 @@ import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.internal.encode.RowLayout.Slot;
 import dev.dayclose.internal.types.Bytes;
-import dev.dayclose.internal.types.ColumnType;
 import dev.dayclose.internal.types.Misfit;
 import dev.dayclose.internal.types.RowText;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +21,7 @@ public final class RowEncoder<T, R> {
     private final List<RowField<R>> fields;
     private final RowLayout layout;
     private final @Nullable ChangeLogTable changeLog;
-    private final Steps<R> steps;
+    private final Steps<R> steps = new Steps<>();
     private final EncodedRow encoded;
 
     /** Fails with a {@link ConfigurationException} unless the table can take such records. */
@@ -35,27 +33,18 @@ public final class RowEncoder<T, R> {
                 ? null
                 : ChangeLogTable.of(
                         server, target, fields.stream().map(RowField::column).toList(), format.primaryKey());
-        this.steps = new Steps<>(
-                steps(new Defaults(server, target, changeLog == null ? Set.of() : changeLog.columnsThatItReads())));
         this.encoded = new EncodedRow(fields.size());
-    }
-
-    private List<BiConsumer<R, EncodedRow>> steps(Defaults defaults) {
-        List<BiConsumer<R, EncodedRow>> all = new ArrayList<>();
+        Defaults defaults = new Defaults(server, target, changeLog == null ? Set.of() : changeLog.columnsThatItReads());
         for (int position = 0; position < fields.size(); position++) {
             RowField<R> field = fields.get(position);
             Slot slot = layout.slots().get(position);
-            WhenNull whenNull = slot.columns().get(0).name().equals(slot.name())
-                    ? defaults.of(slot.columns().get(0), slot.type())
-                    : new WhenNull.Write(slot.type()::writeNull);
             for (Slot local : slot.onShards()) {
-                all.add(new CheckOnShard<>(
+                steps.add(new CheckOnShard<>(
                         local, field.writer(local.type()), slot.type().holdsNull()));
             }
-            all.add(new WriteField<>(position, slot, slot.type(), field.writer(slot.type()), whenNull));
+            steps.addField(position, field.writer(slot.type()), slot.type(), defaults.whenNull(slot));
         }
-        layout.arraysOfOneLength().forEach(arrays -> all.add((row, out) -> requireOneLength(arrays, out)));
-        return all;
+        layout.arraysOfOneLength().forEach(arrays -> steps.add((row, out) -> requireOneLength(arrays, out)));
     }
 
     public RowLayout layout() {
@@ -70,7 +59,11 @@ public final class RowEncoder<T, R> {
     /** The result is valid until the next call. Throws {@link BadValueException} for a value that does not fit. */
     public EncodedRow encode(T record) {
         encoded.clear();
-        steps.run(format.row(record), encoded);
+        try {
+            steps.run(format.row(record), encoded);
+        } catch (Misfit e) {
+            throw layout.slots().get(encoded.fieldsEnded()).badValue(e.getMessage());
+        }
         if (encoded.bytes().size() == 0) {
             throw layout.slots().get(0).badValue("the value is null, and the row has no other value to insert");
         }
@@ -88,31 +81,6 @@ public final class RowEncoder<T, R> {
         return texts;
     }
 
-    private record WriteField<R>(int position, Slot slot, ColumnType type, RowField.Writer<R> writer, WhenNull whenNull)
-            implements BiConsumer<R, EncodedRow> {
-        @Override
-        public void accept(R row, EncodedRow out) {
-            try {
-                type.beginValue(out.bytes());
-                if (!writer.write(row, out.bytes())) {
-                    writeNull(out);
-                }
-            } catch (Misfit e) {
-                throw slot.badValue(e.getMessage());
-            }
-            out.endField(position);
-        }
-
-        private void writeNull(EncodedRow out) {
-            out.bytes().truncate(out.start(position));
-            if (whenNull instanceof WhenNull.Write write) {
-                write.value().accept(out.bytes());
-            } else {
-                out.omitted().set(position);
-            }
-        }
-    }
-
     /** A Distributed table converts a value to the local table's type without a check, so this writes it on trial. */
     private record CheckOnShard<R>(Slot local, RowField.Writer<R> writer, boolean forwardsNull)
             implements BiConsumer<R, EncodedRow> {
@@ -121,7 +89,10 @@ public final class RowEncoder<T, R> {
             Bytes bytes = out.bytes();
             int start = bytes.size();
             try {
-                if (!writer.write(row, bytes) && forwardsNull) {
+                Object value = writer.field().apply(row);
+                if (value != null) {
+                    writer.value().write(value, bytes);
+                } else if (forwardsNull) {
                     local.type().writeNull(bytes);
                 }
             } catch (Misfit e) {

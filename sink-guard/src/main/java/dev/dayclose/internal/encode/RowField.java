@@ -1,6 +1,5 @@
 package dev.dayclose.internal.encode;
 
-import dev.dayclose.internal.types.Bytes;
 import dev.dayclose.internal.types.ColumnType;
 import dev.dayclose.internal.types.ValueWriter;
 import java.util.Optional;
@@ -21,23 +20,13 @@ public interface RowField<R> {
 
     /** It is chosen once, so a field that knows its own type can do without the Java value. */
     default Writer<R> writer(ColumnType type) {
-        return Writer.of(this::value, type.writer());
+        return new Writer<>(this::value, type.writer());
     }
 
-    /** Passes a field to the {@link ValueWriter} of one type. */
-    @FunctionalInterface
-    interface Writer<R> {
-        /** Returns false, and writes nothing, if the field is null. */
-        boolean write(R row, Bytes out);
-
-        static <R> Writer<R> of(Function<R, @Nullable Object> field, ValueWriter writer) {
-            return (row, out) -> {
-                Object value = field.apply(row);
-                if (value != null) {
-                    writer.write(value, out);
-                }
-                return value != null;
-            };
-        }
-    }
+    /**
+     * How a field is written as one type.
+     *
+     * @param field gives null if the field is null, and otherwise whatever {@code value} takes
+     */
+    record Writer<R>(Function<R, @Nullable Object> field, ValueWriter value) {}
 }

@@ -33,11 +33,15 @@ public record RowLayout(Target target, List<Slot> slots) {
      * @param onShards the same in each local table behind a Distributed one that declares it otherwise
      */
     public record Slot(Table table, String name, List<Column> columns, ColumnType type, List<Slot> onShards) {
+        boolean isNested() {
+            return !columns.get(0).name().equals(name);
+        }
+
         /** A sentence that says what is wrong with a value or a field for this column. */
         String explain(String problem) {
-            String declared = columns.get(0).name().equals(name)
-                    ? columns.get(0).type()
-                    : "Nested" + type.elements().get(0).fieldNames();
+            String declared = isNested()
+                    ? "Nested" + type.elements().get(0).fieldNames()
+                    : columns.get(0).type();
             return "Column " + Sql.display(name) + " of " + table.name() + " is "
                     + RowText.abbreviate(declared, LONGEST_TYPE) + ": " + problem + ".";
         }

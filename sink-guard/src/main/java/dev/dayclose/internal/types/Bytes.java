@@ -29,8 +29,11 @@ public final class Bytes {
 
     /** Adds room for the caller to fill, and returns where it starts in {@link #array()}. */
     public int reserve(int length) {
-        makeRoom(length);
         int start = size;
+        // Eight bytes stay spare, for putInteger.
+        if (length > array.length - start - Long.BYTES) {
+            grow(length);
+        }
         size = start + length;
         return start;
     }
@@ -51,12 +54,12 @@ public final class Bytes {
 
     /** The length of a string or an array, as LEB128. */
     public void putLength(int length) {
-        int rest = length;
-        while (rest >= 0x80) {
-            putByte(rest | 0x80);
-            rest >>>= 7;
+        if (length < 0x80) {
+            putByte(length);
+        } else {
+            putByte(length | 0x80);
+            putLength(length >>> 7);
         }
-        putByte(rest);
     }
 
     /** The length that {@link #putLength} wrote there. */
@@ -71,12 +74,14 @@ public final class Bytes {
 
     /** In two's complement, the lowest byte first. A narrow number is stored as eight bytes, of which the next write covers the rest. */
     public void putInteger(long value, int width) {
-        makeRoom(Math.max(width, Long.BYTES));
-        LONGS.set(array, size, value);
-        for (int at = Long.BYTES; at < width; at += Long.BYTES) {
-            LONGS.set(array, size + at, value >> 63);
+        int at = reserve(width);
+        LONGS.set(array, at, value);
+        if (width > Long.BYTES) {
+            LONGS.set(array, at + Long.BYTES, value >> 63);
         }
-        size += width;
+        if (width > 2 * Long.BYTES) {
+            Arrays.fill(array, at + 2 * Long.BYTES, at + width, (byte) (value >> 63));
+        }
     }
 
     void putInteger(BigInteger value, int width) {
@@ -85,9 +90,7 @@ public final class Bytes {
         }
     }
 
-    private void makeRoom(int more) {
-        if (more > array.length - size) {
-            array = Arrays.copyOf(array, Math.max(Math.addExact(size, more), size + size / 2));
-        }
+    private void grow(int more) {
+        array = Arrays.copyOf(array, Math.max(Math.addExact(size + Long.BYTES, more), size + size / 2));
     }
 }

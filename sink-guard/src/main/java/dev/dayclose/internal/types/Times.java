@@ -67,11 +67,11 @@ final class Times {
         }
 
         boolean isWhole(int nanos) {
-            return nanos % nanosEach == 0;
+            return nanos == 0 || nanos % nanosEach == 0;
         }
 
         long count(long seconds, int nanos) {
-            return seconds * perSecond + nanos / nanosEach;
+            return seconds * perSecond + (nanos == 0 ? 0 : nanos / nanosEach);
         }
 
         Misfit tooFine(Object value) {
