@@ -11,10 +11,6 @@
   <artifactId>sink-guard</artifactId>
   <description>Guards a Flink sink into ClickHouse and publishes its write watermarks.</description>
 
-  <properties>
-    <flink-1.20.groups>versions</flink-1.20.groups>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.dayclose</groupId>
@@ -160,17 +156,6 @@
         </plugins>
       </build>
     </profile>
-    <profile>
-      <id>all-cases</id>
-      <activation>
-        <property>
-          <name>dayclose.allCases</name>
-        </property>
-      </activation>
-      <properties>
-        <flink-1.20.groups>pipeline | versions</flink-1.20.groups>
-      </properties>
-    </profile>
     <!-- The same classes, not recompiled, pass the tagged tests on Flink 1.20. -Dquick leaves that out. -->
     <profile>
       <id>flink-1.20</id>
@@ -191,7 +176,7 @@
                   <goal>test</goal>
                 </goals>
                 <configuration>
-                  <groups>${flink-1.20.groups}</groups>
+                  <groups>pipeline | versions</groups>
                   <reportNameSuffix>flink-1.20</reportNameSuffix>
                   <systemPropertyVariables>
                     <expected.flink>1.20.5</expected.flink>
@@ -224,12 +209,12 @@
         </plugins>
       </build>
     </profile>
-    <!-- The exactly-once sink's tagged tests on Flink 2.3, with -Ddayclose.allCases. -->
+    <!-- The exactly-once sink's tagged tests on Flink 2.3. -Dquick leaves that out. -->
     <profile>
       <id>flink-2.3</id>
       <activation>
         <property>
-          <name>dayclose.allCases</name>
+          <name>!quick</name>
         </property>
       </activation>
       <build>

@@ -18,6 +18,20 @@ tests:
             exp_annotations:
               summary: The write watermark of settlements is over 3 hours old.
 
+  - name: rows on one replica fire unless a second is soon back
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_dayclose_singleReplica{job_name="settlements"}'
+        values: 1 1 0 1+0x10
+    alert_rule_test:
+      - {eval_time: 6m, alertname: DaycloseSingleReplica, exp_alerts: []}
+      - eval_time: 9m
+        alertname: DaycloseSingleReplica
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: settlements}
+            exp_annotations:
+              summary: settlements commits rows that only one replica has. Bring another replica back.
+
   - name: a violation fires at once
     interval: 1m
     input_series:

@@ -60,6 +60,13 @@ groups:
         annotations:
           summary: "{{ $labels.job_name }} shares its pipeline name with another live job. Run dayclose status."
 
+      - alert: DaycloseSingleReplica
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_dayclose_singleReplica) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job_name }} commits rows that only one replica has. Bring another replica back."
+
   - name: dayclose-job
     rules:
       # The newest verified day ended 24 + 7 hours ago, so it is 07:00 in the table's zone and that day is not yesterday.

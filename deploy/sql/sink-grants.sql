@@ -8,19 +8,19 @@ GRANT SHOW TABLES ON shop.* TO dayclose_sink;
 GRANT SELECT ON system.merge_tree_settings TO dayclose_sink;
 GRANT SELECT ON system.replicated_merge_tree_settings TO dayclose_sink;
 GRANT SELECT ON system.parts TO dayclose_sink;
+GRANT SELECT ON system.replicas TO dayclose_sink;
 
 -- The write watermarks.
 GRANT SELECT, INSERT ON shop.dayclose_watermarks TO dayclose_sink;
 
--- Only to create that table when it is missing. system.replicas is read only outside a Replicated database.
+-- Only to create that table when it is missing.
 GRANT CREATE TABLE ON shop.dayclose_watermarks TO dayclose_sink;
 GRANT TABLE ENGINE ON ReplacingMergeTree TO dayclose_sink;
 GRANT TABLE ENGINE ON ReplicatedReplacingMergeTree TO dayclose_sink;
-GRANT SELECT ON system.replicas TO dayclose_sink;
 
 -- Optional: the history of starts, from which the job tells that a restart caused a drift.
 GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_starts TO dayclose_sink;
 
--- Only for the exactly-once sink, which also reads system.replicas to find a replica that has caught up.
+-- Only for the exactly-once sink.
 GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_commits TO dayclose_sink;
 GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_incidents TO dayclose_sink;

@@ -92,6 +92,8 @@ class FlinkClusterIT {
                     .matcher(rules)
                     .results()
                     .map(MatchResult::group)
+                    // Only a sink that writes the rows itself has that one.
+                    .filter(name -> !name.endsWith("singleReplica"))
                     .toList();
             assertThat(cluster.metrics()
                             .lines()

@@ -40,6 +40,7 @@ public final class GuardedConnection implements Serializable {
         return subject.endpoint().user();
     }
 
+    /** With a password file, this reads it, so call it only where the sink connects. */
     public String password() {
         return subject.endpoint().password();
     }

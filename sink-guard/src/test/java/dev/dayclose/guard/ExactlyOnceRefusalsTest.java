@@ -142,10 +142,10 @@ class ExactlyOnceRefusalsTest {
     }
 
     @Test
-    void committedBatchesFreeTheirMemoryAndUncommittedOnesFailTheJobAtTheLimit(@TempDir Path directory) {
+    void committedBatchesFreeTheirMemoryAndUncommittedOnesStopAJobThatCannotSpill(@TempDir Path directory) {
         Sink<Event> sink =
                 shop.writing().setMemoryLimit(MemorySize.parse("6 kb")).buildExactlyOnce();
-        try (Job job = Job.of(sink).withoutRestarts().start()) {
+        try (Job job = Job.of(sink).start()) {
             for (int round = 1; round <= 3; round++) {
                 job.feed.rows(0, hundredRows());
                 job.checkpoint();
@@ -155,7 +155,7 @@ class ExactlyOnceRefusalsTest {
             job.savepoint(directory);
             job.feed.rows(0, hundredRows());
             job.feed.end(0);
-            assertThat(job.failure()).contains("waiting for a checkpoint", "execution.checkpointing.interval");
+            assertThat(job.failure()).contains("waiting for a checkpoint", "execution.checkpointing.dir");
         }
     }
 

@@ -12,8 +12,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.configuration.MemorySize;
@@ -21,6 +23,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row counts once through a job's life: failures, savepoints, rescaling, end of input and BATCH mode. */
 class ExactlyOnceTest {
@@ -182,6 +186,147 @@ class ExactlyOnceTest {
             assertThat(incident.kind()).isEqualTo(Incident.Kind.OLDER_CHECKPOINT);
             assertThat(incident.days()).containsExactly(LocalDate.parse("2024-03-05"));
         });
+    }
+
+    @Test
+    void aSavepointFromBeforeAFailoverIsAnOlderCheckpoint() {
+        String savepoint;
+        Event row = Event.at(NOON);
+        try (Job job = Job.of(shop.writing().buildExactlyOnce()).start()) {
+            job.feed.rows(0, row);
+            savepoint = job.savepoint(directory);
+            job.feed.fail(0);
+            job.awaitAttempt(1);
+            job.feed.rows(0, row);
+            job.finish();
+        }
+
+        Job.of(shop.writing().buildExactlyOnce()).from(savepoint).run();
+
+        assertThat(shop.counts()).containsExactly(2L, 1L, 2L);
+        assertThat(shop.incidents())
+                .singleElement()
+                .satisfies(incident ->
+                        assertThat(incident.sentence()).contains("[older-checkpoint]", "Rows of 2024-03-01"));
+    }
+
+    @Test
+    void twoJobsFromOneSavepointAreReported() {
+        String savepoint;
+        try (Job job = Job.of(shop.writing().buildExactlyOnce()).start()) {
+            savepoint = job.stop(directory);
+        }
+        try (Job blue = Job.of(shop.writing().buildExactlyOnce())
+                        .from(savepoint)
+                        .start();
+                Job green = Job.of(shop.writing().setPipelineName("green").buildExactlyOnce())
+                        .from(savepoint)
+                        .start()) {
+            for (Job job : List.of(blue, green)) {
+                job.feed.rows(0, Event.at(NOON));
+                job.finish();
+            }
+        }
+        assertThat(shop.incidents())
+                .singleElement()
+                .satisfies(incident ->
+                        assertThat(incident.sentence()).contains("green [second-job]", "Rows of 2024-03-01"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aDatabaseIsRenamedBetweenASavepointAndItsRestore(boolean committed) {
+        String savepoint;
+        try (Job job = Job.of(shop.writing().buildExactlyOnce()).start()) {
+            job.feed.rows(0, Event.at(NOON));
+            savepoint = committed ? job.stop(directory) : job.savepoint(directory);
+        }
+        try (Shop renamed = new Shop(TestServer.single().createDatabase(), "")) {
+            String view = shop.database.query(
+                    "SELECT name FROM system.tables WHERE database = '{db}' AND engine = 'MaterializedView'");
+            shop.database.query("DROP VIEW {db}." + view + " SYNC");
+            renamed.database.execute("DROP DATABASE {db} SYNC;\nRENAME DATABASE " + shop.database.name() + " TO {db}");
+
+            Job.of(renamed.writing().buildExactlyOnce())
+                    .from(savepoint)
+                    .withoutRestarts()
+                    .run(Event.at(NOON));
+
+            assertThat(renamed.database.query("SELECT count() FROM {db}.events"))
+                    .isEqualTo("2");
+            assertThat(renamed.incidents()).isEmpty();
+        }
+    }
+
+    @Test
+    void aWrittenColumnIsWidenedWhileTheJobRuns() {
+        try (Job job =
+                Job.of(shop.writing().buildExactlyOnce()).withoutRestarts().start()) {
+            job.feed.rows(0, Event.at(NOON));
+            await().until(job.feed::isDrained);
+            shop.database.query("ALTER TABLE {db}.events MODIFY COLUMN amount Decimal(30, 8)");
+            job.checkpoint();
+            shop.awaitEachOnce(1);
+            job.checkpoint();
+            job.feed.rows(0, Event.at(NOON));
+            job.finish();
+        }
+        assertThat(shop.count(Shop::isRows))
+                .as("only the first batch is refused and converted")
+                .isEqualTo(3);
+        assertThat(shop.counts()).containsOnly(2L);
+        assertThat(shop.database.query("SELECT sum(amount) FROM {db}.events")).isEqualTo("2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTableWithoutATimeIsWrittenThroughAProxysPathWithAPasswordFile(boolean exactlyOnce) throws IOException {
+        TestServer user = TestServer.single().assumeUser("v25_3");
+        shop.database.query(
+                "CREATE TABLE {db}.events_without_time (id String) ENGINE = MergeTree ORDER BY id {window}");
+        shop.proxy.onlyAt("/sales/db");
+        shop.loseOneReply();
+        GuardedSinkBuilder<Event> builder = GuardedSink.<Event>builder()
+                .setUrl(shop.proxy.url() + "/sales/db")
+                .setUsername(user.user())
+                .setPasswordFile(Files.writeString(directory.resolve("password"), user.password() + "\n")
+                        .toString())
+                .setTable(shop.database.name() + ".events_without_time")
+                .setPipelineName("profiles")
+                .setColumns("id")
+                .setRowMapper(event -> new Object[] {event.id});
+
+        try (Job job = Job.of(exactlyOnce ? builder.buildExactlyOnce() : builder.buildAtLeastOnce())
+                .start()) {
+            job.feed.rows(0, Event.at(NOON));
+            job.checkpoint();
+            job.feed.fail(0);
+            job.awaitAttempt(1);
+            job.finish();
+        }
+
+        assertThat(shop.database.query("SELECT count() FROM {db}.events_without_time"))
+                .isEqualTo("1");
+        assertThat(shop.database.query("SHOW TABLES FROM {db}"))
+                .doesNotContain("dayclose_watermarks", "dayclose_starts");
+    }
+
+    @Test
+    void moreSubtasksAskLittleMoreAndShareTheirRecords() {
+        int subtasks = 8;
+        try (Job job =
+                Job.of(shop.writing().buildExactlyOnce()).parallelism(subtasks).start()) {
+            for (int round = 1; round <= 3; round++) {
+                IntStream.range(0, subtasks).forEach(subtask -> job.feed.rows(subtask, Event.at(NOON)));
+                job.checkpoint();
+                shop.awaitEachOnce(round * (long) subtasks);
+            }
+            job.finish();
+        }
+        assertThat(shop.count(statement -> statement.sql().matches("(?s)\\s*(SELECT|WITH).*")))
+                .isLessThan(70 + 10 * subtasks);
+        assertThat(shop.count(statement -> statement.sql().matches("(?s)INSERT INTO \\S*dayclose_.*")))
+                .isLessThanOrEqualTo(3 * shop.count(Shop::isRows));
     }
 
     @Test

@@ -1,12 +1,20 @@
 package dev.dayclose.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dayclose.testkit.TestServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.stream.IntStream;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -21,6 +29,40 @@ class RetryTest {
         return IntStream.range(0, ROWS)
                 .mapToObj(i -> new Event("row" + i, first + 3L * 86_400_000 * i / ROWS))
                 .toArray(Event[]::new);
+    }
+
+    private record Holding(String password, String url) implements Sink<Event> {
+        @Override
+        public SinkWriter<Event> createWriter(WriterInitContext context) {
+            throw new AssertionError("It is refused before it runs.");
+        }
+    }
+
+    @Test
+    void aGuardedJdbcSinkTakesAProxysPathAndAPasswordFile(@TempDir Path directory) throws IOException {
+        TestServer user = TestServer.single().assumeUser("v25_3");
+        String file = Files.writeString(directory.resolve("password"), user.password())
+                .toString();
+        try (Shop behindPath = new Shop(TestServer.single())) {
+            behindPath.proxy.onlyAt("/sales/db");
+            GuardedSinkBuilder<Event> builder = GuardedSink.<Event>builder()
+                    .setUrl(behindPath.proxy.url() + "/sales/db?compress=false")
+                    .setUsername(user.user())
+                    .setPasswordFile(file)
+                    .setTable(behindPath.database.name() + ".events")
+                    .setPipelineName("live")
+                    .setEventTime(event -> event.millis);
+            String insert = behindPath.insert("");
+
+            Job.of(builder.setSink(connection -> Shop.jdbc(insert).buildAtLeastOnce(connection.jdbcProvider()))
+                            .build())
+                    .run(Event.at("2024-03-01T12:00:00Z"));
+
+            assertThat(behindPath.reportRows()).isEqualTo(1);
+            assertThatThrownBy(
+                            builder.setSink(connection -> new Holding(connection.password(), connection.url()))::build)
+                    .hasMessageContaining("holds the password from the password file");
+        }
     }
 
     @Test

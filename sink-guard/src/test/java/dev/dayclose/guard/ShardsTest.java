@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dayclose.core.check.DeduplicationWindows;
 import dev.dayclose.core.check.Finding;
+import dev.dayclose.core.check.HostCheck;
 import dev.dayclose.core.check.InsertSetting;
 import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.Endpoint;
@@ -27,7 +28,6 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -117,14 +117,15 @@ class ShardsTest {
                 job.finish();
             }
 
-            assertThat(shop.count(Shop::isRows)).isEqualTo(2);
+            assertThat(shop.count(Shop::isRows))
+                    .as("the insert, its retry, and one that confirms it")
+                    .isEqualTo(3);
             assertThat(counts(shop)).containsOnly((long) ROWS);
             assertThat(shop.incidents()).isEmpty();
             assertThat(shop.whyOpen("2024-03-01")).isEmpty();
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void aBatchThatOneShardRefusedIsCompletedByItsRetryAndEachShardsWindowCounts() throws IOException {
         TestServer server = TestServer.shards();
@@ -146,10 +147,10 @@ class ShardsTest {
                             node,
                             "CREATE MATERIALIZED VIEW {db}.refuse ENGINE = Null AS SELECT throwIf(id != '') AS refused FROM {db}.events"));
 
-            assertThatThrownBy(() -> sender.send(batch, bytes, "token")).hasMessageContaining("throwIf");
+            assertThat(sender.send(batch, bytes, "token", Map.of()).failure()).hasMessageContaining("throwIf");
             assertThat(counts(shop).get(0)).isPositive();
             secondShard.forEach(node -> shop.database.query(node, "DROP TABLE {db}.refuse SYNC"));
-            sender.send(batch, bytes, "token");
+            assertThat(sender.send(batch, bytes, "token", Map.of()).failure()).isNull();
 
             assertThat(counts(shop)).containsOnly((long) ROWS);
             DeduplicationWindows windows = new DeduplicationWindows(client, server.user());
@@ -160,7 +161,49 @@ class ShardsTest {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
+    @Test
+    void aShardingKeyThatChangesBetweenTwoAttemptsLosesNoRow() {
+        try (Shop shop = sharded(ShardedShop.inAtomicDatabase(Shop.plainSchema(), BY_ID))) {
+            List<Integer> secondShard = List.of(1, 3);
+            secondShard.forEach(node -> shop.database.query(
+                    node, "ALTER TABLE {db}.events ADD CONSTRAINT IF NOT EXISTS broken CHECK id = ''"));
+            shop.proxy.pinTo(0).plantOnce(Shop::isRows, FaultProxy.Interceptor.onReply(statement -> {
+                secondShard.forEach(
+                        node -> shop.database.query(node, "ALTER TABLE {db}.events DROP CONSTRAINT IF EXISTS broken"));
+                TestServer.shards()
+                        .liveNodes()
+                        .forEach(
+                                node -> shop.database.query(
+                                        node,
+                                        "CREATE OR REPLACE TABLE {db}.events_all AS {db}.events ENGINE = Distributed(default, {db}, events, sipHash64(id))"));
+                return FaultProxy.Action.drop();
+            }));
+
+            Job.of(shop.writing().buildExactlyOnce()).withoutRestarts().run(rows("row"));
+
+            assertThat(counts(shop).get(1)).isEqualTo(ROWS);
+            assertThat(shop.incidents())
+                    .singleElement()
+                    .satisfies(incident -> assertThat(incident.sentence())
+                            .contains("sharding key have changed", "Rows of 2024-03-02"));
+        }
+    }
+
+    @Test
+    void aUrlThatListsHostsOfDifferentShardsIsRefused() {
+        List<String> urls = TestServer.shards().urls();
+        try (Shop shop = sharded(BY_ID).through("events")) {
+            assertThat(Job.of(shop.writing()
+                                    .setUrl(urls.get(0) + "," + urls.get(1))
+                                    .buildExactlyOnce())
+                            .failure())
+                    .contains("[mixed-shards]", "hold different shards");
+            Endpoint oneShard = new Endpoint(urls.get(0) + "," + urls.get(2), "default", "", Map.of());
+            assertThat(HostCheck.run(oneShard, new TableName(shop.database.name(), "events")))
+                    .isEmpty();
+        }
+    }
+
     @Test
     void aKeyThatIsNotDeterministicDoublesARetryAndIsRefused() {
         try (Shop shop = sharded("rand()")) {
@@ -178,7 +221,6 @@ class ShardsTest {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void aKeyOverADefaultThatTheSinkLeavesOutAndADeadLetterTableOfOneShardAreRefused() {
         try (Shop shop = sharded(BY_ID)) {
@@ -198,7 +240,6 @@ class ShardsTest {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void checkReadsEveryShardAndNeverPassesOneThatItCannot() {
         try (Shop shop = sharded(ShardedShop.inAtomicDatabase(Shop.plainSchema(), BY_ID))) {
@@ -221,7 +262,6 @@ class ShardsTest {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void theShippedGrantsSuffice() {
         TestServer user = TestServer.shards().assumeUser("dayclose_sink_sharded");

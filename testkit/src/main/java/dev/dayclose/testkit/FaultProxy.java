@@ -237,7 +237,8 @@ public final class FaultProxy implements AutoCloseable {
         Action action = current.before(statement);
         if (action instanceof Pass || action instanceof Rewrite) {
             String sql = dialect.apply(action instanceof Rewrite rewrite ? rewrite.sql() : statement.sql());
-            HttpMessage reply = balancer.forward(sql.equals(statement.sql()) ? request : request.withBody(sql), node);
+            HttpMessage reply =
+                    balancer.forward(sql.equals(statement.sql()) ? request : request.withStatement(sql), node);
             action = current.after(statement);
             if (action instanceof Pass) {
                 return Optional.of(reply);

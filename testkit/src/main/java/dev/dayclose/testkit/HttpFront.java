@@ -41,7 +41,7 @@ import java.util.stream.Stream;
 final class HttpFront {
     private static final Set<String> NOT_SETTINGS =
             Set.of("query", "query_id", "database", "default_format", "compress", "decompress", "wait_end_of_query");
-    private static final Pattern FORMAT_CLAUSE = Pattern.compile("(?is)(\\s+SETTINGS\\s.*)?\\s+FORMAT\\s+\\w+\\s*$");
+    private static final Pattern FORMAT_CLAUSE = Pattern.compile("(?is)\\s(?:SETTINGS\\s.*)?FORMAT\\s+(\\w+)\\s*$");
     private static final Pattern CODE = Pattern.compile("Code: (\\d+)");
 
     private final Map<String, Map<String, String>> users = FrontUsers.read();

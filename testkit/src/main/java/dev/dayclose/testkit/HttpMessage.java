@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -76,7 +77,15 @@ final class HttpMessage {
                 body);
     }
 
-    HttpMessage withBody(String text) {
+    /** The statement is in the URL if the body holds rows. */
+    HttpMessage withStatement(String text) {
+        if (parameters().containsKey("query")) {
+            List<String> lines = new ArrayList<>(head);
+            lines.set(
+                    0,
+                    head.get(0).replaceFirst("(?<=[?&]query=)[^& ]*", URLEncoder.encode(text, StandardCharsets.UTF_8)));
+            return new HttpMessage(lines, body);
+        }
         byte[] replacement = text.getBytes(StandardCharsets.UTF_8);
         List<String> framed = new ArrayList<>(head);
         framed.removeIf(FRAMING.asMatchPredicate());

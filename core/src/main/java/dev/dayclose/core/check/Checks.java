@@ -32,10 +32,21 @@ public final class Checks {
 
     private final Statements server;
     private final Subject subject;
+    private final boolean closesDays;
 
     public Checks(Statements server, Subject subject) {
+        this(server, subject, true);
+    }
+
+    private Checks(Statements server, Subject subject, boolean closesDays) {
         this.server = server;
         this.subject = subject;
+        this.closesDays = closesDays;
+    }
+
+    /** For a sink that has no event time, and publishes no write watermark. */
+    public Checks withoutDays() {
+        return new Checks(server, subject, false);
     }
 
     /** How a sink reaches the server. */
@@ -156,6 +167,9 @@ public final class Checks {
 
     /** Whether its days can be told apart and closed. */
     private List<Finding> days(Table detail) {
+        if (!closesDays) {
+            return List.of();
+        }
         List<Finding> findings = new ArrayList<>();
         try {
             TimeAxis.discover(server, detail, subject.time());

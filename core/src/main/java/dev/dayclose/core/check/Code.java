@@ -41,7 +41,8 @@ public enum Code {
     DRIVER_VERSION,
     EVENT_TIME_MISMATCH,
     FUTURE_WATERMARK,
-    SHARED_PIPELINE_NAME;
+    SHARED_PIPELINE_NAME,
+    MIXED_SHARDS;
 
     public String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');

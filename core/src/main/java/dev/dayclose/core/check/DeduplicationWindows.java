@@ -95,7 +95,9 @@ public final class DeduplicationWindows {
             return blocks > window.blocks()
                     ? Optional.of(window.table() + " remembers " + window.blocks() + " blocks, and had taken up to "
                             + blocks + " since")
-                    : Optional.empty();
+                    : replacedPartition(window, insertedAt)
+                            .map(partition -> "partition " + partition + " of " + window.table()
+                                    + " may have been replaced since, which clears its tokens");
         } catch (ClickHouseException e) {
             if (e.code() != ClickHouseException.ACCESS_DENIED) {
                 throw e;
@@ -103,6 +105,30 @@ public final class DeduplicationWindows {
             return Optional.of(
                     "system.parts or system.replicas cannot be read to count the blocks of " + window.table());
         }
+    }
+
+    /**
+     * REPLACE PARTITION uses up a block number, and numbers the new parts after it. So the partition then starts with a
+     * recent part, and no part has the number before that one.
+     */
+    private Optional<String> replacedPartition(Window window, Instant since) {
+        return server
+                .query(Query.of("""
+            WITH parts AS (SELECT partition_id, min_block_number, max_block_number, modification_time FROM system.parts
+                           WHERE database = {database:String} AND table = {table:String} AND active AND rows > 0)
+            SELECT partition_id
+            FROM (SELECT partition_id, min(min_block_number) - 1 AS previous FROM parts GROUP BY partition_id
+                  HAVING argMin(modification_time, min_block_number) >= {since:UInt32}) AS recent
+            CROSS JOIN (SELECT groupArray((min_block_number, max_block_number)) AS ranges FROM parts) AS numbers
+            WHERE if({replicated:UInt8}, previous >= 0,
+                     previous >= 1 AND NOT arrayExists(range -> previous BETWEEN range.1 AND range.2, ranges))
+            LIMIT 1""")
+                        .bind(window.table())
+                        .bind("since", since.getEpochSecond())
+                        .bind("replicated", window.blocksSetting().startsWith("replicated") ? 1 : 0))
+                .stream()
+                .map(row -> row.text("partition_id"))
+                .findFirst();
     }
 
     /**

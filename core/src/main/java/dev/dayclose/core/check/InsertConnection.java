@@ -1,6 +1,7 @@
 package dev.dayclose.core.check;
 
 import dev.dayclose.core.client.Addresses;
+import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Failures;
 import dev.dayclose.core.client.OwnDriver;
@@ -9,6 +10,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -63,7 +65,8 @@ public final class InsertConnection {
 
     /** The same on a new connection of Dayclose's own driver, with these settings. */
     public static List<Finding> readBack(Endpoint endpoint, Map<String, String> settings) {
-        try (Connection connection = open(OwnDriver.get(), endpoint, settings)) {
+        try (Connection connection =
+                open(OwnDriver.get(), ClickHouse.locate(endpoint, Duration.ofSeconds(READ_BACK_SECONDS)), settings)) {
             return readBack(endpoint, connection);
         } catch (SQLException e) {
             throw Failures.explain(endpoint, e);

@@ -89,9 +89,12 @@ public final class ClickHouse implements Statements, AutoCloseable {
                 ClickHouseException.withCode(ClickHouseException.TOO_MANY_QUERIES));
     }
 
-    /** The endpoint, in the form in which the server has answered. */
-    public Endpoint endpoint() {
-        return endpoint;
+    /** The endpoint in the form in which the server answers. It asks only if the URL's path can be read in two ways. */
+    public static Endpoint locate(Endpoint endpoint, Duration timeout) {
+        try (ClickHouse server = new ClickHouse(endpoint, timeout)) {
+            endpoint.withoutDatabase().ifPresent(other -> server.now());
+            return server.endpoint;
+        }
     }
 
     /** The last segment of the URL's path is the database. If no server answers that way, it may be part of a proxy's route. */

@@ -236,6 +236,11 @@ public final class Endpoint implements Serializable {
         return password.read();
     }
 
+    /** False if the password is empty, or is the user's name too. */
+    public boolean isPassword(String text) {
+        return !text.isEmpty() && !text.equals(user) && text.equals(password.ifReadable());
+    }
+
     public boolean hasPasswordFile() {
         return password instanceof Password.InFile;
     }

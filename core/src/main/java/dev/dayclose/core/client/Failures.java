@@ -14,8 +14,9 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 public final class Failures {
     private static final Set<Integer> BAD_CREDENTIALS = Set.of(192, 193, 194, 516);
     private static final Pattern RECEIVED_FROM = Pattern.compile("Received from (\\S+?)\\.?(?:\\s|$)");
+    private static final int END_OF_INPUT = 32;
     private static final int LONGEST = 500;
-    private static final int END = 200;
+    private static final int KEPT_END = 200;
 
     private Failures() {}
 
@@ -38,6 +39,10 @@ public final class Failures {
                         "The replica at " + otherNode.group(1) + " refused the login that the nodes of the cluster use"
                                 + " among themselves. Give the cluster a <secret> in remote_servers, or a Replicated"
                                 + " database a collection_name with working credentials.");
+            }
+            if (server.getCode() == END_OF_INPUT && message.contains("while executing")) {
+                // A function could not parse a value. A broken connection has the same code.
+                return new ClickHouseException(END_OF_INPUT, message).asPermanent();
             }
             return BAD_CREDENTIALS.contains(server.getCode())
                     ? new ConfigurationException("ClickHouse at " + endpoint + " rejected user " + endpoint.user()
@@ -93,8 +98,8 @@ public final class Failures {
                 .replaceAll("DB::Exception: | \\(version [0-9].*| Stack trace:.*", "")
                 .strip();
         // The end of a message names the view that failed, and the error.
-        return line.length() > LONGEST + END
-                ? line.substring(0, LONGEST) + " ... " + line.substring(line.length() - END)
+        return line.length() > LONGEST + KEPT_END
+                ? line.substring(0, LONGEST) + " ... " + line.substring(line.length() - KEPT_END)
                 : line;
     }
 }

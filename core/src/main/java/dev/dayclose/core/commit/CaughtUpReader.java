@@ -9,10 +9,11 @@ import dev.dayclose.core.state.StateTable;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
@@ -68,15 +69,13 @@ final class CaughtUpReader {
         if (!engine.startsWith("Replicated")) {
             return new Answer(server.query(query), true);
         }
-        List<Row> rows = new ArrayList<>();
+        Set<Row> rows = new HashSet<>();
         Map<String, Integer> goodAnswers = new HashMap<>();
         AtomicInteger laggingAnswers = new AtomicInteger();
         Query asked = query.rewrite(WITH_REPLICA::formatted).bind(store.nameOf(table));
         RetryPolicy.within(patience).pausingAtMost(Duration.ofMillis(200)).until(Clock.MONOTONIC, () -> {
             List<Row> answer = ask(server, asked);
-            answer.stream()
-                    .filter(row -> row.flag("found") && !rows.contains(row))
-                    .forEach(rows::add);
+            answer.stream().filter(row -> row.flag("found")).forEach(rows::add);
             if (!answer.isEmpty() && answer.get(0).flag("replica_idle")) {
                 goodAnswers.merge(answer.get(0).text("replica_name"), 1, Integer::sum);
             } else if (laggingAnswers.incrementAndGet() % LAGGING_ANSWERS == 0) {
@@ -84,7 +83,7 @@ final class CaughtUpReader {
             }
             return goodAnswers.containsValue(GOOD_ANSWERS) || rows.stream().anyMatch(settles);
         });
-        return new Answer(rows, goodAnswers.containsValue(GOOD_ANSWERS));
+        return new Answer(List.copyOf(rows), goodAnswers.containsValue(GOOD_ANSWERS));
     }
 
     /** Outside a Replicated database, the node that answers may not have the table yet. */

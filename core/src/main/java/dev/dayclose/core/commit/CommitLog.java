@@ -1,26 +1,34 @@
 package dev.dayclose.core.commit;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.joining;
 
-import dev.dayclose.core.client.Row;
+import dev.dayclose.core.client.SettingsClause;
+import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.state.StateTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
+import java.util.UUID;
+import java.util.stream.IntStream;
 
 /**
  * Records which batches of one pipeline are about to be sent and which are committed. Each writer has one row for its
- * position ({@code day = -1}) and one for each day that it wrote. A row's version follows from the position alone, so
- * a repeated or delayed write cannot move it back. A submission has one more row once it has checkpoints, and one
- * if it was restored, which names the submission that it continues.
+ * position, one for its latest attempt, and one for each day that it wrote. A row's version follows from the position
+ * alone, so a repeated or delayed write cannot move it back. A submission has a row once it has checkpoints, one for
+ * each failover, and one if it was restored, which names the submission that it continues.
+ *
+ * <p>The methods that describe an event only return its rows, so that one {@link #write} can take those of many.
  */
 public final class CommitLog {
     /** How long a writer's rows are kept after its last commit. */
@@ -45,6 +53,9 @@ public final class CommitLog {
 
     public static final List<StateTable> TABLES = List.of(TABLE);
 
+    /** More than a batch has rows. */
+    private static final long ATTEMPTS_PER_BATCH = 1 << 24;
+
     private final StateStore store;
     private final String pipeline;
     private final CaughtUpReader reader;
@@ -60,70 +71,79 @@ public final class CommitLog {
      * puts an entry into the replication log, without which no replica can show that it has caught up.
      */
     public void prepare(Instant now) {
-        write(new Origin("", "", 0, 0, now), 0, -1, List.of());
+        write(committed(new Origin("", "", 0, 0, now), 0), Map.of());
     }
 
-    /** Records that this batch is about to be sent, and so that all before it are committed. */
-    public void sending(Origin origin, long batch, Instant since, Collection<LocalDate> days) {
-        write(origin, batch - 1, since.toEpochMilli(), days);
+    /** Inserts the rows with these server settings. It is harmless to repeat. */
+    public void write(List<LogRow> rows, Map<String, String> settings) {
+        // A repeat must not be dropped as a retry, because the first copy may be on a lost replica.
+        Map<String, String> all = new HashMap<>(settings);
+        all.putAll(Map.of("insert_deduplication_token", UUID.randomUUID().toString(), "async_insert", "0"));
+        store.insert(
+                TABLE,
+                Query.of("(" + LogRow.INSERTED + ") " + SettingsClause.of(all) + " VALUES "
+                        + rows.stream().map(LogRow::sql).collect(joining(", "))));
     }
 
-    public void committed(Origin origin, long batch) {
-        write(origin, batch, -1, List.of());
+    /** This attempt is about to be sent, and so all batches before its own are committed. */
+    public List<LogRow> sending(Origin origin, long batch, Attempt attempt, Collection<LocalDate> days) {
+        List<LogRow> rows = new ArrayList<>();
+        Origin described = new Origin(
+                origin.writer(), attempt.stored(), origin.subtask(), origin.afterCheckpoint(), origin.sealedAt());
+        rows.add(new LogRow(
+                detail(),
+                pipeline,
+                described,
+                LogRow.ATTEMPT,
+                "",
+                batch - 1,
+                attempt.since(),
+                batch * ATTEMPTS_PER_BATCH + attempt.number()));
+        IntStream.concat(IntStream.of(LogRow.POSITION), days.stream().mapToInt(day -> (int) day.toEpochDay()))
+                .forEach(day -> rows.add(
+                        new LogRow(detail(), pipeline, origin, day, "", batch - 1, attempt.since(), 2 * batch - 1)));
+        return rows;
     }
 
-    /** Records that a submission has checkpoints, so that a restore of one can tell whether this is still its log. */
-    public void began(String run, Instant now) {
-        link(run + "/began", run, run, now);
+    public List<LogRow> committed(Origin origin, long batch) {
+        return List.of(new LogRow(detail(), pipeline, origin, LogRow.POSITION, "", batch, null, 2 * batch));
+    }
+
+    /** A submission has checkpoints, so a restore of one can tell whether this is still its log. */
+    public List<LogRow> began(String run, Instant now) {
+        return link(run + "/began", run, run, now);
+    }
+
+    public List<LogRow> failedOver(String run, Instant now) {
+        return link(run + History.FAILOVER + now.toEpochMilli(), run, run, now);
+    }
+
+    /** A submission continues from a checkpoint of an earlier one. */
+    public List<LogRow> restored(String run, String earlierRun, Instant now) {
+        return link(run, run, earlierRun, now);
+    }
+
+    /** The same, for one that records its commits in another state database. */
+    public List<LogRow> moved(String run, String earlierRun, String database, Instant now) {
+        return link(run + History.MOVED + database, run, earlierRun, now);
+    }
+
+    private List<LogRow> link(String key, String run, String earlierRun, Instant now) {
+        return List.of(new LogRow(
+                detail(), pipeline, new Origin(key, run, 0, 0, now), LogRow.POSITION, earlierRun, 0, null, 0));
     }
 
     /** Whether the submission began in this log, under any pipeline and table. Its batches do not count: a restore records them again. */
     public boolean knows(String run, Duration patience) {
-        Query query = Query.of("SELECT run FROM " + store.nameOf(TABLE).sql()
-                        + " WHERE run = {run:String} AND restored_from != '' LIMIT 1")
-                .bind("run", run);
-        return !reader.read(query, patience, row -> true).rows().isEmpty();
+        return !reader.read(select("writer = {key:String}").bind("key", run + "/began"), patience, row -> true)
+                .rows()
+                .isEmpty();
     }
 
-    /** Records that a submission continues from a checkpoint of an earlier one. */
-    public void restored(String run, String earlierRun, Instant now) {
-        link(run, run, earlierRun, now);
-    }
-
-    private void link(String key, String run, String earlierRun, Instant now) {
-        store.insert(
-                TABLE,
-                Query.of("""
-                (detail, pipeline, writer, day, run, restored_from, sealed)
-                SELECT {detail:String}, {pipeline:String}, {key:String}, -1, {run:String}, {earlier:String},
-                       fromUnixTimestamp64Milli({now:Int64}, 'UTC')""")
-                        .bind("pipeline", pipeline)
-                        .bind("key", key)
-                        .bind("run", run)
-                        .bind("earlier", earlierRun)
-                        .bind("now", now.toEpochMilli()));
-    }
-
-    private void write(Origin origin, long committed, long nextSentMillis, Collection<LocalDate> days) {
-        store.insert(
-                TABLE,
-                StateInserts.withDays("""
-                        (detail, pipeline, writer, day, run, subtask, after_checkpoint, sealed, committed, next_sent,
-                         version)
-                        SELECT {detail:String}, {pipeline:String}, {writer:String}, arrayJoin(arrayPushBack(%s, -1)),
-                               {run:String}, {subtask:UInt32}, {after:Int64},
-                               fromUnixTimestamp64Milli({sealed:Int64}, 'UTC'), {committed:UInt64},
-                               if({sent:Int64} < 0, NULL, fromUnixTimestamp64Milli({sent:Int64}, 'UTC')),
-                               {version:UInt64}""", days)
-                        .bind("pipeline", pipeline)
-                        .bind("writer", origin.writer())
-                        .bind("run", origin.run())
-                        .bind("subtask", origin.subtask())
-                        .bind("after", origin.afterCheckpoint())
-                        .bind("sealed", origin.sealedAt().toEpochMilli())
-                        .bind("committed", committed)
-                        .bind("sent", nextSentMillis)
-                        .bind("version", 2 * committed + (nextSentMillis < 0 ? 0 : 1)));
+    /** The row that says which submission this one continues, and since when. */
+    public Optional<LogRow> restoreOf(String run, Duration patience) {
+        return rows(reader.read(select("writer = {run:String}").bind("run", run), patience, row -> true)).stream()
+                .findFirst();
     }
 
     /**
@@ -131,66 +151,42 @@ public final class CommitLog {
      * writer is found under any pipeline and table, since a savepoint may be restored under other names.
      */
     public Position position(String writer, long enough, Duration patience) {
-        Query query = Query.of("SELECT version, committed, toUnixTimestamp64Milli(next_sent) AS sent_ms FROM "
-                        + store.nameOf(TABLE).sql() + " FINAL WHERE writer = {writer:String} AND day = -1")
-                .bind("writer", writer);
-        CaughtUpReader.Answer answer = reader.read(query, patience, row -> row.number("committed") >= enough);
-        Optional<Row> latest = answer.rows().stream().max(Comparator.comparingLong(row -> row.number("version")));
-        return new Position(
-                latest.map(row -> row.number("committed")).orElse(0L),
-                latest.filter(row -> !row.text("sent_ms").isEmpty()).map(row -> row.instant("sent_ms")),
-                answer.caughtUp());
+        CaughtUpReader.Answer answer = reader.read(
+                select("writer = {writer:String} AND day < 0").bind("writer", writer),
+                patience,
+                row -> row.number("committed") >= enough);
+        Optional<LogRow> position = latest(answer, LogRow.POSITION);
+        long committed = position.map(LogRow::committed).orElse(0L);
+        // Release 0.2.0 recorded no attempts, and sent only whole batches.
+        Optional<Attempt> next = latest(answer, LogRow.ATTEMPT)
+                .filter(row -> row.committed() == committed)
+                .map(row -> Attempt.parse(row.run(), Objects.requireNonNull(row.nextSent())))
+                .or(() -> position.map(LogRow::nextSent).map(Attempt::whole));
+        return new Position(committed, next, answer.caughtUp());
     }
 
-    /**
-     * The batches that were sent after a checkpoint was taken: by its own submission, by any that continues it under
-     * whatever name, and by any other job under this pipeline's name. Checkpoint numbers compare only within one
-     * submission, so the others are judged by time alone.
-     */
-    public SentDays sentAfter(String run, long checkpoint, Instant takenAt, Duration patience) {
-        Query query = select("pipeline, run, restored_from, day", """
-                        writer != '' AND toUnixTimestamp64Milli(sealed) >= {taken:Int64}
-                        AND (run != {run:String} OR (restored_from = '' AND after_checkpoint >= {checkpoint:Int64}))""")
-                .bind("run", run)
-                .bind("checkpoint", checkpoint)
-                .bind("taken", takenAt.toEpochMilli());
+    private static Optional<LogRow> latest(CaughtUpReader.Answer answer, int day) {
+        return rows(answer).stream().filter(row -> row.day() == day).max(Comparator.comparingLong(LogRow::version));
+    }
+
+    /** Of all pipelines and tables. */
+    public History since(Instant time, Duration patience) {
+        Query query = select("""
+            writer != '' AND day >= -1
+            AND (toUnixTimestamp64Milli(sealed) >= {time:Int64} OR (restored_from != '' AND restored_from != run))""").bind("time", time.toEpochMilli());
         CaughtUpReader.Answer answer = reader.read(query, patience, row -> false);
-        Set<String> continuing = continuing(run, answer.rows());
-        // Another sink of the same job has commits of its own in this checkpoint's future, even if it has this name.
-        Set<String> jobs = continuing.stream().map(CommitLog::jobOf).collect(toSet());
-        return SentDays.of(
-                answer.rows().stream()
-                        .filter(row -> row.text("restored_from").isEmpty())
-                        .filter(row -> continuing.contains(row.text("run"))
-                                || (row.text("pipeline").equals(pipeline) && !jobs.contains(jobOf(row.text("run")))))
-                        .toList(),
-                answer.caughtUp());
-    }
-
-    /** The submission, and all that were restored from it, directly or not. */
-    private static Set<String> continuing(String run, List<Row> rows) {
-        Set<String> runs = new HashSet<>(Set.of(run));
-        boolean grew = true;
-        while (grew) {
-            grew = runs.addAll(rows.stream()
-                    .filter(row -> runs.contains(row.text("restored_from")))
-                    .map(row -> row.text("run"))
-                    .toList());
-        }
-        return runs;
-    }
-
-    private static String jobOf(String run) {
-        return run.split("/", 2)[0];
+        return new History(rows(answer), answer.caughtUp());
     }
 
     /** The batches that other writers with this prefix in their name sent. */
     public SentDays sentByOthers(String writer, String prefix, Duration patience) {
-        Query query = select("day", "startsWith(writer, {prefix:String}) AND writer != {writer:String}")
+        Query query = select(
+                        "detail = {detail:String} AND startsWith(writer, {prefix:String}) AND writer != {writer:String}")
+                .bind("detail", detail())
                 .bind("prefix", prefix)
                 .bind("writer", writer);
         CaughtUpReader.Answer answer = reader.read(query, patience, row -> false);
-        return SentDays.of(answer.rows(), answer.caughtUp());
+        return SentDays.of(rows(answer), answer.caughtUp());
     }
 
     /** Whether the node that answers has the log. */
@@ -198,9 +194,24 @@ public final class CommitLog {
         return store.exists(TABLE);
     }
 
-    private Query select(String columns, String condition) {
-        return Query.of("SELECT DISTINCT " + columns + " FROM "
-                        + store.nameOf(TABLE).sql() + " FINAL WHERE detail = {detail:String} AND " + condition)
-                .bind("detail", store.detail().toString());
+    public TableName name() {
+        return store.nameOf(TABLE);
+    }
+
+    /** A way to query each shard's copy of the log. */
+    public List<Statements> copies() {
+        return store.copies();
+    }
+
+    private String detail() {
+        return store.detail().toString();
+    }
+
+    private Query select(String condition) {
+        return Query.of("SELECT " + LogRow.SELECTED + " FROM " + name().sql() + " FINAL WHERE " + condition);
+    }
+
+    private static List<LogRow> rows(CaughtUpReader.Answer answer) {
+        return answer.rows().stream().map(LogRow::of).toList();
     }
 }

@@ -11,7 +11,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * An event after which rows of an exactly-once pipeline may count twice.
+ * An event after which rows of an exactly-once pipeline may count twice, or have only one copy.
  *
  * @param id the same for every report of one event
  * @param at the server's clock when it was noticed
@@ -31,7 +31,17 @@ public record Incident(String pipeline, Kind kind, String id, Instant at, List<L
         /** In BATCH mode, Flink computed rows again that had been partly committed, and they came out differently. */
         RECOMPUTED,
         /** One of the last two cannot be ruled out, because the commit log could not be read whole. */
-        UNVERIFIED_RESTORE;
+        UNVERIFIED_RESTORE,
+        /** Another job that continues the same checkpoint writes the table too. */
+        SECOND_JOB,
+        /** A batch was written again, because the replica that may have had its only copy was lost. */
+        REPLICA_LOST,
+        /** Batches were committed although no second replica had taken them. */
+        SINGLE_REPLICA;
+
+        public boolean mayCountTwice() {
+            return this != SINGLE_REPLICA;
+        }
 
         public String label() {
             return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -54,6 +64,8 @@ public record Incident(String pipeline, Kind kind, String id, Instant at, List<L
                 + (days.isEmpty()
                         ? kind == Kind.UNVERIFIED_RESTORE ? "of any day" : "without a day"
                         : "of " + named + more)
-                + " may count twice.";
+                + (kind.mayCountTwice()
+                        ? " may count twice."
+                        : " are lost if that replica is lost before another has fetched them.");
     }
 }

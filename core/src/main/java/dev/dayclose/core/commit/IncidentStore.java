@@ -1,5 +1,7 @@
 package dev.dayclose.core.commit;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
@@ -68,13 +70,17 @@ public final class IncidentStore {
 
     /** Recording the same incident again is harmless. */
     public void record(Incident incident) {
+        // A bound parameter may be too long for a URL.
+        String days = incident.days().stream()
+                .map(day -> Long.toString(day.toEpochDay()))
+                .collect(joining(",", "CAST([", "], 'Array(Int32)')"));
         store.insert(
                 TABLE,
-                StateInserts.withDays("""
+                Query.of("""
                         (detail, pipeline, kind, id, at, days, cause, version)
                         SELECT {detail:String}, {pipeline:String}, {kind:String}, {id:String},
                                fromUnixTimestamp64Milli({at:Int64}, 'UTC'),
-                               arrayMap(day -> toDate32('1970-01-01') + day, %s), {cause:String}, {at:Int64}""", incident.days())
+                               arrayMap(day -> toDate32('1970-01-01') + day, %s), {cause:String}, {at:Int64}""".formatted(days))
                         .bind("pipeline", incident.pipeline())
                         .bind("kind", incident.kind().label())
                         .bind("id", incident.id())

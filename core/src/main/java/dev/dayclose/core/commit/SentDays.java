@@ -1,6 +1,5 @@
 package dev.dayclose.core.commit;
 
-import dev.dayclose.core.client.Row;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,12 +13,11 @@ import java.util.stream.Stream;
  */
 public record SentDays(boolean any, List<LocalDate> days, boolean complete) {
 
-    /** Takes rows of the commit log with the column {@code day}. */
-    static SentDays of(List<Row> rows, boolean complete) {
+    static SentDays of(List<LogRow> rows, boolean complete) {
         return new SentDays(
                 !rows.isEmpty(),
                 rows.stream()
-                        .map(row -> row.number("day"))
+                        .map(LogRow::day)
                         .filter(day -> day >= 0)
                         .distinct()
                         .sorted()

@@ -50,8 +50,8 @@ record Entry(
                 (int) row.number("parallelism"),
                 row.text("phase"),
                 row.flag("backfill"),
-                row.text("watermark_ms").isEmpty() ? null : row.instant("watermark_ms"),
-                row.text("reached_ms").isEmpty() ? null : row.instant("reached_ms"),
+                row.isNull("watermark_ms") ? null : row.instant("watermark_ms"),
+                row.isNull("reached_ms") ? null : row.instant("reached_ms"),
                 row.flag("flink_watermarks"));
     }
 

@@ -71,6 +71,11 @@ public final class Watermarks implements Serializable {
                         + " dayclose close --pipeline NAME --through " + day);
     }
 
+    /** Whether an unfinished pipeline is behind the day's end. */
+    public boolean isHeldOpen(LocalDate day, Instant dayEnd) {
+        return standings.stream().anyMatch(standing -> standing.holds(day, dayEnd));
+    }
+
     /** The server's clock when a guarded sink last reported a write to the day. */
     public Optional<Instant> lastWrite(LocalDate day) {
         return standings.stream()

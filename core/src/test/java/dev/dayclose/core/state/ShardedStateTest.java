@@ -69,7 +69,8 @@ class ShardedStateTest {
                 new WatermarkStore(state(database, node)).close("through " + node, END);
             }
             CommitLog log = new CommitLog(state(database, 0), "live");
-            log.committed(new Origin("writer", "run", 0, 0, nodes.get(0).now()), 7);
+            log.write(
+                    log.committed(new Origin("writer", "run", 0, 0, nodes.get(0).now()), 7), Map.of());
 
             assertEveryNodeReads(database, "through 0", "through 1", "through 2", "through 3");
             assertThat(new CommitLog(state(database, 1), "live").position("writer", 8, Duration.ofSeconds(30)))

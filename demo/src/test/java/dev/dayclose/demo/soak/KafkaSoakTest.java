@@ -40,12 +40,13 @@ class KafkaSoakTest {
     private static final long FIRST_ROW = Settlement.numberAt(Instant.parse("2024-03-01T23:00:00Z"));
     private static final int ROWS_AT_A_TIME = 200;
 
-    /** Each round has each fault once. */
+    /** Each round has each fault once, but a replica is lost only in the last. */
     private enum Fault {
         TASK_FAILS,
         TASK_FAILS_AFTER_AN_INSERT,
         PROCESS_KILLED_AND_RESCALED,
         REPLICA_CRASHES,
+        REPLICA_LOST_FOR_GOOD,
         REQUEST_LOST,
         REPLY_LOST,
         REPLY_TIMES_OUT,
@@ -61,6 +62,7 @@ class KafkaSoakTest {
     @TempDir
     Path directory;
 
+    private TestDatabase shop;
     private Broker broker;
     private FaultProxy proxy;
     private Map<String, String> variables;
@@ -76,6 +78,7 @@ class KafkaSoakTest {
                 Broker kafka = new Broker(directory);
                 FaultProxy balancer = FaultProxy.start(server.urls()).routeByRequest(seed)) {
             database.execute(Workload.schema().replace("ReplacingMergeTree(create_time)", "MergeTree"));
+            shop = database;
             broker = kafka;
             proxy = balancer;
             variables = Map.of(
@@ -108,7 +111,10 @@ class KafkaSoakTest {
         for (int round = 0; round < rounds; round++) {
             faults.addAll(List.of(Fault.values()));
         }
+        faults.removeIf(Fault.REPLICA_LOST_FOR_GOOD::equals);
         Collections.shuffle(faults, random);
+        // A crash after it would leave a single replica.
+        faults.add(faults.lastIndexOf(Fault.REPLICA_CRASHES) + 1, Fault.REPLICA_LOST_FOR_GOOD);
         return faults;
     }
 
@@ -130,6 +136,7 @@ class KafkaSoakTest {
                 job = SoakJob.start(directory, variables, parallelism);
             }
             case REPLICA_CRASHES -> crashAReplica(random.nextInt(3));
+            case REPLICA_LOST_FOR_GOOD -> loseAReplica(random.nextInt(3));
             case REQUEST_LOST -> before(Action::drop);
             case REPLY_LOST -> after(KafkaSoakTest::isRows, Action::drop);
             case REPLY_TIMES_OUT ->
@@ -160,6 +167,30 @@ class KafkaSoakTest {
         });
         after(KafkaSoakTest::isRows, Action::pass);
         server.restart(node);
+    }
+
+    /** It takes a batch that no other can fetch, and dies with the only copy. It is still down when the rows are counted. */
+    private void loseAReplica(int node) throws Exception {
+        List<Integer> others =
+                server.liveNodes().stream().filter(other -> other != node).toList();
+        proxy.pinTo(node);
+        AtomicBoolean stopped = new AtomicBoolean();
+        Once death = new Once(statement -> stopped.get() && isRows(statement), () -> {
+            server.crash(node);
+            return Action.drop();
+        });
+        proxy.intercept(FaultProxy.Interceptor.of(
+                statement -> {
+                    if (isRows(statement) && !stopped.get()) {
+                        others.forEach(other -> shop.query(other, "SYSTEM STOP FETCHES {db}.events"));
+                        stopped.set(true);
+                    }
+                    return Action.pass();
+                },
+                death::on));
+        produceUntil(death.done::isDone);
+        others.forEach(other -> shop.query(other, "SYSTEM START FETCHES {db}.events"));
+        proxy.routeByRequest(seed);
     }
 
     private void before(Supplier<Action> action) throws Exception {
@@ -234,14 +265,18 @@ class KafkaSoakTest {
                     .as("the report on node %d, seed %d", node, seed)
                     .isEqualTo(expected);
         }
-        assertThat(database.query("SELECT kind, cause FROM {db}.dayclose_incidents"))
-                .isEmpty();
+        // A request that timed out, and one that was in flight while a replica was down, are reported even if they
+        // counted once.
+        assertThat(database.query("SELECT cause FROM {db}.dayclose_incidents").lines())
+                .anyMatch(cause -> cause.contains("a replica went or was down"))
+                .allMatch(cause ->
+                        cause.contains("a replica went or was down") || cause.contains("got no answer in time"));
     }
 
     private void summarise(List<Fault> faults) {
         Map<String, Long> sends = proxy.statements().stream()
                 .filter(KafkaSoakTest::isRows)
-                .collect(groupingBy(insert -> insert.parameters().get("insert_deduplication_token"), counting()));
+                .collect(groupingBy(insert -> insert.parameters().get("query_id"), counting()));
         long repeated = sends.values().stream().filter(times -> times > 1).count();
         assertThat(repeated).as("batches that were sent more than once").isPositive();
         System.out.printf(

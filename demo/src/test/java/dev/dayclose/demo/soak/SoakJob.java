@@ -75,7 +75,6 @@ final class SoakJob {
                         .setProperty("socket_timeout", "2000")
                         .setBatchSize(MemorySize.parse("32 kb"))
                         .setMemoryLimit(MemorySize.parse("24 kb"))
-                        .setSpillDirectory(Path.of("spill").toAbsolutePath().toString())
                         .buildExactlyOnce())
                 .uid("clickhouse");
         flink.execute("soak");

@@ -11,6 +11,10 @@ import java.util.List;
  */
 public record Batch(TableName table, List<String> columns, int rows, List<LocalDate> days, Payload payload) {
 
+    public Batch into(TableName other) {
+        return new Batch(other, columns, rows, days, payload);
+    }
+
     public Batch with(Payload other) {
         return new Batch(table, columns, rows, days, other);
     }

@@ -5,18 +5,19 @@ import static java.util.stream.Collectors.joining;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Endpoint;
+import dev.dayclose.core.client.SettingsClause;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.client.Upload;
 import dev.dayclose.core.client.Uploader;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
-/** Inserts batches. It makes one attempt for each call, and counts the uploads that the server may have carried out. */
+/** Inserts batches. It makes one attempt for each call, with the token and all settings inside the statement. */
 public final class BatchSender implements AutoCloseable {
     /** A quota, a query id in use, the memory limit, a full disk, too few live replicas for a quorum, and an overloaded server. */
     private static final Set<Integer> WORTH_WAITING = Set.of(201, 216, ClickHouseException.MEMORY_LIMIT, 243, 285, 745);
@@ -50,36 +51,51 @@ public final class BatchSender implements AutoCloseable {
             Map.entry("skip_unavailable_shards", "0"),
             Map.entry("timeout_overflow_mode", "throw"));
 
+    private static final String QUORUM = "insert_quorum";
+    private static final String TIME_LIMIT = "max_execution_time";
+    private static final String MEMORY_LIMIT = "max_memory_usage";
+
     private final Uploader uploader;
     private final Map<String, String> settings;
-    private final AtomicInteger uploads = new AtomicInteger();
 
-    private BatchSender(Endpoint endpoint, Map<String, String> settings) {
-        this.uploader = new Uploader(endpoint);
+    /** What the user's profile and URL ask for. */
+    private final Map<String, String> given;
+
+    private BatchSender(Uploader uploader, Map<String, String> settings, Map<String, String> given) {
+        this.uploader = uploader;
         this.settings = settings;
+        this.given = given;
     }
 
     /** Adds the pinned settings that this server has to the guard's. Fails if the user's profile forbids one. */
     public static BatchSender open(Statements server, Endpoint endpoint, Map<String, String> guardSettings) {
-        Map<String, String> settings = new HashMap<>(guardSettings);
-        Query trial = Query.of("SELECT 1");
-        for (var row : server.query(Query.of("SELECT name FROM system.settings WHERE name IN {names:Array(String)}")
-                .bind("names", PINNED.keySet()))) {
-            String name = row.text("name");
-            settings.put(name, PINNED.getOrDefault(name, ""));
-            trial = trial.setting(name, PINNED.getOrDefault(name, ""));
+        Map<String, String> given;
+        try (Uploader reader = new Uploader(endpoint)) {
+            given = reader.settings(Stream.concat(PINNED.keySet().stream(), Stream.of(QUORUM, TIME_LIMIT, MEMORY_LIMIT))
+                    .toList());
         }
+        Map<String, String> settings = new HashMap<>(PINNED);
+        settings.keySet().retainAll(given.keySet());
+        requireAllowed(
+                server,
+                endpoint,
+                settings,
+                "fix how the server cuts a batch into blocks, or a retry could count twice");
+        settings.putAll(guardSettings);
+        return new BatchSender(new Uploader(endpoint), settings, given);
+    }
+
+    public static void requireAllowed(
+            Statements server, Endpoint endpoint, Map<String, String> settings, String purpose) {
         try {
-            server.query(trial);
+            server.query(Query.of("SELECT 1 " + SettingsClause.of(settings)));
         } catch (ClickHouseException e) {
             if (!e.refusesASetting()) {
                 throw e;
             }
-            throw new ConfigurationException("The sink must fix how the server cuts a batch into blocks, or a retry"
-                    + " could count twice, but the profile of user " + endpoint.user() + " forbids that. Lift this"
-                    + " constraint: " + e.getMessage());
+            throw new ConfigurationException("The sink must " + purpose + ", but the profile of user " + endpoint.user()
+                    + " forbids that. Lift this constraint: " + e.getMessage());
         }
-        return new BatchSender(endpoint, settings);
     }
 
     /** Whether a failed statement of the sink may succeed when it is repeated unchanged. */
@@ -87,28 +103,44 @@ public final class BatchSender implements AutoCloseable {
         return failure instanceof ClickHouseException e && (e.isTransient() || WORTH_WAITING.contains(e.code()));
     }
 
-    public void send(Batch batch, byte[] bytes, String token) {
-        Map<String, String> all = new TreeMap<>(settings);
+    /** The bytes are a batch in its stored form, or some of its rows. The extra settings go with this insert only. */
+    public Upload send(Batch batch, byte[] bytes, String token, Map<String, String> extra) {
+        Map<String, String> all = new HashMap<>(settings);
+        all.putAll(extra);
         all.put("insert_deduplication_token", token);
-        Upload upload = uploader.insert(
-                batch.table().sql()
-                        + batch.columns().stream().map(Sql::identifier).collect(joining(", ", " (", ") SETTINGS "))
-                        + all.entrySet().stream()
-                                .map(setting -> setting.getKey() + " = " + Sql.literal(setting.getValue()))
-                                .collect(joining(", ")),
-                bytes,
-                token);
-        if (upload.reach() == Upload.Reach.TABLES) {
-            uploads.incrementAndGet();
-        }
-        if (upload.failure() != null) {
-            throw upload.failure();
-        }
+        String columns = batch.columns().stream().map(Sql::identifier).collect(joining(", "));
+        return uploader.insert(batch.table().sql() + " (" + columns + ") " + SettingsClause.of(all), bytes, token);
     }
 
-    /** How many uploads so far may have stored rows. */
-    public int uploads() {
-        return uploads.get();
+    /** The settings under which the server reads and writes rows as a batch holds them. */
+    public Map<String, String> formatSettings() {
+        Map<String, String> format = new HashMap<>(settings);
+        format.keySet().removeIf(name -> !name.contains("put_format_"));
+        return format;
+    }
+
+    /** Whether the user has asked for a quorum. */
+    public boolean hasOwnQuorum() {
+        return !given.getOrDefault(QUORUM, "0").matches("[01]");
+    }
+
+    /** The server's limit on one insert; 0 if it has none. */
+    public double limitSeconds() {
+        return Double.parseDouble(given.getOrDefault(TIME_LIMIT, "0"));
+    }
+
+    /** The same for its memory. */
+    public double limitBytes() {
+        return Double.parseDouble(given.getOrDefault(MEMORY_LIMIT, "0"));
+    }
+
+    /** How long the next insert waits for its answer. */
+    public Duration timeout() {
+        return uploader.timeout();
+    }
+
+    public void waitAtLeast(Duration time) {
+        uploader.waitAtLeast(time);
     }
 
     @Override

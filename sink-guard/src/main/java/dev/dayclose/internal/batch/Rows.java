@@ -8,13 +8,10 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Rows in RowBinaryWithNamesAndTypes, and where each ends, so that they can be taken apart without being decoded. A row
- * that was left out has no bytes, and so the others keep their positions.
+ * Rows in RowBinaryWithNamesAndTypes, and where each ends, so that they can be taken apart without being decoded.
  */
 public final class Rows {
     private final byte[] bytes;
@@ -47,7 +44,7 @@ public final class Rows {
     }
 
     /** A batch of format 1 has no lengths, and all its rows then count as one. */
-    static Rows unpack(byte[] packed) {
+    public static Rows unpack(byte[] packed) {
         byte[] bytes = Lz4Block.read(packed, 0);
         ByteBuffer header = ByteBuffer.wrap(bytes);
         readHeader(header);
@@ -69,7 +66,7 @@ public final class Rows {
     }
 
     /** Takes the type of each column, in order, and each row in RowBinary. */
-    static Rows of(Map<String, String> columns, List<byte[]> rows) {
+    public static Rows of(Map<String, String> columns, List<byte[]> rows) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         writeSize(columns.size(), out);
         for (String text : Stream.concat(columns.keySet().stream(), columns.values().stream())
@@ -88,26 +85,26 @@ public final class Rows {
     }
 
     /** The type of each column, in order. */
-    Map<String, String> columns() {
+    public Map<String, String> columns() {
         return readHeader(ByteBuffer.wrap(bytes));
     }
 
-    int count() {
+    public int count() {
         return ends.length - 1;
     }
 
     /** The size in bytes of the rows from {@code from} up to {@code to}. */
-    int size(int from, int to) {
+    public int size(int from, int to) {
         return ends[to] - ends[from];
     }
 
-    /** Those rows in RowBinary. */
-    byte[] bytes(int from, int to) {
-        return Arrays.copyOfRange(bytes, ends[from], ends[to]);
+    /** One row in RowBinary. */
+    public byte[] row(int position) {
+        return Arrays.copyOfRange(bytes, ends[position], ends[position + 1]);
     }
 
     /** The end of the longest run of rows that starts at {@code from} and fits in that size. It has at least one. */
-    int endWithin(int from, long size) {
+    public int endWithin(int from, long size) {
         int to = from + 1;
         while (to < count() && size(from, to + 1) <= size) {
             to++;
@@ -115,16 +112,7 @@ public final class Rows {
         return to;
     }
 
-    /** The rows from {@code from} up to {@code to}, with those at the given positions left out. */
-    Rows slice(int from, int to, IntPredicate leftOut) {
-        return of(
-                columns(),
-                IntStream.range(from, to)
-                        .mapToObj(row -> leftOut.test(row) ? new byte[0] : bytes(row, row + 1))
-                        .toList());
-    }
-
-    byte[] pack() {
+    public byte[] pack() {
         return pack(bytes, ends, count());
     }
 

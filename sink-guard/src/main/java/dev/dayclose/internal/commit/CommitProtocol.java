@@ -1,34 +1,41 @@
 package dev.dayclose.internal.commit;
 
-import dev.dayclose.core.check.DeduplicationWindows;
+import dev.dayclose.core.commit.Attempt;
 import dev.dayclose.core.commit.CommitLog;
 import dev.dayclose.core.commit.Incident;
 import dev.dayclose.core.commit.Origin;
 import dev.dayclose.core.commit.Position;
+import dev.dayclose.core.watermark.Progress;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchSender;
 import dev.dayclose.internal.batch.Payload;
+import dev.dayclose.internal.batch.Retries;
+import dev.dayclose.internal.delivery.Inserter;
+import dev.dayclose.internal.delivery.Journal;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /**
  * Commits batches one at a time: record that it is about to be sent, insert it with its token, record that it is
  * committed. A batch that is recorded as committed is never sent again. One that may have been sent is sent again, and
- * is reported as in doubt if ClickHouse may have forgotten its token by then. No batch is ever dropped.
+ * is reported as in doubt if ClickHouse may not have recognised its token by then. No batch is ever dropped.
  */
 public final class CommitProtocol {
     private final SinkState state;
-    private final BatchSender sender;
-    private final DeduplicationWindows windows;
+    private final Inserter inserter;
     private final SpillFiles files;
     private final Retries retries;
 
-    public CommitProtocol(SinkState state, BatchSender sender, SpillFiles files) {
+    /** Stored attempts of which one request got no answer, oldest first. */
+    private final List<Unanswered> unanswered = new ArrayList<>();
+
+    private record Unanswered(Batch batch, Attempt attempt, String token, Instant until) {}
+
+    public CommitProtocol(SinkState state, Inserter inserter, SpillFiles files) {
         this.state = state;
-        this.sender = sender;
-        this.windows = state.windows();
+        this.inserter = inserter;
         this.files = files;
         this.retries = state.retries();
     }
@@ -36,7 +43,10 @@ public final class CommitProtocol {
     /** For batches that come from a checkpoint, which an earlier attempt may have sent. */
     public void commitRestored(Committable committable) throws IOException {
         if (!committable.batches().isEmpty()) {
-            commit(committable, lookUp(committable));
+            commit(
+                    committable,
+                    retries.call(() -> logOf(committable)
+                            .position(committable.origin().writer(), committable.lastNumber(), retries.timeout())));
         }
     }
 
@@ -46,51 +56,29 @@ public final class CommitProtocol {
         Optional<String> task = WriterNames.taskPrefix(origin.writer());
         if (task.isEmpty()) {
             commit(committable, Position.START);
-            return;
+        } else {
+            state.reportRepeated(
+                    retries.call(() -> logOf(committable).sentByOthers(origin.writer(), task.get(), retries.timeout())),
+                    Incident.Kind.RECOMPUTED,
+                    origin.writer(),
+                    "Flink lost the output of subtask " + origin.subtask() + " after its commit had begun, and"
+                            + " computed it again with other batches. All of the new batches are inserted.");
+            commitRestored(committable);
         }
-        state.reportRepeated(
-                retries.call(
-                        () -> state.logOf(committable).sentByOthers(origin.writer(), task.get(), retries.timeout())),
-                Incident.Kind.RECOMPUTED,
-                origin.writer(),
-                "Flink lost the output of subtask " + origin.subtask() + " after its commit had begun, and"
-                        + " computed it again with other batches. All of the new batches are inserted.");
-        commitRestored(committable);
+        checkUnanswered(committable.progress().phase() == Progress.Phase.FINISHED ? Instant.MAX : state.now());
     }
 
-    /**
-     * A lagging replica's answer will do while the tokens are remembered. After that it is worth a long wait, and also for a
-     * spilled batch, whose file is deleted at its commit.
-     */
-    private Position lookUp(Committable committable) {
-        Position position = position(committable, SinkState.BRIEF_WAIT);
-        boolean settled = position.current() || position.committed() >= committable.lastNumber();
-        Instant earliest = earliestSend(committable.origin());
-        return settled
-                        || committable.batches().stream()
-                                .allMatch(batch -> batch.payload() instanceof Payload.InMemory
-                                        && whyForgotten(batch, earliest).isEmpty())
-                ? position
-                : position(committable, retries.timeout());
-    }
-
-    /** A writer of its whole input may have run before, at a time that its present attempt does not know. */
-    private static Instant earliestSend(Origin origin) {
-        return WriterNames.taskPrefix(origin.writer()).isEmpty() ? origin.sealedAt() : Instant.EPOCH;
-    }
-
-    private Position position(Committable committable, Duration patience) {
-        return retries.call(() ->
-                state.logOf(committable).position(committable.origin().writer(), committable.lastNumber(), patience));
+    private CommitLog logOf(Committable committable) {
+        return state.logOf(committable.origin().run(), committable.stateDatabase());
     }
 
     private void commit(Committable committable, Position position) throws IOException {
         long first = Math.max(committable.firstNumber(), position.committed() + 1);
         for (long number = first; number <= committable.lastNumber(); number++) {
-            insert(committable, number, earlierAttempt(committable.origin(), number, position));
+            insert(committable, number, position);
         }
         if (first <= committable.lastNumber()) {
-            retries.run(() -> state.logOf(committable).committed(committable.origin(), committable.lastNumber()));
+            state.record(logOf(committable), log -> log.committed(committable.origin(), committable.lastNumber()));
         }
         for (Batch batch : committable.batches()) {
             if (batch.payload() instanceof Payload.Spilled file) {
@@ -99,42 +87,95 @@ public final class CommitProtocol {
         }
     }
 
-    /** The earliest time at which another attempt may have sent this batch; empty if none can have. */
-    private Optional<Instant> earlierAttempt(Origin origin, long number, Position position) {
-        if (number == position.committed() + 1 && position.nextSentAt().isPresent()) {
-            return position.nextSentAt();
-        }
-        boolean recordMayHaveExpired =
-                origin.sealedAt().plus(CommitLog.RETENTION).isBefore(state.now());
-        return position.current() && !recordMayHaveExpired ? Optional.empty() : Optional.of(earliestSend(origin));
-    }
-
-    private void insert(Committable committable, long number, Optional<Instant> earlierAttempt) throws IOException {
-        Batch batch = committable.batches().get((int) (number - committable.firstNumber()));
+    private void insert(Committable committable, long number, Position position) throws IOException {
+        Batch batch = inserter.inPresentTable(committable.batches().get((int) (number - committable.firstNumber())));
         byte[] bytes = batch.payload() instanceof Payload.Spilled file
                 ? files.read(file)
                 : ((Payload.InMemory) batch.payload()).bytes();
-        String token = committable.token(number);
-        Instant firstSent = earlierAttempt.orElseGet(state::now);
-        retries.run(() -> state.logOf(committable).sending(committable.origin(), number, firstSent, batch.days()));
+        BatchJournal journal = new BatchJournal(committable, number, batch);
+        Optional<Attempt> earlier = position.next().filter(attempt -> number == position.committed() + 1);
+        if (!position.current()
+                || committable.origin().sealedAt().plus(CommitLog.RETENTION).isBefore(state.now())) {
+            journal.report(
+                    Incident.Kind.BATCH_IN_DOUBT,
+                    committable.token(number),
+                    describe(batch)
+                            + " is sent after a restore, and dayclose_commits cannot show whether it had been stored: no replica of it caught up, or its records have expired.");
+            earlier = earlier.or(
+                    () -> Optional.of(Attempt.whole(committable.origin().sealedAt())));
+        }
+        inserter.insert(batch, bytes, committable.token(number), earlier, journal);
+    }
 
-        int uploadsBefore = sender.uploads();
-        retries.run(() -> sender.send(batch, bytes, token));
-
-        // Asked after the insert, because a window can pass between the question and the insert.
-        if (earlierAttempt.isPresent() || sender.uploads() - uploadsBefore > 1) {
-            whyForgotten(batch, firstSent)
+    /** A proxy may deliver a request although it closed the connection, for as long as the retry horizon. */
+    private void checkUnanswered(Instant now) {
+        while (!unanswered.isEmpty() && unanswered.get(0).until().isBefore(now)) {
+            Unanswered request = unanswered.remove(0);
+            retries.call(() -> inserter.whyForgotten(request.batch(), request.attempt()))
                     .ifPresent(why -> state.report(
                             Incident.Kind.BATCH_IN_DOUBT,
-                            token,
-                            batch.days(),
-                            "A batch of " + batch.rows() + " rows for " + batch.table() + " may have been stored"
-                                    + " already, and was sent again when its token may have been forgotten: " + why
-                                    + "."));
+                            request.token(),
+                            request.batch().days(),
+                            describe(request.batch())
+                                    + " was sent again, and its first request, which got no answer, may have reached the server when its token had been forgotten: "
+                                    + why + "."));
         }
     }
 
-    private Optional<String> whyForgotten(Batch batch, Instant sent) {
-        return retries.call(() -> windows.whyForgotten(batch.table(), sent));
+    private static String describe(Batch batch) {
+        return "A batch of " + batch.rows() + " rows for " + batch.table();
+    }
+
+    /** Keeps one batch's records in the commit log, and its incidents. */
+    private final class BatchJournal implements Journal {
+        private final Committable committable;
+        private final long number;
+        private final Batch batch;
+        private boolean inDoubt;
+
+        BatchJournal(Committable committable, long number, Batch batch) {
+            this.committable = committable;
+            this.number = number;
+            this.batch = batch;
+        }
+
+        @Override
+        public void sending(Attempt attempt) {
+            state.record(logOf(committable), log -> log.sending(committable.origin(), number, attempt, batch.days()));
+        }
+
+        /** Asked after the insert, because a window can pass between the question and the insert. */
+        @Override
+        public void sentAgain(Attempt attempt) {
+            inserter.whyNotRecognised(batch, attempt)
+                    .ifPresent(why -> report(
+                            Incident.Kind.BATCH_IN_DOUBT,
+                            attempt.token(committable.token(number)),
+                            describe(batch)
+                                    + " may have been stored already, and was sent again when its token may not have been recognised: "
+                                    + why + "."));
+        }
+
+        @Override
+        public void mayArriveAgain(Attempt attempt) {
+            if (!inDoubt) {
+                unanswered.add(new Unanswered(
+                        batch.with(new Payload.InMemory(new byte[0])),
+                        attempt,
+                        attempt.token(committable.token(number)),
+                        state.now().plus(state.retryHorizon())));
+            }
+        }
+
+        /** One incident names all days of the batch, so a second of its kind would add nothing. */
+        @Override
+        public void report(Incident.Kind kind, String token, String cause) {
+            if (kind == Incident.Kind.SINGLE_REPLICA) {
+                state.reportLasting(kind, batch.days(), cause);
+            } else if (kind != Incident.Kind.BATCH_IN_DOUBT || !inDoubt) {
+                state.report(kind, token, batch.days(), cause);
+                inDoubt |= kind == Incident.Kind.BATCH_IN_DOUBT;
+            }
+        }
     }
 }

@@ -27,7 +27,7 @@ public final class WriterNames {
     }
 
     /** What all attempts of a writer of its whole input have in front; empty for any other writer. */
-    static Optional<String> taskPrefix(String writer) {
+    public static Optional<String> taskPrefix(String writer) {
         int at = writer.indexOf(SEPARATOR);
         return at < 0 ? Optional.empty() : Optional.of(writer.substring(0, at + 1));
     }

@@ -1,23 +1,27 @@
 package dev.dayclose.internal.exactlyonce;
 
-import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchSender;
 import dev.dayclose.internal.batch.Payload;
-import dev.dayclose.internal.commit.Retries;
+import dev.dayclose.internal.batch.Retries;
+import dev.dayclose.internal.delivery.Inserter;
+import dev.dayclose.internal.shared.ColumnChanges;
 import dev.dayclose.internal.sink.ForwardingSink;
 import dev.dayclose.internal.sink.Guard;
 import dev.dayclose.internal.sink.GuardOptions;
 import dev.dayclose.internal.sink.RejectingWriter;
+import dev.dayclose.internal.sink.Session;
 import dev.dayclose.internal.sink.SinkConnection;
 import dev.dayclose.internal.sink.SinkShape;
 import java.io.IOException;
-import java.time.Duration;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.LongConsumer;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.MetricGroup;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Inserts each batch as soon as it is full or flushed, inside the same guard that wraps a user's sink. A retry has the
@@ -25,6 +29,7 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
  */
 public final class AtLeastOnceSink<T> implements Sink<T> {
     private static final long serialVersionUID = 1;
+    private static final Logger LOG = LoggerFactory.getLogger(AtLeastOnceSink.class);
 
     private final RowOptions<T> options;
     private final SinkConnection connection;
@@ -45,19 +50,22 @@ public final class AtLeastOnceSink<T> implements Sink<T> {
     public SinkWriter<T> createWriter(WriterInitContext context) throws IOException {
         GuardOptions guard = options.guard();
         Retries starting = new Retries(guard.pipeline(), guard.startupTimeout());
-        try (ClickHouse server = new ClickHouse(guard.subject().endpoint(), Duration.ofSeconds(30))) {
-            return Starting.orClose(
-                    context.getTaskInfo(),
-                    server,
-                    () -> starting.call(() -> new Writer<>(
-                            new RowBatcher<>(
-                                    options, server, context.metricGroup().addGroup("dayclose"), OutputDigest.none()),
-                            BatchSender.open(server, guard.subject().endpoint(), connection.settings()),
-                            new Retries(guard.pipeline(), options.commitTimeout()))));
-        }
+        Session session = Session.forOwnInserts(guard, context);
+        MetricGroup metrics = context.metricGroup().addGroup("dayclose");
+        return Starting.orClose(context.getTaskInfo(), session, () -> {
+            starting.run(() -> session.clock().set(session.startup().now()));
+            Writer<T> writer = new Writer<>(
+                    session,
+                    starting.call(() -> new RowBatcher<>(options, session.startup(), metrics, OutputDigest.none())),
+                    Starting.inserter(options, session, connection.settings(), metrics),
+                    new ColumnChanges(session.shared()));
+            session.started();
+            return writer;
+        });
     }
 
-    private record Writer<T>(RowBatcher<T> batcher, BatchSender sender, Retries retries) implements RejectingWriter<T> {
+    private record Writer<T>(Session session, RowBatcher<T> batcher, Inserter inserter, ColumnChanges columnChanges)
+            implements RejectingWriter<T> {
         @Override
         public void write(T record, Context context) throws IOException {
             writeOrReject(record, context, eventTime -> {});
@@ -80,16 +88,26 @@ public final class AtLeastOnceSink<T> implements Sink<T> {
         @Override
         public void flush(boolean endOfInput) throws IOException {
             batcher.flush(this::insert);
+            if (columnChanges.poll()) {
+                batcher.readColumnsAgain(this::insert);
+            }
         }
 
         private void insert(Batch batch) {
             String token = "dayclose-" + UUID.randomUUID();
-            retries.run(() -> sender.send(batch, ((Payload.InMemory) batch.payload()).bytes(), token));
+            inserter.insert(
+                    batch,
+                    ((Payload.InMemory) batch.payload()).bytes(),
+                    token,
+                    Optional.empty(),
+                    (kind, id, cause) -> LOG.warn("[{}] {}", kind.label(), cause));
         }
 
         @Override
         public void close() {
-            sender.close();
+            try (session) {
+                inserter.close();
+            }
         }
     }
 }

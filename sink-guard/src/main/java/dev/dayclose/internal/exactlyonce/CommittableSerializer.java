@@ -25,11 +25,12 @@ import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Format 1 of a committable. Its batches are RowBinaryWithNamesAndTypes in one LZ4 block of ClickHouse's framing. The
- * tokens and the pinned block settings belong to the format too: a change to either needs a new version.
+ * Format 2 of a committable. Its batches are RowBinaryWithNamesAndTypes in one LZ4 block of ClickHouse's framing, and
+ * the lengths of the rows in a second. Format 1 differs only in that it lacks the second. The tokens and the pinned
+ * block settings belong to the format too: a change to either needs a new version.
  */
 final class CommittableSerializer implements SimpleVersionedSerializer<Committable> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final long NO_TIME = Long.MIN_VALUE;
 
     @Override
@@ -89,9 +90,10 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
     }
 
     static void requireVersion(int found, int known) throws IOException {
-        if (found != known) {
+        if (found < 1 || found > known) {
             throw new IOException("The checkpoint holds the exactly-once sink's state in format " + found
-                    + ", but this release reads format " + known + ". Restore it with the release that wrote it.");
+                    + ", but this release reads formats up to " + known
+                    + ". Restore it with the release that wrote it.");
         }
     }
 

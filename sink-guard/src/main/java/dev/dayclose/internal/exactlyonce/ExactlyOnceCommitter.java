@@ -1,11 +1,14 @@
 package dev.dayclose.internal.exactlyonce;
 
 import dev.dayclose.core.client.ClickHouseException;
+import dev.dayclose.core.commit.Incident;
 import dev.dayclose.internal.batch.BatchSender;
+import dev.dayclose.internal.batch.Retries;
 import dev.dayclose.internal.commit.CommitProtocol;
 import dev.dayclose.internal.commit.Committable;
-import dev.dayclose.internal.commit.Retries;
+import dev.dayclose.internal.commit.SecondJobCheck;
 import dev.dayclose.internal.commit.SinkState;
+import dev.dayclose.internal.delivery.Inserter;
 import dev.dayclose.internal.progress.CommittedProgress;
 import dev.dayclose.internal.sink.GuardMetrics;
 import dev.dayclose.internal.sink.GuardOptions;
@@ -13,10 +16,13 @@ import dev.dayclose.internal.sink.Session;
 import dev.dayclose.internal.sink.Startup;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Commits the batches of completed checkpoints, and only then moves the write watermark. Flink starts it before the
@@ -25,13 +31,14 @@ import org.apache.flink.metrics.MetricGroup;
 final class ExactlyOnceCommitter implements Committer<Committable> {
     private final GuardOptions options;
     private final Session session;
-    private final BatchSender sender;
+    private final Inserter inserter;
     private final CommitProtocol protocol;
     private final CommittedProgress progress;
     private final long restoredCheckpoint;
+    private final @Nullable SecondJobCheck secondJob;
 
     static ExactlyOnceCommitter start(RowOptions<?> options, CommitterInitContext context) throws IOException {
-        Session session = Session.forOwnInserts(options.guard());
+        Session session = Session.forOwnInserts(options.guard(), context);
         return Starting.orClose(
                 context.getTaskInfo(), session, () -> new ExactlyOnceCommitter(options, context, session));
     }
@@ -42,25 +49,31 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
         Startup.Result started = new Startup(options, session, context, context.metricGroup()).run();
         MetricGroup metrics = context.metricGroup().addGroup("dayclose");
         GuardMetrics.register(metrics, session, started);
-        Counter inDoubt = metrics.counter("batchesInDoubt");
-        Counter recomputed = metrics.counter("recomputedOutputs");
-        Counter unverified = metrics.counter("unverifiedOutputs");
+        Map<Incident.Kind, Counter> incidents = Map.of(
+                Incident.Kind.BATCH_IN_DOUBT, metrics.counter("batchesInDoubt"),
+                Incident.Kind.RECOMPUTED, metrics.counter("recomputedOutputs"),
+                Incident.Kind.UNVERIFIED_RESTORE, metrics.counter("unverifiedOutputs"),
+                Incident.Kind.REPLICA_LOST, metrics.counter("batchesAfterReplicaLoss"),
+                Incident.Kind.SECOND_JOB, metrics.counter("secondJobs"));
+
         Retries retries = new Retries(options.pipeline(), rows.commitTimeout());
         SinkState state = new SinkState(
                 session.server(),
                 session.storedSubject(),
                 session.clock(),
                 retries,
-                incident -> (switch (incident.kind()) {
-                            case BATCH_IN_DOUBT -> inDoubt;
-                            case RECOMPUTED -> recomputed;
-                            default -> unverified;
-                        })
-                        .inc());
-        state.prepare();
-        this.sender = retries.call(
-                () -> BatchSender.open(session.server(), options.subject().endpoint(), session.insertSettings()));
-        this.protocol = new CommitProtocol(state, sender, new FlinkSpillFiles());
+                session.shared(),
+                incident -> Optional.ofNullable(incidents.get(incident.kind())).ifPresent(Counter::inc));
+        session.startup().share("prepared", () -> {
+            state.prepare();
+            return true;
+        });
+        this.inserter = Starting.inserter(rows, session, session.insertSettings(), metrics);
+        session.started();
+        this.protocol = new CommitProtocol(state, inserter, new FlinkSpillFiles());
+        this.secondJob = context.getRestoredCheckpointId().isPresent()
+                ? new SecondJobCheck(state, options.checkInterval())
+                : null;
         this.progress = new CommittedProgress(
                 started.publisher(), started.basis(), started.zone(), options.publishInterval(), session.clock());
         this.restoredCheckpoint = context.getRestoredCheckpointId().orElse(0);
@@ -86,6 +99,9 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
             progress.restored(committable.progress());
         } else {
             protocol.commitNew(committable);
+            if (secondJob != null) {
+                secondJob.afterCommit(committable);
+            }
             progress.committed(committable.progress());
         }
     }
@@ -95,15 +111,14 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
                 + " committed when the job is restored. "
                 + (BatchSender.mayPass(failure)
                         ? "ClickHouse stayed unavailable for the whole commit time-out: "
-                        : "ClickHouse refuses it. Undo any change of a written column, or lift the constraint or"
-                                + " the view that rejects a row, until the batch is in: ")
+                        : "ClickHouse refuses it, and the job goes on once you have lifted the cause: ")
                 + failure.getMessage();
     }
 
     @Override
     public void close() {
         try (session;
-                sender) {
+                inserter) {
             progress.stop();
         }
     }

@@ -8,22 +8,20 @@ import dev.dayclose.core.watermark.Progress;
 import dev.dayclose.core.watermark.WatermarkStore;
 import dev.dayclose.internal.batch.Batch;
 import dev.dayclose.internal.batch.Payload;
+import dev.dayclose.internal.batch.Retries;
 import dev.dayclose.internal.commit.Committable;
 import dev.dayclose.internal.commit.RestoreCheck;
-import dev.dayclose.internal.commit.Retries;
 import dev.dayclose.internal.commit.SinkState;
 import dev.dayclose.internal.commit.WriterNames;
 import dev.dayclose.internal.commit.WriterState;
 import dev.dayclose.internal.progress.ProgressTracker;
-import dev.dayclose.internal.progress.WatermarkPolicy;
+import dev.dayclose.internal.shared.ColumnChanges;
 import dev.dayclose.internal.sink.GuardOptions;
 import dev.dayclose.internal.sink.Session;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -40,6 +38,7 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
     private final PendingBatches pending;
     private final ProgressTracker tracker;
     private final Counter lateRows;
+    private final ColumnChanges columnChanges;
     private final String run;
     private final int subtask;
     private final String task;
@@ -48,23 +47,34 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
     /** It ends when a checkpoint shows that the input does not come in one piece. */
     private final OutputDigest digest;
 
-    private Instant recordedAt = Instant.EPOCH;
     private long lastCheckpoint;
     private boolean ended;
 
     static <T> ExactlyOnceWriter<T> start(
             RowOptions<T> options, WriterInitContext context, Collection<WriterState> restored) throws IOException {
-        Session session = Session.forOwnInserts(options.guard());
+        Session session = Session.forOwnInserts(options.guard(), context);
         return Starting.orClose(context.getTaskInfo(), session, () -> {
             ExactlyOnceWriter<T> writer = new ExactlyOnceWriter<>(options, context, session);
-            // A failover within one submission always goes back to its latest completed checkpoint.
-            boolean failover = context.getTaskInfo().getAttemptNumber() > 0;
-            restored.stream()
-                    .min(Comparator.comparing(WriterState::takenAt))
-                    .filter(taken -> !(failover && taken.run().equals(writer.run)))
-                    .ifPresent(taken -> new RestoreCheck(writer.state).check(writer.run, taken));
+            // After a rescaling, some subtasks are given no state.
+            session.startup().share(List.of("start", restored.isEmpty()), () -> {
+                writer.recordStart(context, restored);
+                return true;
+            });
+            session.started();
             return writer;
         });
+    }
+
+    private void recordStart(WriterInitContext context, Collection<WriterState> restored) {
+        boolean failover = context.getTaskInfo().getAttemptNumber() > 0;
+        if (failover) {
+            state.record(state.log(), log -> log.failedOver(run, state.now()));
+        }
+        // A failover within one submission always goes back to its latest completed checkpoint.
+        restored.stream()
+                .min(Comparator.comparing(WriterState::takenAt))
+                .filter(taken -> !(failover && taken.run().equals(run)))
+                .ifPresent(taken -> new RestoreCheck(state).check(run, taken));
     }
 
     private ExactlyOnceWriter(RowOptions<T> options, WriterInitContext context, Session session) {
@@ -74,35 +84,37 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
         Counter olderRestores = metrics.counter("olderCheckpointRestores");
         Counter unverifiedRestores = metrics.counter("unverifiedRestores");
         Retries starting = new Retries(guard.pipeline(), guard.startupTimeout());
-        starting.run(() -> session.clock().set(session.server().now()));
+        starting.run(() -> session.clock().set(session.startup().now()));
         if (context.getRestoredCheckpointId().isEmpty() && context.getTaskInfo().getAttemptNumber() == 0) {
             // In BATCH mode the committer, which also checks, starts only when all rows have been computed.
             starting.run(session::requireChecksToPass);
         }
         StateStore store = starting.call(session::state);
-        Progress.Basis basis =
-                starting.call(() -> new WatermarkStore(store).read(store).basis(guard.pipeline()));
+        Progress.Basis basis = guard.hasTime()
+                ? starting.call(() -> new WatermarkStore(store).read(store).basis(guard.pipeline()))
+                : Progress.Basis.EVENT_TIMES;
 
         this.session = session;
+        this.columnChanges = new ColumnChanges(session.shared());
         this.state = new SinkState(
                 session.server(),
                 session.storedSubject(),
                 session.clock(),
                 new Retries(guard.pipeline(), options.commitTimeout()),
+                session.shared(),
                 incident ->
                         (incident.kind() == Incident.Kind.OLDER_CHECKPOINT ? olderRestores : unverifiedRestores).inc());
         this.digest = context.getRestoredCheckpointId().isEmpty() ? OutputDigest.started() : OutputDigest.none();
-        this.batcher = starting.call(() -> new RowBatcher<>(options, session.server(), metrics, digest));
-        this.pending = new PendingBatches(options, state);
-        this.tracker = new ProgressTracker(
-                Objects.requireNonNullElse(guard.policy(), new WatermarkPolicy(null, null)),
-                basis,
-                batcher.zone(),
-                session.clock()::millis);
+        this.batcher = starting.call(() -> new RowBatcher<>(options, session.startup(), metrics, digest));
+
+        this.tracker = new ProgressTracker(guard.policy(), basis, batcher.zone(), session.clock()::millis);
         this.lateRows = metrics.counter("lateRows");
         this.run = guard.run(context.getJobInfo().getJobId().toString());
         this.subtask = context.getTaskInfo().getIndexOfThisSubtask();
-        this.task = run + "/" + context.metricGroup().getAllVariables().get("<operator_id>") + "/" + subtask;
+        String operator = context.metricGroup().getAllVariables().get("<operator_id>");
+        this.task = run + "/" + operator + "/" + subtask;
+        this.pending = new PendingBatches(
+                options, state, session.shared(), context, context.getJobInfo().getJobId() + "/" + operator);
         this.lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
     }
 
@@ -133,6 +145,9 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
             digest.finish();
         }
         batcher.flush(hold);
+        if (columnChanges.poll()) {
+            batcher.readColumnsAgain(hold);
+        }
     }
 
     @Override
@@ -140,6 +155,10 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
         String writer = digest.finish()
                 .map(whole -> WriterNames.ofWholeInput(task, whole))
                 .orElseGet(pending::writer);
+        if (WriterNames.taskPrefix(writer).isPresent()) {
+            // It was restored from no checkpoint, so nothing refers to the files of an earlier attempt.
+            pending.deleteLeftovers();
+        }
         return List.of(new Committable(
                 new Origin(writer, run, subtask, lastCheckpoint, state.now()),
                 state.database(),
@@ -151,9 +170,15 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
     @Override
     public List<WriterState> snapshotState(long checkpointId) {
         // The row expires like all others, so a job that runs for years writes it again.
-        if (state.now().isAfter(recordedAt.plus(CommitLog.RETENTION.dividedBy(10)))) {
-            state.retries().run(() -> state.log().began(run, state.now()));
-            recordedAt = state.now();
+        session.shared()
+                .once(
+                        "began",
+                        CommitLog.RETENTION.dividedBy(10),
+                        () -> state.record(state.log(), log -> log.began(run, state.now())));
+        if (ended) {
+            pending.deleteLeftovers();
+        } else {
+            pending.checkpointTaken();
         }
         lastCheckpoint = checkpointId;
         return List.of(new WriterState(run, checkpointId, state.now(), state.database()));

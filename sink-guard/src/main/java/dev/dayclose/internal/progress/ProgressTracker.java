@@ -43,9 +43,9 @@ public final class ProgressTracker {
     private long latestRow = NONE;
 
     /** The basis is that of the pipeline's earlier attempts. The clock is the server's, in epoch milliseconds. */
-    public ProgressTracker(WatermarkPolicy policy, Progress.Basis basis, ZoneId zone, LongSupplier clock) {
+    public ProgressTracker(@Nullable WatermarkPolicy policy, Progress.Basis basis, ZoneId zone, LongSupplier clock) {
         this.basis = basis;
-        this.policy = policy;
+        this.policy = policy == null ? new WatermarkPolicy(null, null) : policy;
         this.clock = clock;
         this.index = new DayIndex(zone);
         this.lastActive = clock.getAsLong();

@@ -34,7 +34,7 @@ public final class Publisher {
     private static final Duration PATIENCE_AT_END = Duration.ofSeconds(30);
     private static final Duration PATIENCE_AT_STOP = Duration.ofSeconds(3);
 
-    private final WatermarkStore store;
+    private final @Nullable WatermarkStore store;
     private final Subtask subtask;
     private final ServerClock clock;
     private final ExecutorService thread;
@@ -46,9 +46,12 @@ public final class Publisher {
     private boolean scheduled;
     private long version;
 
-    /** {@code confirmation} runs before each publication, and gives the progress that may be published. */
+    /**
+     * @param store null for a sink without an event time, which publishes nothing
+     * @param confirmation runs before each publication, and gives the progress that may be published
+     */
     public Publisher(
-            WatermarkStore store,
+            @Nullable WatermarkStore store,
             Subtask subtask,
             ServerClock clock,
             UnaryOperator<Progress> confirmation,
@@ -141,6 +144,9 @@ public final class Publisher {
     }
 
     private void send(Progress progress, long itsVersion) {
+        if (store == null) {
+            return;
+        }
         try {
             Progress confirmed = confirmation.apply(progress);
             for (Mistake.Kind kind : List.of(Mistake.Kind.EVENT_TIME_MISMATCH, Mistake.Kind.FUTURE_WATERMARK)) {

@@ -5,7 +5,6 @@ import dev.dayclose.internal.progress.ProgressTracker;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
-import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
@@ -22,13 +21,13 @@ public record Guard<T>(GuardOptions options, TimeOf<T> eventTime, SinkConnection
 
     <S> GuardedWriter<T, S> start(WriterInitContext context, SupplierWithException<SinkWriter<T>, IOException> opener)
             throws IOException {
-        Session session = new Session(options, connection, shape);
+        Session session = new Session(options, connection, shape, context);
         try {
             Startup.Result started = new Startup(options, session, context, context.metricGroup()).run();
             // A buffering writer may send its restored rows as soon as it exists.
             SinkWriter<T> writer = opener.get();
-            ProgressTracker tracker = new ProgressTracker(
-                    Objects.requireNonNull(options.policy()), started.basis(), started.zone(), session.clock()::millis);
+            ProgressTracker tracker =
+                    new ProgressTracker(options.policy(), started.basis(), started.zone(), session.clock()::millis);
             MetricGroup metrics = context.metricGroup().addGroup("dayclose");
             GuardMetrics.register(metrics, session, started);
             GuardedWriter<T, S> guarded = new GuardedWriter<>(
@@ -39,11 +38,12 @@ public record Guard<T>(GuardOptions options, TimeOf<T> eventTime, SinkConnection
                     tracker,
                     new StartRecorder(
                             new StartStore(session.state()),
-                            session.publishing(),
+                            options.hasTime() ? session.publishing() : skipped -> {},
                             options.pipeline(),
                             context,
                             Instant.ofEpochMilli(session.clock().millis())),
                     metrics.counter("lateRows"));
+            session.started();
             guarded.startTimer(context.getProcessingTimeService());
             session.checkPeriodically(started.publisher());
             return guarded;

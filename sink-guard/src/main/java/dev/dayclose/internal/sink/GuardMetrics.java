@@ -18,7 +18,8 @@ public final class GuardMetrics {
     public static void register(MetricGroup group, Session session, Startup.Result started) {
         Supplier<Instant> now = () -> Instant.ofEpochMilli(session.clock().millis());
         Instant start = now.get();
-        Supplier<Instant> watermark = () -> started.publisher().published().orElse(start);
+        Supplier<Instant> watermark =
+                () -> started.publisher().published().orElseGet(() -> session.hasTime() ? start : now.get());
         group.gauge(
                 "watermarkLagSeconds",
                 () -> Duration.between(watermark.get(), now.get()).toSeconds());

@@ -5,17 +5,21 @@ import dev.dayclose.core.catalog.Distribution;
 import dev.dayclose.core.check.Checks;
 import dev.dayclose.core.check.Code;
 import dev.dayclose.core.check.Finding;
+import dev.dayclose.core.check.HostCheck;
 import dev.dayclose.core.check.InsertConnection;
 import dev.dayclose.core.check.Profile;
 import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Failover;
 import dev.dayclose.core.client.ServerClock;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.watermark.WatermarkStore;
 import dev.dayclose.internal.progress.Publisher;
+import dev.dayclose.internal.shared.SharedAnswers;
+import dev.dayclose.internal.shared.SharedValues;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +32,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.flink.api.connector.sink2.InitContext;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,11 +44,16 @@ public final class Session implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
+    /** How far apart the subtasks of one attempt may start and still share their questions. */
+    private static final Duration STARTING = Duration.ofMinutes(1);
+
     private final GuardOptions options;
     private final SinkConnection connection;
     private final SinkShape shape;
     private final ClickHouse client;
     private final Statements server;
+    private final SharedValues shared;
+    private final SharedAnswers starting;
     private final ServerClock clock = new ServerClock();
     private final ExecutorService publishing =
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("dayclose-publish"));
@@ -53,17 +64,28 @@ public final class Session implements AutoCloseable {
     private volatile @Nullable String fatal;
     private volatile @Nullable Subject stored;
 
-    Session(GuardOptions options, SinkConnection connection, SinkShape shape) {
+    Session(GuardOptions options, SinkConnection connection, SinkShape shape, InitContext context) {
+        this(
+                options,
+                connection,
+                shape,
+                context.getJobInfo().getJobId().toString(),
+                context.getTaskInfo().getAttemptNumber());
+    }
+
+    Session(GuardOptions options, SinkConnection connection, SinkShape shape, String jobId, int attempt) {
         this.options = options;
         this.connection = connection;
         this.shape = shape;
         this.client = new ClickHouse(options.subject().endpoint(), TIMEOUT);
         this.server = new Failover(client);
+        this.shared = new SharedValues(options.run(jobId));
+        this.starting = new SharedAnswers(server, shared, "attempt " + attempt, STARTING);
     }
 
     /** For an operator that writes its own inserts. */
-    public static Session forOwnInserts(GuardOptions options) {
-        return new Session(options, new SinkConnection(options.subject()), SinkShape.OWN_INSERTS);
+    public static Session forOwnInserts(GuardOptions options, InitContext context) {
+        return new Session(options, new SinkConnection(options.subject()), SinkShape.OWN_INSERTS, context);
     }
 
     /** What every insert must carry. It is complete once the checks have run. */
@@ -83,20 +105,47 @@ public final class Session implements AutoCloseable {
         return server;
     }
 
+    /** The same, but until {@link #started} the subtasks in this JVM share its answers. It is not for waiting on a change. */
+    public SharedAnswers startup() {
+        return starting;
+    }
+
+    public void started() {
+        starting.end();
+    }
+
+    public SharedValues shared() {
+        return shared;
+    }
+
+    /** The endpoint in the form in which the server answers. */
+    public Endpoint endpoint() {
+        return starting.share(
+                "endpoint", () -> ClickHouse.locate(options.subject().endpoint(), TIMEOUT));
+    }
+
     /** The subject as stored state names it: by the local table, if the sink writes a Distributed one. */
     public Subject storedSubject() {
         Subject known = stored;
         if (known == null) {
             known = options.subject()
                     .about(Distribution.localTable(
-                            Catalog.read(server).require(options.subject().table())));
+                            Catalog.read(starting).require(options.subject().table())));
             stored = known;
         }
         return known;
     }
 
     public StateStore state() {
-        return new StateStore(server, storedSubject().table(), storedSubject().stateDatabase());
+        return state(starting);
+    }
+
+    StateStore state(Statements through) {
+        return new StateStore(through, storedSubject().table(), storedSubject().stateDatabase());
+    }
+
+    boolean hasTime() {
+        return options.hasTime();
     }
 
     public ServerClock clock() {
@@ -117,12 +166,12 @@ public final class Session implements AutoCloseable {
 
     /** Before the sink's writer exists, when its connection can still be set up. */
     List<Finding> checkAtStart() {
-        return check(profile -> {
+        return check(starting, profile -> {
             if (!shape.ownConnection()) {
-                connection.adopt(profile);
+                connection.adopt(profile, endpoint());
             }
             // Only the failures of Dayclose's own driver tell a refusal from an outage, so that one goes first.
-            List<Finding> found = new ArrayList<>(readBackOnTwin());
+            List<Finding> found = new ArrayList<>(checkConnection(starting));
             if (shape.usesProvider()) {
                 found.addAll(connection.readBack());
             }
@@ -137,15 +186,17 @@ public final class Session implements AutoCloseable {
     }
 
     private void checkAgain(Publisher publisher) {
+        SharedAnswers answers = new SharedAnswers(
+                server, shared, "check", options.checkInterval().dividedBy(2));
         try {
-            List<Finding> stopping = check(profile -> readBackOnTwin()).stream()
+            List<Finding> stopping = check(answers, profile -> checkConnection(answers)).stream()
                     .filter(found -> found.check().isAlwaysFatal())
                     .toList();
             if (!stopping.isEmpty()) {
                 fatal = Refusals.describe(options.subject(), stopping);
             }
-            if (findings.stream().noneMatch(found -> found.check() == Code.STATE_ACCESS)) {
-                StateStore state = state();
+            if (options.hasTime() && findings.stream().noneMatch(found -> found.check() == Code.STATE_ACCESS)) {
+                StateStore state = state(answers);
                 publisher.noteSharedName(new WatermarkStore(state).read(state));
             }
         } catch (RuntimeException e) {
@@ -157,13 +208,21 @@ public final class Session implements AutoCloseable {
     }
 
     /** The sink's connection belongs to the task's thread, so this uses another with the same URL and properties. */
-    private List<Finding> readBackOnTwin() {
-        return InsertConnection.readBack(options.subject().endpoint(), connection.settings());
+    private List<Finding> checkConnection(SharedAnswers answers) {
+        Subject subject = options.subject();
+        Map<String, String> settings = connection.settings();
+        return answers.share(
+                List.of("connection", settings),
+                () -> Stream.concat(
+                                InsertConnection.readBack(subject.endpoint(), settings).stream(),
+                                HostCheck.run(subject.endpoint(), subject.table()).stream())
+                        .toList());
     }
 
-    private List<Finding> check(Function<Profile, List<Finding>> readBack) {
-        clock.set(server.now());
-        List<Finding> found = new Checks(server, options.subject())
+    private List<Finding> check(Statements answers, Function<Profile, List<Finding>> readBack) {
+        clock.set(answers.now());
+        Checks checks = new Checks(answers, options.subject());
+        List<Finding> found = (options.hasTime() ? checks : checks.withoutDays())
                 .forSink(
                         shape.inserts(),
                         shape.ownConnection() ? Checks.Connects.ITSELF : Checks.Connects.THROUGH_GUARD,
@@ -188,10 +247,9 @@ public final class Session implements AutoCloseable {
     public void close() {
         checking.shutdownNow();
         publishing.shutdownNow();
-        try {
+        try (client;
+                shared) {
             connection.close();
-        } finally {
-            client.close();
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.dayclose.core.check.InsertConnection;
 import dev.dayclose.core.check.InsertSetting;
 import dev.dayclose.core.check.Profile;
 import dev.dayclose.core.check.Subject;
+import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Failures;
 import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
@@ -16,6 +17,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,7 @@ public final class SinkConnection implements Serializable {
 
     private final Subject subject;
     private transient @Nullable Profile profile;
+    private transient @Nullable Endpoint located;
     private transient @Nullable Connection connection;
 
     public SinkConnection(Subject subject) {
@@ -37,8 +40,9 @@ public final class SinkConnection implements Serializable {
         return subject;
     }
 
-    /** Takes up the profile's settings for every later connection. */
-    synchronized void adopt(Profile adopted) {
+    /** Takes up the profile's settings, and the form of the URL that the server answers, for every later connection. */
+    synchronized void adopt(Profile adopted, Endpoint endpoint) {
+        located = endpoint;
         close();
         profile = adopted;
     }
@@ -61,7 +65,10 @@ public final class SinkConnection implements Serializable {
             String database = profile == null ? subject.table().database() : profile.database();
             InsertCheck check = new InsertCheck(subject.table(), database);
             connection = checked(
-                    Connection.class, InsertConnection.open(JobDriver.load(), subject.endpoint(), settings()), check);
+                    Connection.class,
+                    InsertConnection.open(
+                            JobDriver.load(), Objects.requireNonNullElse(located, subject.endpoint()), settings()),
+                    check);
         }
         return connection;
     }

@@ -2,6 +2,7 @@ package dev.dayclose.internal.sink;
 
 import dev.dayclose.core.check.InsertSetting;
 import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.core.client.Endpoint;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
@@ -72,6 +73,13 @@ public record SinkShape(String name, Flush flush, boolean ownConnection, List<St
             throw new ConfigurationException(name + " does not carry this guard's settings, so its retries could be"
                     + " counted twice. In setSink, build it from connection.jdbcProvider(), connection.url() or"
                     + " connection.serverSettings().");
+        }
+        Endpoint endpoint = connection.subject().endpoint();
+        if (endpoint.hasPasswordFile()
+                && parts.stream().anyMatch(part -> part instanceof String text && endpoint.isPassword(text))) {
+            throw new ConfigurationException(
+                    name
+                            + " holds the password from the password file, so the job graph would too. Build it from connection.jdbcProvider(), or keep the connection and call its password() where the sink connects.");
         }
         return new SinkShape(name, flushOf(sink, jdbc), !provided, inserts);
     }

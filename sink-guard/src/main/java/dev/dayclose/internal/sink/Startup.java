@@ -93,7 +93,7 @@ public final class Startup {
             throw refusal(findings.stream().filter(Finding::fails).toList());
         }
         StateStore state = session.state();
-        Optional<Watermarks> stored = stored(state);
+        Optional<Watermarks> stored = options.hasTime() ? stored(state) : Optional.empty();
         boolean resumed = stored.map(found -> found.hasRun(options.pipeline(), run))
                         .orElse(false)
                 || (hasFailedOver() && (stored.isEmpty() || subject.waived().contains(Code.STATE_ACCESS)));
@@ -108,13 +108,14 @@ public final class Startup {
             throw refusal(stopping);
         }
         // A table that was swapped for one without days has none to close, and ingest must still go on.
-        boolean hasDays = findings.stream()
-                .noneMatch(found -> found.check() == Code.PARTITION_KEY || found.check() == Code.TABLE_ENGINE);
+        boolean hasDays = options.hasTime()
+                && findings.stream()
+                        .noneMatch(found -> found.check() == Code.PARTITION_KEY || found.check() == Code.TABLE_ENGINE);
         ZoneId zone = ZoneOffset.UTC;
         UnaryOperator<Progress> confirmation = UnaryOperator.identity();
         if (hasDays) {
-            Table local = Catalog.read(session.server()).requireLocal(subject.table());
-            TimeAxis axis = TimeAxis.discover(session.server(), local, subject.time());
+            Table local = Catalog.read(session.startup()).requireLocal(subject.table());
+            TimeAxis axis = TimeAxis.discover(session.startup(), local, subject.time());
             zone = axis.days().zone();
             if (!subject.waived().contains(Code.EVENT_TIME_MISMATCH)) {
                 confirmation = new EventTimeCheck(
@@ -124,7 +125,11 @@ public final class Startup {
             }
         }
         Publisher publisher = new Publisher(
-                new WatermarkStore(state), subtask(stored), session.clock(), confirmation, session.publishing());
+                options.hasTime() ? new WatermarkStore(state) : null,
+                subtask(stored),
+                session.clock(),
+                confirmation,
+                session.publishing());
         Progress.Basis basis =
                 stored.map(found -> found.basis(options.pipeline())).orElse(Progress.Basis.EVENT_TIMES);
         withdraw(publisher, basis, !resumed && !subject.waived().contains(Code.STATE_ACCESS));
@@ -155,7 +160,11 @@ public final class Startup {
     private Optional<Watermarks> stored(StateStore state) {
         try {
             if (context.getTaskInfo().getAttemptNumber() > 0) {
-                joinReplication(state);
+                // It waits for rows to arrive, so its answers are its own, and one subtask does it for all.
+                session.startup().share("joined", () -> {
+                    joinReplication(session.state(session.server()));
+                    return true;
+                });
             }
             return Optional.of(new WatermarkStore(state).read(state));
         } catch (ClickHouseException | ConfigurationException e) {

@@ -66,6 +66,7 @@ class CommitProtocolTest {
 
     /** The last insert that runs loses its reply. */
     static void dieAfter(int inserts, Rig rig, Committable committable) {
+        CommitProtocol committer = rig.committer(NO_RETRIES);
         AtomicInteger done = new AtomicInteger();
         rig.proxy.intercept(new Interceptor() {
             @Override
@@ -75,13 +76,13 @@ class CommitProtocolTest {
 
             @Override
             public Action after(Statement statement) {
-                return statement.sql().startsWith("INSERT") && done.incrementAndGet() == inserts
+                return statement.sql().matches("(?s)INSERT INTO \\S*(events|commits).*")
+                                && done.incrementAndGet() == inserts
                         ? Action.drop()
                         : Action.pass();
             }
         });
-        assertThatThrownBy(() -> rig.committer(NO_RETRIES).commitNew(committable))
-                .isInstanceOf(ClickHouseException.class);
+        assertThatThrownBy(() -> committer.commitNew(committable)).isInstanceOf(ClickHouseException.class);
         assertThat(done).hasValue(inserts);
         rig.heal();
     }
@@ -108,6 +109,10 @@ class CommitProtocolTest {
             });
             rig.committer().commitNew(rig.committable(1, 10));
             await().until(() -> answered.get() >= 2);
+            assertThat(rig.incidents())
+                    .singleElement()
+                    .satisfies(incident ->
+                            assertThat(incident.sentence()).contains("may still reach the server", "2024-03-01"));
             assertThat(rig.counts()).containsExactly(10L, 10L, 10L);
         }
     }
@@ -170,19 +175,6 @@ class CommitProtocolTest {
 
             rig.committer().commitNew(committable);
             assertThat(rig.counts()).containsExactly(200_000L, 200_000L, 200_000L);
-        }
-    }
-
-    @Test
-    void aColumnWhoseTypeChangedIsRefusedAndNeverMisread() throws IOException {
-        try (Rig rig = new Rig(TestServer.single().createDatabase())) {
-            Committable committable = rig.committable(1, 10);
-            rig.database.execute("ALTER TABLE {db}.events MODIFY COLUMN ts Float32");
-            assertThatThrownBy(() -> rig.committer().commitNew(committable)).hasMessageContaining("Type of 'ts'");
-
-            rig.database.execute("ALTER TABLE {db}.events MODIFY COLUMN ts DateTime('UTC')");
-            rig.committer().commitRestored(committable);
-            assertThat(rig.counts()).containsExactly(10L, 10L, 10L);
         }
     }
 

@@ -2,8 +2,10 @@ package dev.dayclose.internal.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dayclose.core.commit.Attempt;
 import dev.dayclose.core.commit.Incident;
-import dev.dayclose.core.sql.TableName;
+import dev.dayclose.internal.batch.Batch;
+import dev.dayclose.internal.delivery.Inserter;
 import dev.dayclose.testkit.FaultProxy.Action;
 import dev.dayclose.testkit.FaultProxy.Interceptor;
 import dev.dayclose.testkit.FaultProxy.Statement;
@@ -12,7 +14,6 @@ import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -62,7 +63,6 @@ class ReplicatedCommitTest {
             rig.committer(Duration.ofMillis(500)).commitRestored(committable);
             rig.database.query(1, "SYSTEM START FETCHES {db}.dayclose_commits");
 
-            assertThat(rig.inserts()).isEqualTo(2);
             assertThat(rig.incidents())
                     .singleElement()
                     .satisfies(incident -> assertThat(incident.sentence()).contains("batch-in-doubt", "2024-03-01"));
@@ -102,20 +102,18 @@ class ReplicatedCommitTest {
             rig.database.sync();
             rig.database.query(1, "SYSTEM STOP FETCHES {db}.events");
             rig.database.query(1, "SYSTEM STOP FETCHES {db}.rpt");
-            SinkState state = rig.state(Duration.ZERO);
-            Instant sent = state.now();
-            TableName events = new TableName(rig.database.name(), "events");
-            rig.committer().commitNew(rig.committable(1, 10));
+            Inserter inserter = rig.inserter(Duration.ZERO);
+            Attempt sent = Attempt.whole(rig.state(Duration.ZERO).now());
+            Committable committable = rig.committable(1, 10);
+            Batch events = committable.batches().get(0);
+            rig.committer().commitNew(committable);
             rig.proxy.pinTo(1);
-            assertThat(state.windows().whyForgotten(events, sent)).isEmpty();
+            assertThat(inserter.whyForgotten(events, sent)).isEmpty();
 
             rig.passTheWindow();
 
             assertThat(rig.database.query(1, "SELECT count() FROM {db}.events")).isEqualTo("0");
-            assertThat(state.windows().whyForgotten(events, sent))
-                    .get()
-                    .asString()
-                    .contains("remembers 5 blocks");
+            assertThat(inserter.whyForgotten(events, sent)).get().asString().contains("remembers 5 blocks");
         }
     }
 
@@ -130,7 +128,9 @@ class ReplicatedCommitTest {
 
             rig.proxy.pinTo(2);
             rig.committer().commitRestored(committable);
-            assertThat(rig.inserts()).isEqualTo(3);
+            assertThat(rig.inserts())
+                    .as("the second batch is sent again, and once more to confirm that")
+                    .isEqualTo(4);
             assertThat(rig.counts()).containsExactly(20L, 20L, 20L);
         }
     }

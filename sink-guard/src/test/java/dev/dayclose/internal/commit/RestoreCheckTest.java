@@ -2,15 +2,25 @@ package dev.dayclose.internal.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dayclose.core.commit.Attempt;
+import dev.dayclose.core.commit.CommitLog;
 import dev.dayclose.core.commit.Incident;
+import dev.dayclose.core.commit.LogRow;
 import dev.dayclose.core.commit.Origin;
+import dev.dayclose.core.watermark.Progress;
+import dev.dayclose.internal.batch.Batch;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RestoreCheckTest {
     private static final LocalDate DAY = LocalDate.parse("2024-03-01");
@@ -21,7 +31,7 @@ class RestoreCheckTest {
 
     @BeforeEach
     void begin() {
-        rig.state("live", database).log().began(savepoint.run(), savepoint.takenAt());
+        record("live", log -> log.began(savepoint.run(), savepoint.takenAt()));
     }
 
     @AfterEach
@@ -29,14 +39,28 @@ class RestoreCheckTest {
         rig.close();
     }
 
-    private void send(String pipeline, String run, long afterCheckpoint) {
+    private void record(String pipeline, Function<CommitLog, List<LogRow>> event) {
         SinkState state = rig.state(pipeline, database);
-        state.log()
-                .sending(
-                        new Origin(WriterNames.random(), run, 0, afterCheckpoint, state.now()),
-                        1,
-                        state.now(),
-                        List.of(DAY));
+        state.record(state.log(), event);
+    }
+
+    private Instant now() {
+        return rig.state("live", database).now();
+    }
+
+    private void send(String pipeline, String run, long afterCheckpoint) {
+        send(rig.state(pipeline, database), run, afterCheckpoint);
+    }
+
+    private Committable send(SinkState state, String run, long afterCheckpoint) {
+        Origin origin = new Origin(WriterNames.random(), run, 0, afterCheckpoint, state.now());
+        state.record(state.log(), log -> log.sending(origin, 1, Attempt.whole(state.now()), List.of(DAY)));
+        return new Committable(
+                origin,
+                state.database(),
+                1,
+                List.of(new Batch(state.detail(), List.of(), 1, List.of(DAY), null)),
+                Progress.started(Progress.Basis.EVENT_TIMES));
     }
 
     private void restore(String pipeline, String run, WriterState from) {
@@ -60,9 +84,7 @@ class RestoreCheckTest {
     @Test
     void aRollbackFindsTheCommitsOfEverySubmissionThatContinuedTheSavepoint() {
         restore("second", "job2/sink", savepoint);
-        rig.state("second", database)
-                .log()
-                .began("job2/sink", rig.state("second", database).now());
+        record("second", log -> log.began("job2/sink", now()));
         restore(
                 "third",
                 "job3/sink",
@@ -89,8 +111,45 @@ class RestoreCheckTest {
     }
 
     @Test
+    void aRollbackFindsTheCommitsOfASubmissionThatMovedToAnotherStateDatabase() {
+        try (TestDatabase other = TestServer.single().createDatabase()) {
+            SinkState moved = rig.state("live", other.name());
+            new RestoreCheck(moved).check("job2/sink", savepoint);
+            send(moved, "job2/sink", 5);
+            restore("live", "job3/sink", savepoint);
+            assertReported(rig.incidents());
+        }
+    }
+
+    @Test
+    void rowsThatFollowAnEarlierCheckpointCountAfterAFailover() {
+        record("live", log -> log.failedOver("job1/sink", now()));
+        send("live", "job1/sink", 4);
+        restore("live", "job2/sink", savepoint);
+        assertReported(rig.incidents());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"job1/sink", "job2/sink"})
+    void aRestoredJobReportsItsParentOrSiblingThatWritesBesideIt(String other) {
+        restore("blue", "job2/sink", savepoint);
+        restore("green", "job3/sink", savepoint);
+        SinkState green = rig.state("green", database);
+        SecondJobCheck check = new SecondJobCheck(green, Duration.ZERO);
+        send("unrelated", "job8/sink", 5);
+        check.afterCommit(send(green, "job3/sink", 5));
+        assertThat(rig.incidents()).isEmpty();
+
+        send("blue", other, 5);
+        check.afterCommit(send(green, "job3/sink", 6));
+        assertThat(rig.incidents())
+                .singleElement()
+                .satisfies(incident -> assertThat(incident.sentence()).contains("[second-job]", "Rows of 2024-03-01"));
+    }
+
+    @Test
     void aLogThatIsGoneRulesOutNothing() {
-        restore("live", "job2/sink", new WriterState("job1/sink", 5, savepoint.takenAt(), "dropped"));
+        restore("live", "job2/sink", new WriterState("job0/sink", 5, savepoint.takenAt(), "dropped"));
         assertThat(rig.incidents()).extracting(Incident::kind).containsExactly(Incident.Kind.UNVERIFIED_RESTORE);
     }
 

@@ -13,8 +13,10 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.watermark.Progress;
 import dev.dayclose.internal.batch.Batch;
-import dev.dayclose.internal.batch.BatchSender;
+import dev.dayclose.internal.batch.Retries;
 import dev.dayclose.internal.batch.TestRows;
+import dev.dayclose.internal.delivery.Inserter;
+import dev.dayclose.internal.shared.SharedValues;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestDatabase;
 import java.io.IOException;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 
 /** The commit protocol without Flink, on a table and a report that remember five blocks, behind a fault proxy. */
 final class Rig implements AutoCloseable {
@@ -36,7 +39,9 @@ final class Rig implements AutoCloseable {
     private final ClickHouse server;
     private final ServerClock clock = new ServerClock();
     private final TestRows buffer;
-    private final BatchSender sender;
+
+    private final List<Runnable> closers = new ArrayList<>();
+    private TableName deadLetterTable;
     private long nextId;
 
     /** A database that does not spread DDL gets the tables on each node, under one Keeper path. */
@@ -68,7 +73,7 @@ final class Rig implements AutoCloseable {
         this.server = new ClickHouse(endpoint, Duration.ofSeconds(30));
         clock.set(server.now());
         this.buffer = new TestRows(server, table, List.of("id", "ts"));
-        this.sender = BatchSender.open(server, endpoint, InsertSetting.portable(Set.of()));
+
         state(Duration.ofSeconds(30)).prepare();
     }
 
@@ -80,16 +85,44 @@ final class Rig implements AutoCloseable {
     SinkState state(String pipeline, String stateDatabase) {
         Subject moved = new Subject(
                 subject.endpoint(), subject.table(), subject.time(), stateDatabase, subject.retryHorizon(), Set.of());
-        return new SinkState(server, moved, clock, new Retries(pipeline, Duration.ofSeconds(30)), incident -> {});
+        return new SinkState(
+                server, moved, clock, new Retries(pipeline, Duration.ofSeconds(30)), shared(), incident -> {});
     }
 
     SinkState state(Duration timeout) {
-        return new SinkState(server, subject, clock, new Retries("live", timeout), incident -> {});
+        return new SinkState(server, subject, clock, new Retries("live", timeout), shared(), incident -> {});
     }
 
     /** A committer that has just started, and retries each step for this long. */
     CommitProtocol committer(Duration timeout) {
-        return new CommitProtocol(state(timeout), sender, null);
+        return new CommitProtocol(state(timeout), inserter(timeout), null);
+    }
+
+    Inserter inserter(Duration timeout) {
+        Inserter inserter = Inserter.open(
+                new Inserter.Target(
+                        subject.endpoint(), subject.table(), deadLetterTable, InsertSetting.portable(Set.of())),
+                server,
+                new Retries("live", timeout),
+                shared(),
+                clock);
+        closers.add(inserter::close);
+        return inserter;
+    }
+
+    /** Those of a JVM that has just started. */
+    private SharedValues shared() {
+        SharedValues shared = new SharedValues(UUID.randomUUID().toString());
+        closers.add(shared::close);
+        return shared;
+    }
+
+    /** Later committers send rejected rows to {@code dead}. */
+    void addDeadLetterTable() {
+        database.execute("""
+            CREATE TABLE {db}.dead (at DateTime('UTC'), pipeline String, detail String, bad_column String, reason String,
+                row Map(String, Nullable(String))) ENGINE = {R}MergeTree ORDER BY at {window}""");
+        deadLetterTable = new TableName(database.name(), "dead");
     }
 
     CommitProtocol committer() {
@@ -117,6 +150,28 @@ final class Rig implements AutoCloseable {
                 1,
                 sealed,
                 Progress.started(Progress.Basis.EVENT_TIMES));
+    }
+
+    /** Commits a batch whose first insert is carried out but not answered, with a change before its retry. */
+    void commitWithLostReply(Runnable between) throws IOException {
+        proxy.plantOnce(Rig::isRows, FaultProxy.Interceptor.onReply(statement -> {
+            between.run();
+            return FaultProxy.Action.drop();
+        }));
+        committer().commitNew(committable(1, 10));
+    }
+
+    List<String> sentences() {
+        return incidents().stream().map(Incident::sentence).toList();
+    }
+
+    /** For tests that insert more blocks than five. */
+    Rig withWideWindow() {
+        for (String table : List.of("events", "rpt")) {
+            database.query("ALTER TABLE {db}." + table + " MODIFY SETTING "
+                    + (database.server().urls().size() > 1 ? "" : "non_") + "replicated_deduplication_window = 1000");
+        }
+        return this;
     }
 
     /** Another writer fills both windows. Its ids are negative. */
@@ -156,8 +211,8 @@ final class Rig implements AutoCloseable {
     @Override
     public void close() {
         try (database;
-                server;
-                sender) {
+                server) {
+            closers.forEach(Runnable::run);
             proxy.close();
         }
     }

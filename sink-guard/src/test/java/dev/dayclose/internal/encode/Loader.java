@@ -3,6 +3,7 @@ package dev.dayclose.internal.encode;
 import dev.dayclose.core.check.InsertSetting;
 import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.Endpoint;
+import dev.dayclose.core.client.Upload;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.internal.batch.Batch;
 import dev.dayclose.internal.batch.BatchSender;
@@ -54,10 +55,14 @@ final class Loader implements AutoCloseable {
         }
         open.flush(batches::add);
         for (Batch batch : batches) {
-            sender.send(
+            Upload upload = sender.send(
                     batch,
                     ((Payload.InMemory) batch.payload()).bytes(),
-                    UUID.randomUUID().toString());
+                    UUID.randomUUID().toString(),
+                    Map.of());
+            if (upload.failure() != null) {
+                throw upload.failure();
+            }
         }
         return batches;
     }

@@ -90,20 +90,20 @@ class ClassPathIT {
                     endpoint, new TableName(database, "events"), TimeOptions.DERIVED, database, minute, Set.of());
             GuardOptions options = new GuardOptions(
                     subject, "live", false, "build", new WatermarkPolicy(null, null), minute, minute, minute);
-            try (Session session = Session.forOwnInserts(options)) {
+            try (Session session = new Session(options, new SinkConnection(subject), SinkShape.OWN_INSERTS, "job", 0)) {
                 session.requireChecksToPass();
                 Statements server = session.server();
                 TestRows rows = new TestRows(server, subject.table(), List.of("ts", "ip"));
                 rows.add(new Object[] {Instant.EPOCH, "192.0.2.1"});
                 Batch batch = rows.seal();
                 try (BatchSender sender = BatchSender.open(server, endpoint, session.insertSettings())) {
-                    sender.send(batch, ((Payload.InMemory) batch.payload()).bytes(), "token");
+                    sender.send(batch, ((Payload.InMemory) batch.payload()).bytes(), "token", Map.of());
                 }
             }
             assertThat(DriverManager.drivers())
                     .noneMatch(driver -> driver.getClass().getName().startsWith("dev.dayclose"));
             SinkShape jdbc = new SinkShape("JdbcSink", SinkShape.Flush.AT_CHECKPOINT, false, List.of());
-            try (Session session = new Session(options, new SinkConnection(subject), jdbc)) {
+            try (Session session = new Session(options, new SinkConnection(subject), jdbc, "job", 0)) {
                 return session.checkAtStart();
             }
         }

@@ -1,8 +1,7 @@
-package dev.dayclose.internal.commit;
+package dev.dayclose.internal.batch;
 
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
-import dev.dayclose.internal.batch.BatchSender;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
