@@ -1,9 +1,11 @@
 package dev.dayclose.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.dayclose.core.commit.Incident;
+import dev.dayclose.core.time.Pause;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
@@ -13,6 +15,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -88,6 +93,42 @@ class ExactlyOnceTest {
     }
 
     @Test
+    @Tag("versions")
+    void rowsFlowDuringACommitAndNoLaterCheckpointCompletesWithoutItsBatch() throws Exception {
+        CompletableFuture<FaultProxy.Action> answer = new CompletableFuture<>();
+        shop.proxy.plantOnce(Shop::isRows, FaultProxy.Interceptor.onRequest(statement -> answer.join()));
+        try (Job job = Job.of(shop.writing().buildExactlyOnce()).start()) {
+            job.feed.rows(0, Event.at(NOON));
+            job.checkpoint();
+            await().until(() -> shop.count(Shop::isRows) == 1);
+            job.feed.watermark(0, NOON);
+            await().until(job.feed::isDrained);
+
+            CompletableFuture<Void> next = CompletableFuture.runAsync(job::checkpoint);
+            assertThatThrownBy(() -> next.get(500, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            answer.complete(FaultProxy.Action.error(SYNTAX_ERROR, "Refused by the test"));
+            job.awaitAttempt(1);
+            job.finish();
+        }
+        assertThat(shop.counts()).containsOnly(1L);
+    }
+
+    @Test
+    void withoutChainingACommitEndsBeforeTheCommitterReturns() {
+        AtomicInteger inserts = new AtomicInteger();
+        shop.refuse(statement -> Shop.isRows(statement) && inserts.incrementAndGet() == 1, SYNTAX_ERROR);
+        try (Job job = Job.of(shop.writing().buildExactlyOnce())
+                .setting("pipeline.operator-chaining.enabled", "false")
+                .start()) {
+            job.feed.rows(0, Event.at(NOON));
+            job.checkpoint();
+            job.awaitAttempt(1);
+            job.finish();
+        }
+        assertThat(shop.counts()).containsOnly(1L);
+    }
+
+    @Test
     void equalBatchesAndAFreshStartAreNeverTakenForARetry() {
         Event row = Event.at(NOON);
         Sink<Event> sink = shop.writing().setBatchSize(new MemorySize(1)).buildExactlyOnce();
@@ -104,6 +145,11 @@ class ExactlyOnceTest {
         try (Job job = Job.of(shop.writing().buildExactlyOnce()).parallelism(2).start()) {
             job.feed.rows(0, Event.at(NOON));
             job.feed.rows(1, Event.at(NOON));
+            // The stop must wait for a slow commit.
+            shop.proxy.plantOnce(Shop::isRows, FaultProxy.Interceptor.onRequest(statement -> {
+                Pause.sleep(Duration.ofMillis(500));
+                return FaultProxy.Action.pass();
+            }));
             stopped = job.stop(directory);
         }
         assertThat(shop.counts()).containsExactly(2L, 2L, 2L);

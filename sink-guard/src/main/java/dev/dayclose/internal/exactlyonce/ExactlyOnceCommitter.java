@@ -16,6 +16,7 @@ import dev.dayclose.internal.sink.Session;
 import dev.dayclose.internal.sink.Startup;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Committer;
@@ -35,6 +36,7 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
     private final CommitProtocol protocol;
     private final CommittedProgress progress;
     private final long restoredCheckpoint;
+    private final BackgroundCommits background;
     private final @Nullable SecondJobCheck secondJob;
 
     static ExactlyOnceCommitter start(RowOptions<?> options, CommitterInitContext context) throws IOException {
@@ -78,18 +80,23 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
                 started.publisher(), started.basis(), started.zone(), options.publishInterval(), session.clock());
         this.restoredCheckpoint = context.getRestoredCheckpointId().orElse(0);
         session.checkPeriodically(started.publisher());
+        this.background = new BackgroundCommits(options.build());
     }
 
     @Override
     public void commit(Collection<CommitRequest<Committable>> requests) throws IOException, InterruptedException {
-        for (CommitRequest<Committable> request : requests) {
-            session.throwIfFatal();
+        session.throwIfFatal();
+        List<Committable> committables =
+                requests.stream().map(CommitRequest::getCommittable).toList();
+        background.run(() -> {
             try {
-                commit(request.getCommittable());
+                for (Committable committable : committables) {
+                    commit(committable);
+                }
             } catch (ClickHouseException e) {
                 throw new IOException(explain(e));
             }
-        }
+        });
     }
 
     private void commit(Committable committable) throws IOException, InterruptedException {
@@ -117,6 +124,7 @@ final class ExactlyOnceCommitter implements Committer<Committable> {
 
     @Override
     public void close() {
+        background.close();
         try (session;
                 inserter) {
             progress.stop();

@@ -22,23 +22,34 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.common.operators.ProcessingTimeService;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.concurrent.NeverCompleteFuture;
 import org.apache.flink.util.function.ThrowingConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes rows, and hands them to the committer at each checkpoint. It inserts none itself. */
 final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, CommittingSinkWriter<T, Committable> {
+    private static final long WATCH_MILLIS = 200;
+
     private final Session session;
+    private final ProcessingTimeService timers;
     private final SinkState state;
     private final RowBatcher<T> batcher;
     private final PendingBatches pending;
     private final ProgressTracker tracker;
     private final Counter lateRows;
     private final ColumnChanges columnChanges;
+
+    /** Null unless the committer is chained to this writer. */
+    private final @Nullable BackgroundCommits commits;
+
     private final String run;
     private final int subtask;
     private final String task;
@@ -60,9 +71,25 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
                 writer.recordStart(context, restored);
                 return true;
             });
+            writer.watchCommits();
             session.started();
             return writer;
         });
+    }
+
+    private void watchCommits() {
+        if (commits != null && !ended) {
+            Future<?> unused = timers.registerTimer(timers.getCurrentProcessingTime() + WATCH_MILLIS, time -> {
+                commits.throwIfFailed();
+                watchCommits();
+            });
+        }
+    }
+
+    /** Before the savepoint of a stop, Flink ends the timers, and gives a writer no other sign. */
+    private boolean isStopping() {
+        Future<?> timer = timers.registerTimer(timers.getCurrentProcessingTime(), time -> {});
+        return timer instanceof NeverCompleteFuture;
     }
 
     private void recordStart(WriterInitContext context, Collection<WriterState> restored) {
@@ -95,6 +122,8 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
                 : Progress.Basis.EVENT_TIMES;
 
         this.session = session;
+        this.timers = context.getProcessingTimeService();
+        this.commits = BackgroundCommits.promiseToAwait(guard.build()).orElse(null);
         this.columnChanges = new ColumnChanges(session.shared());
         this.state = new SinkState(
                 session.server(),
@@ -139,7 +168,13 @@ final class ExactlyOnceWriter<T> implements StatefulSinkWriter<T, WriterState>, 
     }
 
     @Override
-    public void flush(boolean endOfInput) throws IOException {
+    public void flush(boolean endOfInput) throws IOException, InterruptedException {
+        if (commits != null) {
+            commits.await();
+            if (endOfInput || isStopping()) {
+                commits.withdrawPromise();
+            }
+        }
         ended = endOfInput;
         if (!endOfInput) {
             digest.finish();

@@ -42,15 +42,15 @@ public final class CommittedProgress {
     }
 
     /** A backfill holds only the days that it has named, and its commit may take long. */
-    public void aboutToWrite(Set<LocalDate> days) {
+    public synchronized void aboutToWrite(Set<LocalDate> days) {
         unpublishedDays.addAll(days);
-        if (!publishedDays.containsAll(days)) {
+        if (!ended && !publishedDays.containsAll(days)) {
             publisher.offer(report(Progress.Phase.RUNNING));
         }
     }
 
     /** A restored write watermark may be that of another subtask, so only its days and how far it reached count. */
-    public void restored(Progress progress) {
+    public synchronized void restored(Progress progress) {
         unpublishedDays.addAll(progress.days());
         Instant other = progress.reached();
         if (other != null && (reached == null || other.isAfter(reached))) {
@@ -59,7 +59,7 @@ public final class CommittedProgress {
         }
     }
 
-    public void committed(Progress progress) throws InterruptedException {
+    public synchronized void committed(Progress progress) throws InterruptedException {
         restored(progress);
         boolean changesADay = !Objects.equals(dayOf(watermark), dayOf(progress.watermark()));
         watermark = progress.watermark();
@@ -69,13 +69,13 @@ public final class CommittedProgress {
         if (progress.phase() == Progress.Phase.FINISHED) {
             ended = true;
             publisher.publishEnd(report(Progress.Phase.FINISHED));
-        } else if (changesADay || clock.millis() >= nextPublication) {
+        } else if (!ended && (changesADay || clock.millis() >= nextPublication)) {
             nextPublication = clock.millis() + interval.toMillis();
             publisher.offer(report(Progress.Phase.RUNNING));
         }
     }
 
-    public void stop() {
+    public synchronized void stop() {
         if (!ended) {
             ended = true;
             publisher.publishStop(report(Progress.Phase.STOPPED));
