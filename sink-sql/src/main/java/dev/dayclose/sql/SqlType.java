@@ -26,7 +26,7 @@ record SqlType(LogicalType type) implements SourceType {
             case CHAR, VARCHAR -> TEXT;
             case BINARY, VARBINARY, VARIANT -> BYTES;
             case DATE -> Set.of(Family.DATE);
-            case TIME_WITHOUT_TIME_ZONE, INTERVAL_DAY_TIME -> Set.of(Family.TIME);
+            case TIME_WITHOUT_TIME_ZONE -> Set.of(Family.TIME);
             case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> Set.of(Family.DATE_TIME);
             case ARRAY -> LIST;
             case MAP, MULTISET -> MAP;

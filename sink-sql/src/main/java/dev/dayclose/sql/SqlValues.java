@@ -2,7 +2,6 @@ package dev.dayclose.sql;
 
 import dev.dayclose.internal.types.EncodedText;
 import dev.dayclose.internal.types.Struct;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.util.ArrayList;
@@ -55,7 +54,6 @@ final class SqlValues {
             case VARIANT -> value -> ((Variant) value).toJson();
             case DATE -> value -> LocalDate.ofEpochDay((Integer) value);
             case TIME_WITHOUT_TIME_ZONE -> value -> LocalTime.ofNanoOfDay((Integer) value * NANOS_A_MILLI);
-            case INTERVAL_DAY_TIME -> value -> Duration.ofMillis((Long) value);
             case TIMESTAMP_WITHOUT_TIME_ZONE -> value -> ((TimestampData) value).toLocalDateTime();
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> value -> ((TimestampData) value).toInstant();
             case ARRAY -> {

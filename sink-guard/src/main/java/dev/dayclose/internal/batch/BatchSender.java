@@ -42,6 +42,7 @@ public final class BatchSender implements AutoCloseable {
             Map.entry("input_format_binary_decode_types_in_binary_format", "0"),
             Map.entry("input_format_binary_read_json_as_string", "1"),
             Map.entry("output_format_binary_write_json_as_string", "1"),
+            Map.entry("date_time_input_format", "best_effort"),
             Map.entry("input_format_try_infer_dates", "0"),
             Map.entry("input_format_json_read_bools_as_numbers", "0"),
             Map.entry("input_format_try_infer_datetimes", "0"),

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Volatility;
+import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Token;
@@ -56,8 +57,8 @@ final class Defaults {
                 || column.defaultExpression().startsWith("defaultValueOfTypeName(")) {
             return row -> type.writeNull(row.bytes());
         }
-        if (isConstant(column)) {
-            byte[] constant = evaluate(column);
+        byte[] constant = isConstant(column) ? evaluate(column) : null;
+        if (constant != null) {
             return row -> row.bytes().put(constant);
         }
         if (neverComputed.contains(column.name())) {
@@ -98,11 +99,17 @@ final class Defaults {
         return volatility.firstIn(expressions);
     }
 
-    private byte[] evaluate(Column column) {
-        return HexFormat.of()
-                .parseHex(server.one(Query.of(
-                                "SELECT hex(formatRowNoNewline('RowBinary', " + column.definition() + ")) AS bytes"))
-                        .text("bytes"));
+    /** Null if the server will not compute it, as with a default that is meant to throw. */
+    private byte @Nullable [] evaluate(Column column) {
+        Query query = Query.of("SELECT hex(formatRowNoNewline('RowBinary', " + column.definition() + ")) AS bytes");
+        try {
+            return HexFormat.of().parseHex(server.one(query).text("bytes"));
+        } catch (ClickHouseException e) {
+            if (e.isTransient()) {
+                throw e;
+            }
+            return null;
+        }
     }
 
     /** Read by the sink, the time is stored with the batch, and is the same in every retry. */

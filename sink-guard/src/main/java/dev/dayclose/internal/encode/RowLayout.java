@@ -194,6 +194,11 @@ public record RowLayout(Target target, List<Slot> slots) {
                 .toArray();
     }
 
+    public boolean hasDefaults() {
+        return columnsWithout(new BitSet()).stream()
+                .anyMatch(column -> !column.defaultExpression().isEmpty());
+    }
+
     /** Whether the engine keeps or combines the rows of a key by the order in which they were inserted. */
     public boolean dependsOnOrder() {
         return !target.local().family().equals("MergeTree");

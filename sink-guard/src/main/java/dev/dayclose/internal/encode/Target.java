@@ -30,10 +30,13 @@ public record Target(Table table, Table local, List<Table> onShards, String shar
         Catalog catalog = Catalog.read(server);
         Table table = catalog.require(name);
         Optional<Distribution> distribution = Distribution.of(server, table);
+        // A host name can make several shards look local, so each is asked unless there is only this one.
         List<Table> onShards = distribution.stream()
                 .flatMap(rows -> rows.shards().stream()
-                        .map(shard ->
-                                (shard.local() ? catalog : Catalog.read(rows.on(server, shard))).require(rows.local())))
+                        .map(shard -> (shard.local() && rows.shards().size() == 1
+                                        ? catalog
+                                        : Catalog.read(rows.on(server, shard)))
+                                .require(rows.local())))
                 .toList();
         String zone = server.one(Query.of("SELECT serverTimezone() AS zone")).text("zone");
         return new Target(

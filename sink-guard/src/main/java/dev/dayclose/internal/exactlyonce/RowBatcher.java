@@ -48,7 +48,8 @@ final class RowBatcher<T> {
     private final WatermarkReading watermarks;
     private final @Nullable DeadLetters deadLetters;
     private Encoding encoding;
-    private Instant nextRead = Instant.MIN;
+    private Instant lastRead = Clock.MONOTONIC.now();
+    private boolean hasRejected;
 
     /** Reads the tables' columns. It needs the connection for as long as it is used. */
     RowBatcher(RowOptions<T> options, Statements server, MetricGroup metrics, OutputDigest digest) {
@@ -98,7 +99,8 @@ final class RowBatcher<T> {
         try {
             return encoding.add(record, full);
         } catch (BadValueException e) {
-            if (hasTableChanged(full)) {
+            // The table may take the value by now, as after an enum has been given another constant.
+            if (hasTableChanged(hasRejected ? BETWEEN_READS : Duration.ZERO, full)) {
                 return add(record, full);
             }
             reject(record, e, full);
@@ -106,18 +108,18 @@ final class RowBatcher<T> {
         }
     }
 
-    /** The table may take the value by now, as after an enum has been given another constant. */
-    private boolean hasTableChanged(ThrowingConsumer<Batch, IOException> sealed) throws IOException {
-        if (deadLetters != null && Clock.MONOTONIC.now().isBefore(nextRead)) {
+    /** Looks only if it has not done so for this long. */
+    private boolean hasTableChanged(Duration pause, ThrowingConsumer<Batch, IOException> sealed) throws IOException {
+        if (Clock.MONOTONIC.now().isBefore(lastRead.plus(pause))) {
             return false;
         }
         try {
             return readColumnsAgain(sealed);
         } catch (ClickHouseException e) {
-            // The row is then judged by the columns as they were last read.
+            // The columns then count as they were last read.
             return false;
         } finally {
-            nextRead = Clock.MONOTONIC.now().plus(BETWEEN_READS);
+            lastRead = Clock.MONOTONIC.now();
         }
     }
 
@@ -139,6 +141,7 @@ final class RowBatcher<T> {
             throw new IOException(problem.getMessage() + " The row has entered no checkpoint. Correct the value, or"
                     + " name a dead-letter table to take such rows.");
         }
+        hasRejected = true;
         Map<String, @Nullable String> row = encoding.encoder.text(record);
         deadLetters.add(row, problem, full::accept);
         // A dead letter's own bytes hold the time at which it was made, which differs between equal outputs.
@@ -150,6 +153,10 @@ final class RowBatcher<T> {
         encoding.flush(sealed);
         if (deadLetters != null) {
             deadLetters.flush(sealed::accept);
+        }
+        // The encoder writes constant defaults itself, and no insert fails when one has been altered.
+        if (encoding.encoder.layout().hasDefaults()) {
+            hasTableChanged(options.guard().checkInterval(), sealed);
         }
     }
 

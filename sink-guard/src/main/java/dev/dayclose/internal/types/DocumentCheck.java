@@ -2,7 +2,6 @@ package dev.dayclose.internal.types;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.MathContext;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -18,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds what the server would reject or change in one parsed JSON object, and throws {@link Misfit} for it. */
 final class DocumentCheck {
-    /** A double tells apart all numbers of this many digits. */
-    private static final int SAFE_DIGITS = 15;
-
     private final Map<String, ColumnType> typedPaths;
     private final Set<String> paths = new HashSet<>();
 
@@ -77,23 +73,8 @@ final class DocumentCheck {
         if (number instanceof BigInteger whole && (whole.signum() < 0 || whole.bitLength() > Long.SIZE)) {
             throw Misfit.of(number, "does not fit 64 bits; write it as a string");
         }
-        if (!asFloat) {
-            return;
-        }
-        BigDecimal exact = Numbers.decimalOf(number);
-        double stored = exact.doubleValue();
-        if (exact.signum() == 0
-                || (exact.precision() <= SAFE_DIGITS
-                        && Double.isFinite(stored)
-                        && Math.abs(stored) >= Double.MIN_NORMAL)) {
-            return;
-        }
-        // Programs print a double with the fewest digits that tell it apart, or rounded to a fixed number of them.
-        MathContext digits = new MathContext(exact.stripTrailingZeros().precision());
-        if (!Double.isFinite(stored)
-                || (exact.compareTo(BigDecimal.valueOf(stored)) != 0
-                        && exact.compareTo(new BigDecimal(stored).round(digits)) != 0)) {
-            throw Misfit.of(number, "would become " + stored + "; round it, or write it as a string");
+        if (asFloat) {
+            Floats.toDouble(number);
         }
     }
 

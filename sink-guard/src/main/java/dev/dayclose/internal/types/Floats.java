@@ -2,6 +2,7 @@ package dev.dayclose.internal.types;
 
 import dev.dayclose.internal.types.ColumnType.Family;
 import java.math.BigDecimal;
+import java.math.MathContext;
 
 /** The floating-point types. Any Java number is taken if it loses no digit. */
 final class Floats {
@@ -35,7 +36,7 @@ final class Floats {
         });
     }
 
-    private static double toDouble(Object value) {
+    static double toDouble(Object value) {
         return value instanceof Float narrow
                 ? narrow
                 : unchanged(value, Numbers.decimalOf(value).doubleValue(), "double")
@@ -54,11 +55,16 @@ final class Floats {
         BigDecimal number = value instanceof Double wide && Double.isFinite(wide)
                 ? BigDecimal.valueOf(wide)
                 : Numbers.decimalOf(value);
-        if (!Double.isFinite(rounded.doubleValue())
-                || (number.compareTo(new BigDecimal(rounded.toString())) != 0
-                        && number.compareTo(new BigDecimal(rounded.doubleValue())) != 0)) {
+        if (!Double.isFinite(rounded.doubleValue()) || !printsAs(rounded, number)) {
             throw Misfit.of(value, "would become " + rounded + "; convert it to " + javaType + " first");
         }
         return rounded;
+    }
+
+    /** Programs print a float with the fewest digits that tell it apart, or rounded to a fixed number of them. */
+    private static boolean printsAs(Number rounded, BigDecimal number) {
+        return number.compareTo(new BigDecimal(rounded.toString())) == 0
+                || number.compareTo(new BigDecimal(rounded.doubleValue()).round(new MathContext(number.precision())))
+                        == 0;
     }
 }

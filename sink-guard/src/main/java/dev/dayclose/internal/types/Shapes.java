@@ -1,6 +1,7 @@
 package dev.dayclose.internal.types;
 
 import dev.dayclose.internal.types.ColumnType.Family;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -67,14 +68,15 @@ final class Shapes {
             throw Misfit.of(text, "is not a " + name);
         }
         String body = parts(text).group(2).strip();
-        String json = COORDINATES
-                .matcher(body.equalsIgnoreCase("EMPTY") ? "()" : body)
-                .replaceAll(name.equals("Point") ? "$1,$2" : "($1,$2)")
-                .replace('(', '[')
-                .replace(')', ']');
         try {
+            String json = COORDINATES
+                    .matcher(body.equalsIgnoreCase("EMPTY") ? "()" : body)
+                    .replaceAll(point -> (name.equals("Point") ? "%s,%s" : "(%s,%s)")
+                            .formatted(new BigDecimal(point.group(1)), new BigDecimal(point.group(2))))
+                    .replace('(', '[')
+                    .replace(')', ']');
             return Documents.parse(json);
-        } catch (Misfit e) {
+        } catch (Misfit | NumberFormatException e) {
             throw Misfit.of(text, "is not a " + name + " whose points have two coordinates");
         }
     }

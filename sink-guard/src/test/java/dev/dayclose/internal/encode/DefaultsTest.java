@@ -28,17 +28,18 @@ class DefaultsTest {
     void aNullTakesAConstantDefaultWithoutAnotherInsert() throws IOException {
         LOADER.database.execute("""
                 CREATE TABLE {db}.constants (id Int8, plan LowCardinality(String) DEFAULT 'basic',
-                    tags Array(String) DEFAULT [upper('a')], ok Bool DEFAULT true, note Nullable(String) DEFAULT 'kept')
+                    tags Array(String) DEFAULT [upper('a')], ok Bool DEFAULT true, note Nullable(String) DEFAULT 'kept',
+                    needed Int8 DEFAULT throwIf(1))
                 ENGINE = MergeTree ORDER BY id""");
 
         List<Batch> batches = LOADER.insert(
                 "constants",
-                columns("id", "plan", "tags", "ok", "note"),
-                List.of(row(1, null, List.of(), null, null), row(2, "gold", null, false, "x")));
+                columns("id", "plan", "tags", "ok", "note", "needed"),
+                List.of(row(1, null, List.of(), null, null, 0), row(2, "gold", null, false, "x", 0)));
 
         assertThat(batches).hasSize(1);
         assertThat(LOADER.database.query("SELECT * FROM {db}.constants ORDER BY id FORMAT Values"))
-                .isEqualTo("(1,'basic',[],true,NULL),(2,'gold',['A'],false,'x')");
+                .isEqualTo("(1,'basic',[],true,NULL,0),(2,'gold',['A'],false,'x',0)");
     }
 
     @Test

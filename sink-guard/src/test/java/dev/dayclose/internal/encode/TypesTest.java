@@ -170,7 +170,7 @@ class TypesTest {
                         new Case("Tuple(a Int8, other Int8)", new Pair(1, 2), "(1,2)"),
                         new Case("Array(Nested(b Int8, a Int8))", List.of(List.of(new Pair(1, 2))), "[[(2,1)]]"),
                         new Case("IntervalDay", 3, "3"),
-                        new Case("Point", "point(1.5 -2)", "(1.5,-2)"),
+                        new Case("Point", "point(+.10000000000000001 -2.)", "(0.1,-2)"),
                         new Case("Ring", "LINEARRING EMPTY", "[]"),
                         new Case(
                                 "MultiPolygon",

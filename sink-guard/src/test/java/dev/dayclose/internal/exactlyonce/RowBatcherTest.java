@@ -10,6 +10,7 @@ import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.internal.batch.Batch;
+import dev.dayclose.internal.batch.Payload;
 import dev.dayclose.internal.encode.MappedFormat;
 import dev.dayclose.internal.progress.WatermarkPolicy;
 import dev.dayclose.internal.sink.GuardOptions;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -77,6 +79,25 @@ class RowBatcherTest {
     }
 
     @Test
+    void aDefaultThatIsAlteredIsTakenUpAtTheNextCheck() throws IOException {
+        try (TestDatabase database = TestServer.single().createDatabase()) {
+            database.execute(DETAIL.replace("`m.a` Array(UInt8)", "`m.a` Array(UInt8) DEFAULT [1]"));
+            RowBatcher<Object[]> batcher = batcher(database, null, OutputDigest.none());
+            List<Batch> batches = new ArrayList<>();
+            database.execute("ALTER TABLE {db}.events MODIFY COLUMN `m.a` DEFAULT [2]");
+            batcher.flush(batches::add);
+
+            for (List<Integer> value : Arrays.asList(null, List.of(2))) {
+                batcher.add(new Object[] {Instant.EPOCH, List.of(), List.of(), value}, batches::add);
+                batcher.flush(batches::add);
+            }
+
+            assertThat(((Payload.InMemory) batches.get(0).payload()).bytes())
+                    .isEqualTo(((Payload.InMemory) batches.get(1).payload()).bytes());
+        }
+    }
+
+    @Test
     void theDigestFollowsADeadLettersRowButNotItsTime() throws IOException {
         try (TestDatabase database = TestServer.single().createDatabase()) {
             database.execute(DETAIL);
@@ -124,7 +145,7 @@ class RowBatcherTest {
                 minute,
                 Set.of());
         GuardOptions guard = new GuardOptions(
-                subject, "live", false, "build", new WatermarkPolicy(null, null), minute, minute, minute);
+                subject, "live", false, "build", new WatermarkPolicy(null, null), minute, Duration.ZERO, minute);
         RowOptions<Object[]> options = new RowOptions<>(
                 guard,
                 row -> 0,
