@@ -26,17 +26,17 @@ import org.jspecify.annotations.Nullable;
 final class DaycloseTableSink implements DynamicTableSink {
     private final Options options;
     private final ResolvedSchema schema;
-    private final ZoneId sessionZone;
+    private final PlannerSettings planner;
     private final RowType rowType;
     private final List<String> primaryKey;
 
     /** What the query emits. The planner does not say when it loads a compiled plan. */
     private @Nullable ChangelogMode changes;
 
-    DaycloseTableSink(Options options, ResolvedSchema schema, ZoneId sessionZone) {
+    DaycloseTableSink(Options options, ResolvedSchema schema, PlannerSettings planner) {
         this.options = options;
         this.schema = schema;
-        this.sessionZone = sessionZone;
+        this.planner = planner;
         this.rowType = (RowType) schema.toPhysicalRowDataType().getLogicalType();
         this.primaryKey = List.copyOf(
                 schema.getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of()));
@@ -55,6 +55,7 @@ final class DaycloseTableSink implements DynamicTableSink {
                     + " only inserts, since it has no PRIMARY KEY in Flink. Declare PRIMARY KEY (...) NOT ENFORCED, and"
                     + " write into a ReplacingMergeTree with a version and is_deleted. Or aggregate over windows.");
         }
+        planner.requireEveryChangeToArrive();
         return ChangelogMode.all();
     }
 
@@ -133,14 +134,14 @@ final class DaycloseTableSink implements DynamicTableSink {
             days = table.time(new TimeOptions(column, options.time().zone()));
             builder.setTimeColumn(column);
         }
-        EventTimeColumn eventTime = EventTimeColumn.of(rowType, column, zone, days, sessionZone);
+        EventTimeColumn eventTime = EventTimeColumn.of(rowType, column, zone, days, planner.zone());
         builder.setEventTime(eventTime);
         return eventTime;
     }
 
     @Override
     public DynamicTableSink copy() {
-        DaycloseTableSink copy = new DaycloseTableSink(options, schema, sessionZone);
+        DaycloseTableSink copy = new DaycloseTableSink(options, schema, planner);
         copy.changes = changes;
         return copy;
     }

@@ -29,6 +29,7 @@ import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,6 +40,7 @@ class ChangeLogTest {
     private static final String TABLE =
             "CREATE TABLE {db}.events (id UInt32, ts Date, shop String, ver UInt64, n Int64, gone UInt8%s) ENGINE = %s {window}";
     private static final String MOVABLE = "ReplacingMergeTree(ver, gone) PARTITION BY ts ORDER BY (shop, id)";
+    private static final String MATERIALIZE = "table.exec.sink.upsert-materialize";
     private static final LocalDate FIRST = LocalDate.of(2024, 3, 1);
 
     /** The source's steps. Each is one change: a row, or the two rows of an update. */
@@ -49,6 +51,8 @@ class ChangeLogTest {
 
     private final TestDatabase database = TestServer.single().createDatabase();
     private final Map<String, String> options = Flink.options(database, "events");
+
+    private final Map<String, String> settings = new HashMap<>(Flink.CHECKPOINTS);
 
     @AfterEach
     void close() {
@@ -110,7 +114,7 @@ class ChangeLogTest {
     private void run(ChangelogMode mode, List<List<Row>> steps) throws Exception {
         log = steps;
         slowFrom = Integer.MAX_VALUE;
-        flink(Flink.CHECKPOINTS, COLUMNS + KEY, mode).sql().executeSql(INSERT).await(2, TimeUnit.MINUTES);
+        flink(settings, COLUMNS + KEY, mode).sql().executeSql(INSERT).await(2, TimeUnit.MINUTES);
     }
 
     private String stored() {
@@ -194,8 +198,14 @@ class ChangeLogTest {
     }
 
     @Test
+    @Tag("versions")
     void aVersionThatIsThePositionInTheLogMovesARowToAnEarlierPartition() throws Exception {
-        database.execute(TABLE.formatted("", MOVABLE));
+        if (System.getProperty("expected.flink", "2.").startsWith("1.")) {
+            assertThat(refusal("", MOVABLE)).contains("SET '" + MATERIALIZE + "' = 'NONE'");
+            settings.put(MATERIALIZE, "NONE");
+        } else {
+            database.execute(TABLE.formatted("", MOVABLE));
+        }
 
         run(
                 ChangelogMode.all(),

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 public class ConnectorTest {
     private static final String COLUMNS = "id BIGINT, ts TIMESTAMP_LTZ(3), amount DECIMAL(12, 2)";
@@ -177,6 +178,29 @@ public class ConnectorTest {
         options.put("sink.delivery-guarantee", "at-least-once");
         flink(COLUMNS, Map.of()).executeSql(ONE_ROW).await(2, TimeUnit.MINUTES);
         assertThat(database.query("SELECT id, amount FROM {db}.events")).isEqualTo("1\t2.5");
+    }
+
+    @Test
+    void aTableWithoutATimeIsWrittenWithThePasswordOfAFileAndGetsNoWriteWatermark(@TempDir Path directory)
+            throws Exception {
+        database.execute("CREATE TABLE {db}.profiles (id UInt64, name String) ENGINE = MergeTree ORDER BY id {window}");
+        options.put("table-name", database.name() + ".profiles");
+        options.remove("event-time-column");
+        Path password = Files.writeString(directory.resolve("password"), "wrong\n");
+        options.put("password-file", password.toString());
+        String right = options.remove("password");
+        String columns = "id BIGINT, name STRING, PRIMARY KEY (id) NOT ENFORCED";
+        String insert = "INSERT INTO events SELECT 1, 'a'";
+        assertThat(planningFailure(columns, insert)).contains("the password is wrong");
+
+        Files.writeString(password, right + "\n");
+        flink(columns, CHECKPOINTS).executeSql(insert).await(2, TimeUnit.MINUTES);
+
+        assertThat(database.query("SELECT * FROM {db}.profiles")).isEqualTo("1\ta");
+        assertThat(
+                        database.query(
+                                "SELECT count() FROM merge('{db}', '^(profiles|dayclose_watermarks)$') WHERE _table != 'profiles'"))
+                .isEqualTo("0");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.core.time.Pause;
 import dev.dayclose.guard.GuardedSink;
+import dev.dayclose.guard.GuardedSinkBuilder;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
@@ -28,6 +29,7 @@ import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -35,7 +37,8 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 
 /**
  * The exactly-once sink against its SQL connector and the bare JdbcSink in the driver's RowBinary mode, with a checkpoint each second. The
- * sinks take turns in a rotating order. A job is timed from its first row until its task closes. Arguments: rounds, rows.
+ * sinks take turns in a rotating order. A job is timed from its first row until its task closes. Arguments: rounds, rows,
+ * and {@code delay} to measure as well how soon a row is visible.
  */
 public final class ExactlyOnceCost {
     private static final int WARM_UP_ROUNDS = 1;
@@ -92,20 +95,26 @@ public final class ExactlyOnceCost {
             database.execute("SYSTEM STOP MERGES {db}.events;\nSYSTEM STOP MERGES {db}.rpt");
             String url = Throughput.url(server.url(), database);
             List<Contender> contenders = List.of(
-                    Contender.of("exactly once", exactlyOnce(database)),
+                    Contender.of("exactly once", exactlyOnce(database).buildExactlyOnce()),
+                    Contender.of(
+                            "exactly once, 1 MiB in memory",
+                            exactlyOnce(database)
+                                    .setMemoryLimit(MemorySize.ofMebiBytes(1))
+                                    .buildExactlyOnce()),
                     new Contender("exactly once, Flink SQL", input -> insertBySql(input, database)),
-                    Contender.of("JdbcSink, 5,000 rows a batch", Throughput.bare(url, server, 5000)),
                     Contender.of("JdbcSink, 100,000 rows a batch", Throughput.bare(url, server, 100_000)));
             compareThroughput(contenders, database, rounds, rows);
-            for (Contender contender : contenders) {
-                measureDelay(contender, database);
+            if (List.of(arguments).contains("delay")) {
+                for (Contender contender : contenders) {
+                    measureDelay(contender, database);
+                }
             }
         } finally {
             FileUtils.deleteQuietly(checkpoints);
         }
     }
 
-    private static Sink<Long> exactlyOnce(TestDatabase database) {
+    private static GuardedSinkBuilder<Long> exactlyOnce(TestDatabase database) {
         return GuardedSink.<Long>builder()
                 .setUrl(database.server().url())
                 .setUsername(database.server().user())
@@ -122,8 +131,7 @@ public final class ExactlyOnceCost {
                     row % 100_000,
                     BigDecimal.valueOf(row % 1000, 2),
                     Instant.ofEpochSecond(Throughput.millis(row) / 1000)
-                })
-                .buildExactlyOnce();
+                });
     }
 
     /** The query computes the values that the row mapper does. */
