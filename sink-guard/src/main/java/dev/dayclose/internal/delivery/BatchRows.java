@@ -105,9 +105,11 @@ final class BatchRows {
         if (!found.isEmpty()) {
             if (letters == null) {
                 throw new ClickHouseException(
-                        refusal.code(),
-                        found.get(0).reason() + " A dead-letter table would take such rows. The insert failed with: "
-                                + refusal.getMessage());
+                                refusal.code(),
+                                found.get(0).reason()
+                                        + " A dead-letter table would take such rows. The insert failed with: "
+                                        + refusal.getMessage())
+                        .asPermanent();
             }
             deadLetters.accept(
                     letters(catalog.require(letters), found),
