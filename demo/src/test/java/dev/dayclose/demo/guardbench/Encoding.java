@@ -47,15 +47,15 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
  * The encoder against a hand-written loop that checks nothing and writes the same RowBinary. Both start from a record and
- * end in a batch's buffer. {@link #main} runs all sides in turn, each in a new JVM, and prints ratios. Argument: rounds.
+ * end in a batch's buffer. {@link #main} gives the sides short turns in one JVM, and prints ratios. Argument: rounds.
  */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @OperationsPerInvocation(Encoding.ROWS)
-@Warmup(iterations = 4, time = 1)
-@Measurement(iterations = 100, time = 2, timeUnit = TimeUnit.MILLISECONDS)
-@Fork(1)
+@Warmup(iterations = 1, time = 20, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 30, time = 2, timeUnit = TimeUnit.MILLISECONDS)
+@Fork(0)
 public class Encoding {
     static final int ROWS = 1000;
 
@@ -64,9 +64,11 @@ public class Encoding {
 
     private final ByteBuffer byHand = ByteBuffer.allocate(ROWS * 1000).order(ByteOrder.LITTLE_ENDIAN);
     private final Bytes batch = new Bytes();
-    private Sample[] samples;
-    private RowEncoder<Sample, ?> ofRecords;
-    private RowEncoder<Sample, ?> ofArrays;
+
+    // These outlive a turn, so that the code that was compiled for them does too.
+    private static Sample[] samples = {null};
+    private static RowEncoder<Sample, ?> ofRecords;
+    private static RowEncoder<Sample, ?> ofArrays;
 
     private interface Sample {
         Object[] values();
@@ -247,6 +249,9 @@ public class Encoding {
     public void prepare() {
         Random random = new Random(1);
         boolean narrow = width.equals("narrow");
+        if (narrow ? samples[0] instanceof Narrow : samples[0] instanceof Wide) {
+            return;
+        }
         samples = Stream.generate(() -> narrow ? Narrow.random(random) : Wide.random(random))
                 .limit(ROWS)
                 .toArray(Sample[]::new);
@@ -299,9 +304,10 @@ public class Encoding {
     }
 
     public static void main(String[] arguments) throws RunnerException {
-        int rounds = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 8;
+        int rounds = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 20;
         List<String> sides = List.of("byHand", "recordType", "rowMapper");
         for (String width : List.of("narrow", "wide")) {
+            warmUp(width);
             double[][] nanos = new double[sides.size()][rounds];
             for (int round = 0; round < rounds; round++) {
                 for (int turn = 0; turn < sides.size(); turn++) {
@@ -320,6 +326,18 @@ public class Encoding {
                     Throughput.printRatio("  this / by hand", logRatios);
                 }
             }
+        }
+    }
+
+    /** It counts rows and not seconds, of which a busy machine gives the compiler too few. */
+    private static void warmUp(String width) {
+        Encoding sides = new Encoding();
+        sides.width = width;
+        sides.prepare();
+        for (int pass = width.equals("narrow") ? 15_000 : 3000; pass > 0; pass--) {
+            sides.byHand();
+            sides.recordType();
+            sides.rowMapper();
         }
     }
 
