@@ -17,7 +17,7 @@ import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.Limits;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.ServerTime;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.store.ClickHouseHistory;
 import dev.dayclose.recon.store.ClickHouseState;
@@ -45,7 +45,7 @@ class StoredFormatTest extends OnOneNode {
         restoreSample();
         Endpoint endpoint =
                 new Endpoint(db.server().url(), db.server().user(), db.server().password(), Map.of());
-        try (Session session = new Session(Access.negotiate(endpoint, Limits.DEFAULT))) {
+        try (JobClient session = new JobClient(Access.negotiate(endpoint, Limits.DEFAULT))) {
             StateStore store = new StateStore(session, new TableName(db.name(), "events"), db.name());
             StateTables tables = new StateTables(
                     session,

@@ -28,6 +28,8 @@ public final class Catalog {
     private final Set<TableName> visible = new HashSet<>();
     private final Set<TableName> distributed = new HashSet<>();
 
+    private final Set<TableName> refreshable = new HashSet<>();
+
     private Catalog(Statements server) {
         this.server = server;
     }
@@ -57,6 +59,9 @@ public final class Catalog {
                             .toList());
             if (row.text("engine").equals("Distributed")) {
                 catalog.distributed.add(name);
+            }
+            if (Tokens.of(row.text("create_table_query")).until("(", "AS", "ENGINE").find("REFRESH") > 5) {
+                catalog.refreshable.add(name);
             }
             if (row.text("engine").equals("MaterializedView")) {
                 catalog.views.put(name, new View(name, catalog.target(name, row), row.text("as_select")));
@@ -98,6 +103,7 @@ public final class Catalog {
     /** The views that an insert into this table fires. One that the user may not see has no target and no query. */
     public List<View> viewsOn(TableName source) {
         return dependents.getOrDefault(source, List.of()).stream()
+                .filter(name -> !refreshable.contains(name))
                 .map(name -> views.getOrDefault(name, new View(name, null, "")))
                 .toList();
     }
@@ -139,6 +145,11 @@ public final class Catalog {
      */
     public String grantToSee(View view) {
         return (visible.contains(view.name()) ? "GRANT CREATE TABLE ON " : "GRANT SHOW TABLES ON ") + view.name();
+    }
+
+    /** Whether the server recomputes the view on a schedule, so that no insert fires it. */
+    public boolean isRefreshable(View view) {
+        return refreshable.contains(view.name());
     }
 
     public boolean isDistributed(TableName name) {

@@ -102,7 +102,8 @@ public final class ClickHouseException extends RuntimeException {
 
     /** Whether throwIf ended the statement with this message. The server goes on to quote the statement, with all its messages. */
     public boolean wasThrownWith(String marker) {
-        return code == THROW_IF
+        // In the argument of a table engine, the server reports it as a bad argument.
+        return (code == THROW_IF || code == 36)
                 && getMessage()
                         .split(": while executing|: In scope|: While processing", 2)[0]
                         .contains(marker);

@@ -1,6 +1,4 @@
-/**
- * Decides why a day drifted, from evidence that an adapter gathers. A cause never changes an outcome.
- */
+/** Works out where a drift comes from. The policy decides from that, and it is printed as the cause. */
 @NullMarked
 package dev.dayclose.engine.cause;
 

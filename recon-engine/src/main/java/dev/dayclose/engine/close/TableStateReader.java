@@ -1,60 +1,87 @@
 package dev.dayclose.engine.close;
 
-import dev.dayclose.core.time.Clock;
-import dev.dayclose.core.time.Days;
+import static java.util.stream.Collectors.toMap;
+
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.RetryPolicy;
-import dev.dayclose.engine.port.DetailReader;
-import dev.dayclose.engine.port.StoredState;
+import dev.dayclose.engine.options.RunOptions;
+import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.port.ShardFacts;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Wording;
+import dev.dayclose.engine.segment.DetailInfo;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads a detail table's present {@link TableState}. */
-public final class TableStateReader {
+/**
+ * Reads the present {@link TableState}.
+ *
+ * @param details the table that the command is about, and then the others that feed its reports
+ */
+public record TableStateReader(List<DetailInfo> details, Ports ports) {
     private static final Logger LOG = LoggerFactory.getLogger(TableStateReader.class);
 
-    private final Days days;
-    private final DetailReader detail;
-    private final StoredState stored;
-    private final Supplier<Holds> holds;
-    private final Clock clock;
-
-    public TableStateReader(Days days, DetailReader detail, StoredState stored, Supplier<Holds> holds, Clock clock) {
-        this.holds = holds;
-        this.days = days;
-        this.detail = detail;
-        this.stored = stored;
-        this.clock = clock;
+    /** A dry run changes nothing, so it takes the days of a table without write watermarks as closed once they have ended. */
+    public TableState read(RunOptions options) {
+        TableState state = read(options.settle(), options.closeAfter());
+        if (!options.isDryRun() || state.tables().values().stream().allMatch(ClosedDays::canClose)) {
+            return state;
+        }
+        Map<TableName, ClosedDays> tables = new HashMap<>(state.tables());
+        tables.replaceAll((table, closing) -> closing.canClose()
+                ? closing
+                : new ClosedDays(
+                        closing.days(), closing.watermarks(), Map.of(), Duration.ZERO, Duration.ZERO, closing.now()));
+        return new TableState(state.table(), tables, true, state.marks(), state.shards());
     }
 
-    public TableState read(Duration settle) {
-        return new TableState(closing(settle), stored.marks(), holds.get());
+    public TableState read(Duration settle, @Nullable Duration closeAfter) {
+        ShardFacts shards = ports.shards().get();
+        return new TableState(
+                details.get(0).name(),
+                details.stream()
+                        .collect(toMap(DetailInfo::name, detail -> closing(detail, shards, settle, closeAfter))),
+                false,
+                ports.stored().marks(),
+                shards);
     }
 
-    /** Returns once yesterday is closed, or the time is up. */
-    public void awaitYesterday(Duration settle, Duration atMost) {
+    /** Returns once yesterday is closed in every table, or the time is up. */
+    public void awaitYesterday(RunOptions options, Duration atMost) {
         if (atMost.isNegative() || atMost.isZero()) {
             return;
         }
-        Set<String> logged = new HashSet<>();
-        RetryPolicy.within(atMost).pausingAtMost(Duration.ofSeconds(30)).until(clock, () -> {
-            ClosedDays closing = closing(settle);
-            Optional<String> why = closing.whyOpen(closing.today().minusDays(1));
-            why.filter(logged::add).ifPresent(reason -> LOG.info("Waiting for yesterday to close. {}", reason));
+        Set<Reason> logged = new HashSet<>();
+        RetryPolicy.within(atMost).pausingAtMost(Duration.ofSeconds(30)).until(ports.clock(), () -> {
+            Optional<Reason> why = read(options).tables().values().stream()
+                    .flatMap(closing -> closing.whyOpen(closing.today().minusDays(1)).stream())
+                    .findFirst();
+            why.filter(logged::add)
+                    .ifPresent(reason -> LOG.info("Waiting for yesterday to close. {}", Wording.of(reason)));
             return why.isEmpty();
         });
     }
 
-    private ClosedDays closing(Duration settle) {
-        Instant now = clock.now();
-        Map<LocalDate, Instant> seen = settle.isZero() ? Map.of() : detail.writesSince(now.minus(settle));
-        return new ClosedDays(days, stored.watermarks(), seen, settle, now);
+    private ClosedDays closing(DetailInfo detail, ShardFacts shards, Duration settle, @Nullable Duration closeAfter) {
+        Instant now = ports.clock().now();
+        Map<LocalDate, Instant> seen = new HashMap<>(shards.of(detail.name()).writes());
+        if (!settle.isZero()) {
+            ports.detail()
+                    .writesSince(detail.name(), now.minus(settle))
+                    .forEach((day, at) -> seen.merge(day, at, BinaryOperator.maxBy(Comparator.naturalOrder())));
+        }
+        return new ClosedDays(detail.days(), ports.stored().watermarks(detail.name()), seen, settle, closeAfter, now);
     }
 }

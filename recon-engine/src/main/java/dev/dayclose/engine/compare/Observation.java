@@ -1,50 +1,43 @@
 package dev.dayclose.engine.compare;
 
-import dev.dayclose.engine.parts.DayChecksum;
-import dev.dayclose.engine.parts.DetailVersion;
+import static java.util.stream.Collectors.toMap;
+
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.PartsSnapshot;
-import dev.dayclose.engine.parts.Scope;
-import dev.dayclose.engine.segment.DetailInfo;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.engine.segment.Slice;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.util.Collection;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
 
 /**
- * A settled state of the watched tables.
+ * The watched rows at a moment when every replica had them, and every detail row among them had reached the report.
  *
- * @param replica the replica that the checksums describe, and on which all scans must run
- * @param detailParts a snapshot from before the checksums were taken and the writes in flight were waited for
- * @param parts the snapshot in which every replica had caught up
+ * @param replica the one that the versions describe, and on which all scans must run
  */
-public record Observation(
-        Instant began,
-        String replica,
-        PartsSnapshot detailParts,
-        Map<LocalDate, DayChecksum> checksums,
-        PartsSnapshot parts) {
-    public DetailVersion version(Scope partitions, Collection<LocalDate> days) {
-        Map<String, DayChecksum> own = new TreeMap<>();
-        days.forEach(day ->
-                Optional.ofNullable(checksums.get(day)).ifPresent(checksum -> own.put(day.toString(), checksum)));
-        return new DetailVersion(detailParts.fingerprint(partitions), own);
+public record Observation(Instant began, String replica, Watch watch, PartsSnapshot parts) {
+    public Version version(Slice slice) {
+        return watch.version(slice);
     }
 
-    public DetailVersion version(Watch watch) {
-        return version(watch.detail(), watch.checksumDays());
+    /** The version of all that the segment's truth reads, for each detail table. */
+    public Map<TableName, Version> truthVersions(Segment segment) {
+        return segment.sources().stream()
+                .collect(toMap(source -> source.table().name(), source -> version(source.readForTruth())));
     }
 
-    /** The rows of the segment's own days. */
-    public DetailVersion version(DetailInfo detail, Segment segment) {
-        return version(detail.scope(segment.detailPartitions()), segment.days());
+    /** The version of the segment's own days, for each detail table. */
+    public Map<Slice, Version> dayVersions(Segment segment) {
+        return segment.sources().stream().map(DetailDays::slice).collect(toMap(slice -> slice, this::version));
     }
 
-    /** All rows that the segment's truth depends on. */
-    public DetailVersion truthVersion(DetailInfo detail, Segment segment) {
-        return version(detail.readFor(List.of(segment)), detail.needsFullScan() ? List.of() : segment.days());
+    /** What it says about these segments alone. {@code report} has their versions with what a comparison has shown of their rows. */
+    public Observation of(Collection<Segment> segments, Map<Slice, Version> report) {
+        Map<Slice, Version> detail = new LinkedHashMap<>();
+        segments.forEach(segment -> detail.putAll(dayVersions(segment)));
+        return new Observation(began, replica, new Watch(detail, Map.of(), report), parts);
     }
 }

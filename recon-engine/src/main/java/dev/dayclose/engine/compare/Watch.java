@@ -1,33 +1,49 @@
 package dev.dayclose.engine.compare;
 
-import dev.dayclose.engine.parts.Scope;
-import dev.dayclose.engine.segment.DetailInfo;
-import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.engine.task.Task;
-import java.time.LocalDate;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.engine.segment.ReportInfo;
+import dev.dayclose.engine.segment.Slice;
+import dev.dayclose.engine.state.SegmentRecord;
+import dev.dayclose.engine.task.PlannedSegment;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
- * What the gate looks at.
+ * The rows that the gate looks at, each with the last version that is known of them.
  *
- * @param detail the partitions that can hold the days that must not change
- * @param checksumDays those days, if the partitions also hold others; empty if the partitions are the days
- * @param read what the truth is computed from: the same partitions, or the whole table
- * @param sharedWithOpenDay whether ingest still writes other rows of the report's partitions
+ * @param detail the days that must not change
+ * @param read all that the truth is computed from, where that is more than those days
  */
-public record Watch(Scope detail, Set<LocalDate> checksumDays, Scope read, Scope report, boolean sharedWithOpenDay) {
-    public static Watch of(DetailInfo detail, Task task) {
-        List<Segment> segments = task.segments();
-        return new Watch(
-                detail.scope(Segment.detailPartitions(segments)),
-                detail.partitionedByDay() ? Set.of() : task.days(),
-                detail.readFor(segments),
-                task.report().scope(segments),
-                task.sharedWithOpenDay());
+public record Watch(Map<Slice, Version> detail, Map<Slice, Version> read, Map<Slice, Version> report) {
+    public static Watch of(ReportInfo report, List<PlannedSegment> segments) {
+        Watch watch = new Watch(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
+        for (PlannedSegment planned : segments) {
+            SegmentRecord stored = planned.stored();
+            for (DetailDays source : planned.segment().sources()) {
+                boolean known = stored != null && !source.table().needsFullScan();
+                watch.detail.put(
+                        source.slice(),
+                        known
+                                ? Objects.requireNonNull(stored)
+                                        .detail(source.table().name())
+                                : Version.UNKNOWN);
+                if (source.table().needsFullScan()) {
+                    watch.read.put(source.readForTruth(), Version.UNKNOWN);
+                }
+            }
+            watch.report.put(report.slice(planned.segment()), stored == null ? Version.UNKNOWN : stored.report());
+        }
+        return watch;
     }
 
-    public boolean byChecksum() {
-        return !checksumDays.isEmpty();
+    public Version version(Slice slice) {
+        return Stream.of(detail, read, report)
+                .flatMap(side -> Stream.ofNullable(side.get(slice)))
+                .findFirst()
+                .orElse(Version.UNKNOWN);
     }
 }

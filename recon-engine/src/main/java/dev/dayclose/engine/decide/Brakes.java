@@ -1,11 +1,15 @@
 package dev.dayclose.engine.decide;
 
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.engine.close.Holds;
 import dev.dayclose.engine.options.RunOptions;
+import dev.dayclose.engine.port.ShardFacts;
+import dev.dayclose.engine.reason.Brake;
+import dev.dayclose.engine.reason.DriftEvidence;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.task.PlannedSegment;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -14,112 +18,127 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The reasons not to repair a segment that differs from its truth. Each names what lifts it. */
-record Brakes(RunOptions options, PlannedSegment planned, Finding.Compared found, Holds holds) {
+/**
+ * The reasons not to repair a segment that differs from its truth.
+ *
+ * @param unverified an interrupted repair of the segment, or null. Finishing it needs no flag: the interrupted run already had it.
+ */
+record Brakes(
+        RunOptions options,
+        PlannedSegment planned,
+        Assessment.Compared found,
+        ShardFacts shards,
+        @Nullable RepairRecord unverified) {
     private static final BigDecimal HUNDRED = BigDecimal.valueOf(100);
 
-    /** The first brake that holds. What an unverified swap set out to repair has passed most of them already. */
-    Optional<String> first(@Nullable Swap unverified) {
+    /** The first brake that holds. */
+    Optional<Reason> first() {
         Comparison comparison = found.comparison();
         if (unverified == null) {
             return byAge(options, planned)
-                    .or(this::viewChangeSinceVerified)
-                    .or(this::foreignValues)
-                    .or(() -> fall(comparison.report(), comparison.truth()))
+                    .or(this::byOrigin)
+                    .or(() -> isUnexplained() ? Optional.empty() : fall(comparison.report(), comparison.truth()))
                     .or(this::movedFromAnotherShard)
-                    .or(this::forbiddenRise)
+                    .or(() -> firstFall(comparison.truth(), comparison.report(), BigDecimal.ZERO)
+                            .map(rise -> found.report().undatedRows()))
                     .or(() -> Optional.ofNullable(found.heldUpstream()))
-                    .or(this::otherWriter)
-                    .or(() -> Optional.ofNullable(holds.repairs()));
+                    .or(() -> Optional.ofNullable(shards.queued()));
         }
-        Optional<Comparison> approved = unverified.note(planned.segment()).map(Swap.Note::mended);
-        boolean stillApproved = approved.isPresent()
-                && fall(approved.get().truth(), comparison.truth()).isEmpty();
-        return viewChange(unverified.view())
-                .or(this::foreignValues)
-                .or(() -> stillApproved ? Optional.empty() : fall(comparison.report(), comparison.truth()))
-                .or(() ->
-                        approved.isPresent() ? Optional.empty() : doubt(planned).or(this::viewChangeSinceVerified))
-                .or(this::otherWriter);
+        boolean stillApproved = approved()
+                .map(RepairRecord.Note::repaired)
+                .filter(then -> fall(then.truth(), comparison.truth()).isEmpty())
+                .isPresent();
+        boolean otherView = !unverified.view().equals(found.report().viewDigest())
+                && !options.has(RunOptions.Flag.ACCEPT_VIEW_CHANGE);
+        return Optional.of(Brake.CHANGED_VIEW.with(DriftEvidence.VERIFIED_UNDER_ANOTHER_VIEW.with()))
+                .filter(any -> otherView)
+                .or(this::byOrigin)
+                .or(() -> stillApproved || isUnexplained()
+                        ? Optional.empty()
+                        : fall(comparison.report(), comparison.truth()));
     }
 
-    static Optional<String> byAge(RunOptions options, PlannedSegment planned) {
-        if (planned.age().named() || planned.age().recent()) {
-            return doubt(planned);
-        }
-        return Optional.of("It is over " + options.rebuildWithin().toDays()
-                + " days older than the newest closed day (--rebuild-within)." + " To rebuild it, pass --day "
-                + planned.segment().day() + ".");
+    static Optional<Reason> byAge(RunOptions options, PlannedSegment planned) {
+        return planned.age().named() || planned.age().recent()
+                ? Optional.empty()
+                : Optional.of(Brake.TOO_OLD.with(
+                        options.rebuildWithin().toDays(), planned.segment().day()));
     }
 
-    private static Optional<String> doubt(PlannedSegment planned) {
-        return Optional.ofNullable(planned.age().named() ? null : planned.age().doubt());
+    /** Whether the report has values that nothing accounts for, and that the user has not given up. */
+    boolean isUnexplained() {
+        return evidence(Cause.Kind.UNKNOWN).isPresent()
+                && found.comparison().differences().needsLowering()
+                && approved().isEmpty()
+                && Stream.of(
+                                RunOptions.Flag.ACCEPT_DELETES,
+                                RunOptions.Flag.ACCEPT_OTHER_WRITERS,
+                                RunOptions.Flag.ACCEPT_VIEW_CHANGE)
+                        .noneMatch(options::has);
     }
 
-    private Optional<String> forbiddenRise() {
-        return firstFall(found.comparison().truth(), found.comparison().report(), BigDecimal.ZERO)
-                .map(rise -> found.report().whyNoRise());
+    private Optional<Reason> byOrigin() {
+        return unaccepted(Cause.Kind.VIEW_CHANGE, RunOptions.Flag.ACCEPT_VIEW_CHANGE)
+                .map(Brake.CHANGED_VIEW::with)
+                .or(() -> evidence(Cause.Kind.OTHER_WRITER)
+                        .filter(any -> !options.has(RunOptions.Flag.ACCEPT_OTHER_WRITERS))
+                        .map(Brake.OTHER_WRITER::with))
+                .or(() -> unaccepted(Cause.Kind.DELETION, RunOptions.Flag.ACCEPT_DELETES)
+                        .map(Brake.LOST_ROWS::with));
     }
 
-    private Optional<String> viewChangeSinceVerified() {
-        return viewChange(planned.cached() == null ? "" : planned.cached().verifiedView());
+    /** What the interrupted run accepted counts only while the truth is no smaller than it was then. */
+    private Optional<Reason> unaccepted(Cause.Kind kind, RunOptions.Flag flag) {
+        boolean acceptedThen = approved()
+                .filter(note ->
+                        note.origin() != null && note.origin().evidenceOf(kind).isPresent())
+                .map(RepairRecord.Note::repaired)
+                .filter(then -> firstFall(then.truth(), found.comparison().truth(), BigDecimal.ZERO)
+                        .isEmpty())
+                .isPresent();
+        return evidence(kind).filter(any -> !options.has(flag) && !acceptedThen);
     }
 
-    private Optional<String> viewChange(String verifiedView) {
-        if (verifiedView.isEmpty()
-                || verifiedView.equals(found.report().viewDigest())
-                || options.has(RunOptions.Flag.ACCEPT_VIEW_CHANGE)) {
-            return Optional.empty();
-        }
-        return Optional.of(
-                "It was verified under another definition of the view or another --row-id, so a rebuild would restate it."
-                        + " If that is what you want, pass --accept-view-change.");
+    private Optional<Reason> evidence(Cause.Kind kind) {
+        return Optional.ofNullable(found.origin()).flatMap(origin -> origin.evidenceOf(kind));
     }
 
-    private Optional<String> foreignValues() {
-        long rows = found.comparison().foreignRows();
-        return unlessAccepted(
-                rows == 0
-                        ? null
-                        : rows
-                                + " rows have values in columns that the view does not fill, so another writer put them there.");
-    }
-
-    private Optional<String> otherWriter() {
-        return unlessAccepted(found.otherWriter());
-    }
-
-    private Optional<String> unlessAccepted(@Nullable String evidence) {
-        return Optional.ofNullable(options.has(RunOptions.Flag.ACCEPT_OTHER_WRITERS) ? null : evidence)
-                .map(text -> text + " A rebuild would erase such rows. If they may go, pass --accept-other-writers.");
+    private Optional<RepairRecord.Note> approved() {
+        return Optional.ofNullable(unverified)
+                .flatMap(repair -> repair.note(planned.segment()))
+                .filter(note -> note.repaired() != null && !note.onlyAdding());
     }
 
     /**
      * Detail rows that are moved between shards fire no view, so their old shard's report still counts them. Adding them here
-     * would count them twice, unless that shard is repaired too. A large fall or an emptied day keeps it from being repaired.
+     * would count them twice, unless that shard is repaired too. There they look like lost rows, so it is held.
      */
-    private Optional<String> movedFromAnotherShard() {
-        if (!holds.sharded() || planned.age().named()) {
+    private Optional<Reason> movedFromAnotherShard() {
+        if (!shards.sharded() || planned.age().named()) {
             return Optional.empty();
         }
-        BigDecimal limit =
-                Collections.disjoint(holds.emptied(), planned.segment().days()) ? options.maxChange() : BigDecimal.ZERO;
-        return firstFall(found.comparison().truth(), found.comparison().report(), limit)
-                .map(missing ->
-                        missing.what + " would rise from " + Drift.text(missing.to) + " to " + Drift.text(missing.from)
-                                + ". If detail rows were moved here from another shard, its report still counts them, and they would count twice."
-                                + " Move their report rows too. If no other shard counts them, pass --day "
-                                + planned.segment().day() + ".");
+        boolean emptiedElsewhere = planned.segment().sources().stream()
+                .anyMatch(source ->
+                        !Collections.disjoint(shards.of(source.table().name()).emptied(), source.days()));
+        return firstFall(
+                        found.comparison().truth(),
+                        found.comparison().report(),
+                        emptiedElsewhere ? BigDecimal.ZERO : options.maxChange())
+                .map(rise -> Brake.MOVED_FROM_ANOTHER_SHARD.with(
+                        rise.what,
+                        Drift.text(rise.to),
+                        Drift.text(rise.from),
+                        planned.segment().day()));
     }
 
-    private Optional<String> fall(Comparison.Side from, Comparison.Side to) {
+    private Optional<Reason> fall(Comparison.Side from, Comparison.Side to) {
         return firstFall(from, to, options.maxChange())
-                .map(fall -> fall.what + " would fall from " + Drift.text(fall.from) + " to " + Drift.text(fall.to)
-                        + ", by more than "
-                        + Drift.text(options.maxChange().multiply(HUNDRED))
-                        + "%. The detail table may be the wrong side."
-                        + " If it is right, pass --max-change "
-                        + fall.size().multiply(HUNDRED).divide(fall.from, 0, RoundingMode.UP) + "%.");
+                .map(fall -> Brake.LARGE_FALL.with(
+                        fall.what,
+                        Drift.text(fall.from),
+                        Drift.text(fall.to),
+                        Drift.text(options.maxChange().multiply(HUNDRED)),
+                        fall.size().multiply(HUNDRED).divide(fall.from, 0, RoundingMode.UP)));
     }
 
     /** The first total that falls by more than this share of itself. */

@@ -1,18 +1,23 @@
 package dev.dayclose.engine.options;
 
+import dev.dayclose.engine.result.RepairMethod;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The options of {@code run} that the engine acts on, named as on the command line.
  *
+ * @param closeAfter how long after its end a day closes if no pipeline says more; null if only write watermarks close days
  * @param maxChange the share by which an additive column may fall; 1 for no limit
  */
 public record RunOptions(
         Selection selection,
+        RepairMethod method,
         Duration settle,
+        @Nullable Duration closeAfter,
         Duration maxOpen,
         Duration rebuildWithin,
         BigDecimal maxChange,
@@ -26,7 +31,7 @@ public record RunOptions(
         FORCE,
         VERIFY_FINAL,
         ALLOW_FULL_SCAN,
-        ALLOW_GAP,
+        ACCEPT_DELETES,
         ACCEPT_VIEW_CHANGE,
 
         ACCEPT_OTHER_WRITERS

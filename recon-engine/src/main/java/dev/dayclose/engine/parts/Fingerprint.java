@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What part metadata says about the data in some partitions. It is stored, so its fields are part of a format.
+ * What part metadata says about the data in some partitions.
  *
  * @param versions each partition's highest block and mutation numbers: rise with every write, survive merges
  * @param rows the rows in each partition: falls when a part is dropped, and when a merge folds rows
@@ -51,41 +51,6 @@ public record Fingerprint(String versions, String rows, String span, String name
                 parts.stream()
                         .anyMatch(part ->
                                 !part.isPatch() && part.dataVersion() < mutation.getOrDefault(part.partition(), 0L)));
-    }
-
-    public boolean sameFiles(Fingerprint later) {
-        return content.equals(later.content);
-    }
-
-    /** No block was inserted. The same files do not show that: a merge that folds copies away can give them back. */
-    public boolean sameVersions(Fingerprint later) {
-        return versions.equals(later.versions);
-    }
-
-    /** The parts cover the same blocks, whatever mutations have passed over them. */
-    public boolean sameBlockNumbers(Fingerprint later) {
-        return span.equals(later.span);
-    }
-
-    /** No row was added or changed. Parts may have been merged, or dropped. */
-    public boolean noWrites(Fingerprint later) {
-        return sameFiles(later)
-                || (versions.equals(later.versions) && !names.equals(later.names) && !mutating && !later.mutating);
-    }
-
-    /** For a detail table between nights: at most merges that kept every row. */
-    public boolean sameRows(Fingerprint later) {
-        return sameFiles(later) || (noWrites(later) && rows.equals(later.rows));
-    }
-
-    /** For a report during a run: at most merges of adjacent blocks. */
-    public boolean sameBlocks(Fingerprint later) {
-        return sameFiles(later) || (noWrites(later) && span.equals(later.span));
-    }
-
-    /** For a detail table during a run: at most merges that can hide neither a dropped part nor a late block. */
-    public boolean sameRowsAndBlocks(Fingerprint later) {
-        return sameRows(later) && sameBlocks(later);
     }
 
     /** 128 bits of SHA-256. */

@@ -49,14 +49,8 @@ public record Part(
         return covered == maxBlock - minBlock + 1;
     }
 
-    /** Whether there are parts, and no mutation is newer than their newest inserted block. */
-    public static boolean lastWriteWasAnInsert(List<Part> parts) {
-        long newestBlock = parts.stream()
-                .filter(part -> !part.isPatch())
-                .mapToLong(Part::maxBlock)
-                .max()
-                .orElse(-1);
-        return newestBlock >= 0
-                && parts.stream().allMatch(part -> Math.max(part.maxBlock, part.dataVersion) <= newestBlock);
+    /** A part that a merge has replaced since it was named. Its fingerprint equals that of no listed part. */
+    public static Part unlisted(String name) {
+        return new Part(name, "", 0, 0, 0, 0, name, Instant.EPOCH, Instant.EPOCH);
     }
 }

@@ -10,7 +10,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** The active parts of some tables on each replica. It is filled once, and then only read. */
@@ -19,7 +18,6 @@ public final class PartsSnapshot {
     public static final String UNREACHED_REPLICAS = "(the others)";
 
     private final Map<String, Map<TableName, Map<String, List<Part>>>> replicas = new TreeMap<>();
-    private final Map<List<Object>, Fingerprint> fingerprints = new HashMap<>();
 
     public PartsSnapshot(Collection<String> replicaNames) {
         replicaNames.forEach(name -> replicas.put(name, new HashMap<>()));
@@ -63,33 +61,7 @@ public final class PartsSnapshot {
         return parts(replica, scope).stream().mapToLong(Part::rows).sum();
     }
 
-    public Fingerprint fingerprint(String replica, Scope scope) {
-        return fingerprints.computeIfAbsent(List.of(replica, scope), any -> Fingerprint.of(parts(replica, scope)));
-    }
-
-    /** One replica's fingerprint, which is everyone's if they {@link #agree}. */
-    public Fingerprint fingerprint(Scope scope) {
-        return fingerprint(
-                replicas().stream()
-                        .filter(name -> !name.equals(UNREACHED_REPLICAS))
-                        .findFirst()
-                        .orElse(UNREACHED_REPLICAS),
-                scope);
-    }
-
-    public boolean everywhere(Scope scope, Predicate<Fingerprint> test) {
-        return replicas().stream().allMatch(replica -> test.test(fingerprint(replica, scope)));
-    }
-
-    public boolean agree(Scope scope) {
-        return replicas().stream()
-                        .map(replica -> expected(replica, scope))
-                        .distinct()
-                        .count()
-                <= 1;
-    }
-
-    /** Whether every replica now has each block that any had earlier. Unlike agreement, this happens under ingest. */
+    /** Whether every replica now has each block that any had earlier. Unlike having the same parts, this happens under ingest. */
     public boolean caughtUpWith(PartsSnapshot earlier, Scope scope) {
         for (Part part : earlier.anywhere(scope)) {
             Scope partition = Scope.of(scope.table(), part.partition());

@@ -1,7 +1,6 @@
 package dev.dayclose.engine.plan;
 
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.task.Batch;
@@ -15,11 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Groups the tasks that must run in one worker. Unverified swaps come first, then the newest days, and days that were too slow last. */
+/** Groups the tasks that must run in one worker. Unverified repairs come first, then the newest days, and days that were too slow last. */
 final class Batches {
     private Batches() {}
 
-    static List<Batch> of(List<Task> tasks, DetailInfo detail, DayMarks marks) {
+    static List<Batch> of(List<Task> tasks, DayMarks marks) {
         Map<TableName, List<Task>> cascades = new LinkedHashMap<>();
         for (Task task : tasks) {
             TableName root = task.report().upstream().stream()
@@ -28,14 +27,13 @@ final class Batches {
             cascades.computeIfAbsent(root, any -> new ArrayList<>()).add(task);
         }
         Predicate<Task> wasSlow = task -> task.segments().stream()
-                .anyMatch(segment -> marks.find(
-                                DayMark.Kind.SLOW, task.report().name().toString(), segment.day())
+                .anyMatch(segment -> marks.find(DayMark.Kind.SLOW, task.report().name(), segment.day())
                         .isPresent());
         Comparator<Task> upstreamThenNewest = Comparator.comparing(
                         (Task task) -> task.report().upstream().size())
                 .thenComparing(task -> task.days().last(), Comparator.reverseOrder());
         return cascades.values().stream()
-                .flatMap(cascade -> (detail.needsFullScan() ? List.of(cascade) : byOverlappingDays(cascade)).stream())
+                .flatMap(cascade -> byOverlappingDays(cascade).stream())
                 .sorted(Comparator.comparing((List<Task> group) -> group.stream()
                                 .allMatch(task -> task.unverified().isEmpty()))
                         .thenComparing(group -> group.stream().anyMatch(wasSlow))

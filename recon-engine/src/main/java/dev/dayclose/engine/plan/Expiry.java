@@ -1,7 +1,14 @@
 package dev.dayclose.engine.plan;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.reason.DriftEvidence;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Timing;
+import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
@@ -13,151 +20,179 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** Which segments of one report have lost rows to age, on either side. */
+/** Which segments of one report are certain to have lost rows to age, on either side, and which may have. */
 final class Expiry {
     private final PlanningInput input;
-    private final DetailInfo detail;
     private final ReportLayout layout;
+    private final TableName report;
     private final Map<TableName, Function<LocalDate, Optional<Instant>>> expiries = new LinkedHashMap<>();
+    private final Map<TableName, LocalDate> oldestDays = new HashMap<>();
+    private final Set<TableName> withOlderDaysGone = new HashSet<>();
     private final List<DayMark> newMarks = new ArrayList<>();
-    private final LocalDate oldestDetail;
-    private final LocalDate oldestForThisReport;
-    private final boolean olderDaysAreGone;
 
     Expiry(PlanningInput input, ReportLayout layout) {
         this.input = input;
-        this.detail = input.policy().detail();
         this.layout = layout;
-        // Stray rows, with a time that is zero, in too small a unit or in an expired day, do not show how far back the
-        // detail goes.
-        Set<LocalDate> expired = input.marks().expired();
-        this.oldestDetail = oldestDetailDay(expired::contains);
-        // Another report may have expired a day that still has rows, by a shorter TTL or by days of another zone.
-        this.oldestForThisReport = oldestDetailDay(day -> input.marks()
-                .find(DayMark.Kind.EXPIRED, layout.report().name().toString(), day)
-                .isPresent());
-
-        this.olderDaysAreGone = layout.withoutDetail().stream()
-                        .anyMatch(segment -> segment.day().isBefore(oldestDetail))
-                || input.marks().all().stream()
-                        .anyMatch(mark -> mark.kind() == DayMark.Kind.SEEN && isBeforeDetail(mark.day()));
-
-        Map<LocalDate, Scope> detailStarts = new HashMap<>();
+        this.report = layout.report().name();
         Map<LocalDate, Scope> reportStarts = new HashMap<>();
-        Segment first = layout.segments().stream().findFirst().orElse(null);
-        for (Segment segment : layout.segments()) {
-            if (segment.from() == null || segment.equals(first)) {
-                reportStarts.put(segment.days().first(), layout.report().scope(List.of(segment)));
-            }
-            if (detail.partitionedByDay()) {
-                detailStarts.put(segment.days().first(), detail.scope(segment.detailPartitions()));
-            }
-        }
-        if (!detail.partitionedByDay() && !input.filesByDay().isEmpty()) {
-            detailStarts.put(input.filesByDay().firstKey(), Scope.whole(detail.name()));
-        }
-        expiries.put(detail.name(), expiries(layout.detailTtl(), detailStarts));
-        expiries.put(layout.report().name(), expiries(layout.reportTtl(), reportStarts));
+        layout.segments().stream()
+                .filter(segment -> segment.from() == null || reportStarts.isEmpty())
+                .forEach(segment ->
+                        reportStarts.put(segment.days().first(), layout.report().scope(List.of(segment))));
+        layout.report().sources().forEach(this::learn);
+        expiries.put(report, expiries(report, layout.report().sources().get(0).days(), reportStarts));
     }
 
-    private LocalDate oldestDetailDay(Predicate<LocalDate> isExpired) {
-        return input.filesByDay().keySet().stream()
-                .filter(day -> day.getYear() > 1970 && !isExpired.test(day))
-                .findFirst()
-                .orElse(LocalDate.MAX);
+    private void learn(DetailInfo detail) {
+        TableName name = detail.name();
+        // Stray rows, with a time that is zero, in too small a unit or in an expired day, do not show how far back the
+        // detail goes.
+        oldestDays.put(
+                name,
+                input.days(name).stream()
+                        .filter(day -> day.getYear() > 1970
+                                && input.marks().expired(report, day).isEmpty())
+                        .findFirst()
+                        .orElse(LocalDate.MAX));
+        if (layout.withRows().stream().anyMatch(segment -> isBeforeOldest(name, segment.day()))
+                || input.marks().all().stream()
+                        .anyMatch(mark -> mark.kind() == DayMark.Kind.SEEN
+                                && mark.subject().equals(name)
+                                && isBeforeOldest(name, mark.day()))) {
+            withOlderDaysGone.add(name);
+        }
+        Map<LocalDate, Scope> starts = new HashMap<>();
+        if (detail.partitionedByDay()) {
+            layout.segments().stream()
+                    .map(segment -> Segment.daysOf(detail, List.of(segment)))
+                    .filter(days -> !days.days().isEmpty())
+                    .forEach(
+                            days -> starts.put(days.days().first(), days.slice().scope()));
+        } else if (!input.days(name).isEmpty()) {
+            starts.put(input.days(name).first(), Scope.whole(name));
+        }
+        expiries.put(name, expiries(name, detail.days(), starts));
     }
 
     /** Where the TTL clause is hidden, parts still know when their first row goes. The shortest such life holds for all days. */
-    private Function<LocalDate, Optional<Instant>> expiries(Ttl ttl, Map<LocalDate, Scope> partitionsByFirstDay) {
+    private Function<LocalDate, Optional<Instant>> expiries(
+            TableName table, Days days, Map<LocalDate, Scope> partitionsByFirstDay) {
+        Ttl ttl = Objects.requireNonNull(layout.ttls().get(table));
         if (!ttl.hidden()) {
             return day -> Optional.ofNullable(ttl.expiries().get(day));
         }
         Optional<Duration> life = partitionsByFirstDay.entrySet().stream()
                 .flatMap(start -> input.parts().anywhere(start.getValue()).stream()
                         .filter(part -> part.expires().isAfter(Instant.EPOCH))
-                        .map(part -> Duration.between(detail.days().start(start.getKey()), part.expires())
+                        .map(part -> Duration.between(days.start(start.getKey()), part.expires())
                                 .minusDays(1)))
                 .min(Comparator.naturalOrder());
-        return day -> life.map(detail.days().start(day)::plus);
+        return day -> life.map(days.start(day)::plus);
     }
 
     Optional<Instant> expires(Segment segment) {
-        return expiries.values().stream()
-                .flatMap(expiry -> expiry.apply(segment.days().first()).stream())
-                .min(Comparator.naturalOrder());
+        return expiriesOf(segment).values().stream().min(Comparator.naturalOrder());
     }
 
-    /** Why a segment that holds data is expired. A new reason joins {@link #newMarks()}. */
-    Optional<String> whyExpired(Segment segment) {
-        String report = layout.report().name().toString();
-        return input.marks()
-                .find(DayMark.Kind.EXPIRED, report, segment.day())
-                .map(DayMark::note)
-                .or(() -> {
-                    Optional<String> reason = byTtl(segment).or(() -> byDroppedDetail(segment));
-                    reason.ifPresent(why -> newMarks.add(new DayMark(
-                            DayMark.Kind.EXPIRED,
-                            report,
-                            segment.day(),
-                            why,
-                            input.closing().now())));
-                    return reason;
-                });
+    private Map<TableName, Instant> expiriesOf(Segment segment) {
+        Map<TableName, LocalDate> firstDays = new LinkedHashMap<>();
+        segment.sources()
+                .forEach(source ->
+                        firstDays.put(source.table().name(), source.days().first()));
+        firstDays.put(report, segment.days().first());
+        Map<TableName, Instant> times = new LinkedHashMap<>();
+        firstDays.forEach((table, day) ->
+                Objects.requireNonNull(expiries.get(table)).apply(day).ifPresent(at -> times.put(table, at)));
+        return times;
+    }
+
+    /** Why a segment that holds data has expired, as far as that is clear without reading it. A new reason joins {@link #newMarks()}. */
+    Optional<Reason> whyExpired(Segment segment) {
+        Instant now = input.state().closing().now();
+        boolean empty = segment.sources().stream().noneMatch(input::hasRows);
+        Optional<DayMark> marked = input.marks().expired(report, segment.day());
+        Optional<Reason> reason = expiriesOf(segment).entrySet().stream()
+                .filter(table -> !table.getValue().isAfter(now))
+                .map(table -> Timing.TTL_REACHED.with(table.getKey()))
+                .findFirst()
+                .or(() -> byDroppedDetail(segment, empty))
+                .or(() -> marked.filter(any -> empty).map(DayMark::reason));
+        DayMark.Kind kind = empty ? DayMark.Kind.EMPTIED : DayMark.Kind.EXPIRED;
+        reason.filter(any -> marked.isEmpty() || (empty && marked.get().kind() != kind))
+                .ifPresent(why -> newMarks.add(new DayMark(kind, report, segment.day(), Wording.of(why), now)));
+        return reason;
+    }
+
+    private Optional<Reason> byDroppedDetail(Segment segment, boolean empty) {
+        boolean closed = input.state().lastOpen(List.of(segment)).isEmpty();
+        return segment.sources().stream()
+                .filter(source -> {
+                    TableName table = source.table().name();
+                    return (empty && closed && source.days().stream().allMatch(day -> isBeforeOldest(table, day)))
+                            || source.days().stream()
+                                    .anyMatch(day -> isBeforeOldest(table, day) && wasSeen(table, day));
+                })
+                .findFirst()
+                .map(source -> Timing.OLDER_THAN_DETAIL.with(source.table().name()));
+    }
+
+    /** Present if a TTL with a condition has reached the segment's detail rows. */
+    Optional<Reason> partlyDue(Segment segment) {
+        return segment.sources().stream()
+                .filter(source -> Objects.requireNonNull(layout.ttls().get(source.table().name())).conditional()
+                        .getOrDefault(source.days().first(), Instant.MAX).isBefore(input.state().closing().now()))
+                .findFirst()
+                .map(source -> Timing.TTL_REACHED.with(source.table().name()));
     }
 
     /** Why the detail may lack rows that the report rightly has. */
-    Optional<String> doubt(Segment segment) {
-        return segment.days().stream()
-                .filter(day ->
-                        segment.days().size() > 1 && (isBeforeDetail(day) || (!input.hasDetail(day) && wasSeen(day))))
+    Optional<Reason> doubt(Segment segment) {
+        boolean sharesRows = segment.sources().size() > 1 || segment.days().size() > 1;
+        return segment.sources().stream()
+                .flatMap(source -> {
+                    TableName table = source.table().name();
+                    return source.days().stream()
+                            .filter(day -> sharesRows
+                                    && !input.days(table).isEmpty()
+                                    && (isBeforeOldest(table, day)
+                                            || (!input.days(table).contains(day) && wasSeen(table, day))))
+                            .map(day -> DriftEvidence.DAY_WITHOUT_ROWS.with(day, table));
+                })
                 .findFirst()
-                .map(day -> "Its rows in the report also count " + day
-                        + ", which has no detail rows. If they were dropped, a rebuild"
-                        + " would erase their share. To rebuild it, pass --day " + segment.day() + ".")
-                .or(() -> Optional.of("It is the oldest day of " + detail.name()
-                                + ", and older days are gone, so part of it may be gone too. If it is whole, pass --day "
-                                + segment.day() + ".")
-                        .filter(why -> olderDaysAreGone
-                                && !detail.partitionedByDay()
-                                && segment.days().contains(oldestForThisReport)))
-                .or(() -> Optional.ofNullable(layout.detailTtl().whyUnknown()))
-                .or(() -> Optional.ofNullable(layout.reportTtl().whyUnknown()));
+                .or(() -> layout.ttls().values().stream()
+                        .flatMap(ttl -> Stream.ofNullable(ttl.unknown()))
+                        .findFirst());
+    }
+
+    /** The detail tables in which the segment has the oldest day, now that older ones are gone. */
+    Set<TableName> oldestOf(Segment segment) {
+        return segment.sources().stream()
+                .filter(source -> !source.table().partitionedByDay()
+                        && withOlderDaysGone.contains(source.table().name())
+                        && source.days().contains(oldestDays.get(source.table().name())))
+                .map(source -> source.table().name())
+                .collect(toSet());
     }
 
     List<DayMark> newMarks() {
         return newMarks;
     }
 
-    private Optional<String> byTtl(Segment segment) {
-        return expiries.entrySet().stream()
-                .filter(table -> table.getValue()
-                        .apply(segment.days().first())
-                        .filter(at -> !at.isAfter(input.closing().now()))
-                        .isPresent())
-                .map(table -> "The TTL of " + table.getKey() + " has reached this day.")
-                .findFirst();
+    private boolean isBeforeOldest(TableName detail, LocalDate day) {
+        return !input.days(detail).contains(day) && day.isBefore(oldestDays.get(detail));
     }
 
-    private Optional<String> byDroppedDetail(Segment segment) {
-        boolean dropped = (segment.days().stream().allMatch(this::isBeforeDetail)
-                        && input.closing().isClosed(segment.day()))
-                || segment.days().stream().anyMatch(day -> isBeforeDetail(day) && wasSeen(day));
-        return dropped ? Optional.of("It is older than the oldest day of " + detail.name() + ".") : Optional.empty();
-    }
-
-    private boolean isBeforeDetail(LocalDate day) {
-        return !input.hasDetail(day) && day.isBefore(oldestDetail);
-    }
-
-    private boolean wasSeen(LocalDate day) {
-        return input.marks().find(DayMark.Kind.SEEN, "", day).isPresent();
+    private boolean wasSeen(TableName detail, LocalDate day) {
+        return input.marks().find(DayMark.Kind.SEEN, detail, day).isPresent();
     }
 }

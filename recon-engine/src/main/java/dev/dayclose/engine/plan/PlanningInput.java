@@ -2,67 +2,83 @@ package dev.dayclose.engine.plan;
 
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.close.ClosedDays;
-import dev.dayclose.engine.decide.Finding;
+import dev.dayclose.engine.close.TableState;
+import dev.dayclose.engine.decide.Assessment;
 import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Drift;
+import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.state.DayMarks;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.task.PlannedSegment;
 import java.time.LocalDate;
+import java.util.Collections;
 import java.util.List;
-import java.util.NavigableMap;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.stream.Stream;
 
 /**
- * What is known about a detail table when a run starts.
+ * What is known when a run starts.
  *
- * @param parts of the detail table and all its reports
- * @param filesByDay the days that have detail rows, each with a digest of its parts
+ * @param parts of the detail tables and all their reports
+ * @param days those that have rows, for each detail table
  */
 record PlanningInput(
-        OutcomePolicy policy, List<Swap> unverified, PartsSnapshot parts, NavigableMap<LocalDate, String> filesByDay) {
-    ClosedDays closing() {
-        return policy.state().closing();
+        OutcomePolicy policy,
+        List<RepairRecord> unverified,
+        PartsSnapshot parts,
+        String replica,
+        Map<TableName, NavigableSet<LocalDate>> days) {
+    TableState state() {
+        return policy.state();
     }
 
     DayMarks marks() {
         return policy.state().marks();
     }
 
-    boolean hasDetail(LocalDate day) {
-        return filesByDay.containsKey(day);
+    NavigableSet<LocalDate> days(TableName detail) {
+        return days.getOrDefault(detail, Collections.emptyNavigableSet());
+    }
+
+    boolean hasRows(DetailDays source) {
+        return !Collections.disjoint(days(source.table().name()), source.days());
     }
 
     boolean isChosen(LocalDate day) {
-        return policy.options().selection().includes(day, closing().today());
+        return policy.options().selection().includes(day, state().closing().today());
     }
 
     boolean isNamed(LocalDate day) {
-        return policy.options().selection().names(day, closing().today());
+        return policy.options().selection().names(day, state().closing().today());
     }
 
     /** The oldest day that may be rebuilt without being named. */
     LocalDate oldestRecent() {
-        LocalDate newest = filesByDay.descendingKeySet().stream()
-                .filter(closing()::isClosed)
+        ClosedDays closing = state().closing();
+        LocalDate newest = days(state().table()).descendingSet().stream()
+                .filter(closing::isClosed)
                 .findFirst()
-                .orElse(closing().today());
+                .orElse(closing.today());
         return newest.minusDays(policy.options().rebuildWithin().toDays());
     }
 
-    /** The same finding for each of these days that was asked for. */
-    List<DayResult> results(TableName report, Stream<LocalDate> days, Finding finding) {
-        return days.filter(this::isChosen)
+    /** The same assessment for each of these days that was asked for. */
+    List<DayResult> results(TableName report, DetailInfo detail, Stream<LocalDate> among, Assessment known) {
+        return among.filter(this::isChosen)
                 .flatMap(
                         day -> policy
                                 .results(
                                         report,
-                                        PlannedSegment.ofDay(day, closing().days()),
-                                        finding,
+                                        List.of(),
+                                        PlannedSegment.ofDay(day, detail),
+                                        known,
                                         null,
-                                        Drift.NONE)
+                                        Drift.NONE,
+                                        null)
                                 .stream())
                 .toList();
     }

@@ -1,28 +1,28 @@
 package dev.dayclose.engine.port;
 
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.PartsSnapshot;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.segment.DetailDays;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Set;
+import java.util.NavigableSet;
+import java.util.Optional;
 
-/** Reads the detail table by day. */
+/** Reads a detail table by day. */
 public interface DetailReader {
     /**
-     * The days that have rows, each with a digest of the parts that hold them. Where each day is one partition, the
-     * snapshot alone tells the days; otherwise the given replica is asked.
+     * The days that have rows. Where each day is one partition, the snapshot alone tells them; otherwise the given replica is asked.
      *
      * @param parts a recent snapshot of the whole detail table
      */
-    NavigableMap<LocalDate, String> filesByDay(String replica, PartsSnapshot parts);
-
-    /** A checksum of each day's rows under FINAL. A day without rows is left out. */
-    Map<LocalDate, String> checksums(String replica, Set<LocalDate> days);
-
-    /** Whether the table keeps the copies of a row, as a plain MergeTree does. */
-    boolean keepsCopies();
+    NavigableSet<LocalDate> days(TableName table, String replica, PartsSnapshot parts);
 
     /** The last insert into each day after the given time, as far as the server shows it. */
-    Map<LocalDate, Instant> writesSince(Instant since);
+    Map<LocalDate, Instant> writesSince(TableName table, Instant since);
+
+    /** Present if the days have rows that may be copies of each other, although nothing says whether they count once. The answer is kept for as long as the version's parts are the same. */
+    Optional<Reason> undeclaredCopies(DetailDays days, String replica, Version version);
 }

@@ -1,8 +1,8 @@
 package dev.dayclose.engine.port;
 
-import dev.dayclose.engine.parts.ExpectedParts;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.reason.BlockedException;
 import java.util.List;
 import java.util.Set;
 
@@ -16,14 +16,11 @@ public interface ReplicaSet {
     /** Fails quickly if no server answers. */
     void ping();
 
-    /** Throws {@link HeldException} unless every replica answers. */
+    /** Throws {@link BlockedException} unless every replica answers. */
     PartsSnapshot parts(List<Scope> scopes);
 
     /** The parts of those replicas that answer. */
     PartsSnapshot availableParts(List<Scope> scopes);
-
-    /** Whether statements still reach the replica, and it still has these parts. */
-    boolean stillHas(String replica, List<ExpectedParts> parts);
 
     /** The ids of the statements that are writing the detail table or a report, on any replica. */
     Set<String> writesInFlight();

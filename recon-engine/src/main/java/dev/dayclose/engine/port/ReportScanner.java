@@ -1,70 +1,77 @@
 package dev.dayclose.engine.port;
 
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.ExpectedParts;
+import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.ScanStoppedException;
 import dev.dayclose.engine.segment.Segment;
-import java.math.BigDecimal;
-import java.time.Instant;
+import dev.dayclose.engine.state.RepairRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * Computes and compares the rows of a report, on the replica that is named. A method throws {@link HeldException} if
- * the rows themselves rule a repair out, and {@link ScanStoppedException} if it took too long or was killed.
+ * Computes and compares the rows of a report, on the replica that is named. A method throws {@link ScanStoppedException} if it took
+ * too long or was killed.
  */
 public interface ReportScanner {
-    /** One side of a comparison. */
-    sealed interface Rows {
-        /** The view's result over the segments' days, of which the detail has about this many rows; 0 if unknown. */
-        record Truth(long detailRows) implements Rows {}
+    /** What the report is compared with. */
+    sealed interface Wanted {
+        /** The views' result over the segments' days, of which the detail has about this many rows; 0 if unknown. */
+        record Truth(long detailRows) implements Wanted {}
 
-        /** The same, computed from the whole detail table with no shortcut. */
-        record TruthByPlainFinal() implements Rows {}
+        /** The views' result over all stored detail rows, copies and old versions included. */
+        record WithCopies() implements Wanted {}
 
-        /**
-         * The report, or a table like it. The numbers only tune the comparison.
-         *
-         * @param merged whether each key is expected to have one row
-         */
-        record Stored(TableName table, long rows, boolean merged) implements Rows {
-            public static Stored in(TableName table) {
-                return new Stored(table, 0, false);
-            }
-        }
+        /** The rows from before a repair. Keys that the repair did not change are left out of the comparison. */
+        record Backup(RepairRecord.Backup backup) implements Wanted {}
     }
 
-    /** A comparison for each of the segments. */
-    Map<Segment, Comparison> compare(TableName report, String replica, List<Segment> segments, Rows found, Rows truth);
+    /** The keys whose wanted rows are staged. */
+    enum Keys {
+        DRIFTED,
+        /** Also those that compare as equal, since columns that are not compared may differ. */
+        ALL
+    }
 
-    /** One side of a comparison, for the report or a table like it. It reads no detail row. */
-    Comparison.Side measure(TableName report, String replica, Segment segment, TableName table);
+    /** @param ignored columns to leave out of the comparison */
+    record Request(TableName report, String replica, List<Segment> segments, Wanted wanted, Set<String> ignored) {}
 
-    /** For each segment, a digest of the report's parts that hold its rows. While that stays the same, so do the rows. */
-    Map<Segment, String> files(TableName report, String replica, List<Segment> segments);
+    /**
+     * The result of one scan, and where it has left the wanted rows of some keys.
+     *
+     * @param passes tell this scan's rows in the table from those of other scans
+     * @param unstagedDigests each segment's digest of the report's other keys
+     */
+    record Staged(
+            Request request,
+            Keys keys,
+            TableName table,
+            List<Integer> passes,
+            Map<Segment, Comparison> comparisons,
+            Map<Segment, Long> unstagedDigests) {}
 
-    /** Each segment's total of the report's {@link ReportInfo#rowCount()}. */
-    Map<Segment, BigDecimal> rowCounts(TableName report, String replica, List<Segment> segments);
+    /** Writes nothing. */
+    Map<Segment, Comparison> compare(Request request);
 
-    /** The partitions in which a table like the report has rows of the segment. */
-    Set<String> partitions(TableName report, String replica, Segment segment, TableName table);
+    /** Compares, and stages the wanted rows in the same scan. */
+    Staged stage(Request request, Keys keys, TableName into);
 
-    void insertTruth(TableName report, String replica, List<Segment> segments, Rows.Truth truth, TableName into);
+    /** A new, empty table for {@link #stage} that exists on this replica. */
+    TableName createStaging(TableName report, String replica);
 
-    /** Throws {@link AttemptAbortedException} unless the replica has the expected parts. */
-    void copy(
-            TableName report,
-            String replica,
-            Segment segment,
-            TableName from,
-            TableName into,
-            List<ExpectedParts> expected);
+    /**
+     * Reads no detail row.
+     *
+     * @param table the report, or a table like it
+     * @return the table's side, if its staged keys now equal what was staged and all its other keys are as the scan found them
+     */
+    Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table);
 
-    /** Throws {@link HeldException} if a table or view behind the report was altered since it was laid out, or is filtered on this replica. */
+    /** How many keys differ between the truth as it is computed and the truth by FINAL over the whole detail table. */
+    long shortcutErrors(TableName report, String replica, Segment segment);
+
+    /** Throws {@link BlockedException} if a table or view behind the report was altered since it was laid out, or is filtered on this replica. */
     void requireSameDefinition(TableName report, String replica);
-
-    /** An insert straight into the report that the server's log shows in this span, as "User U inserted at T". */
-    Optional<String> loggedInsert(TableName report, Instant endedAfter, Instant beganBefore);
 }

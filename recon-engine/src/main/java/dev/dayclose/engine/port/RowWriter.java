@@ -1,52 +1,86 @@
 package dev.dayclose.engine.port;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.segment.Segment;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes some rows of a report and leaves the rest of their partitions alone. Tables are the report's own kind, and no
- * method fires a view.
+ * Changes some rows of a report where they lie. An edit names one stored row by its place or by its old values, so it misses a row
+ * that has merged with a later one. Each edit is safe whichever others are applied, unless it says otherwise here. No method fires a view.
  */
 public interface RowWriter {
+    /** What a mutation does to the rows that it names. */
+    enum Action {
+        /** Moves sums towards their truth, and gives other columns their truth. */
+        SET,
+        /** Empties the states that {@link #SET} has put whole into another row of the key. It is safe only where that row was reached. */
+        CLEAR,
+        REMOVE
+    }
+
+    /** One mutation. */
+    record Step(Action action, int number) {}
+
     /**
-     * Some keys of a segment.
+     * The edits of one repair, ready on this replica.
      *
-     * @param hashes null for all its keys
-     * @param partitions where the table that they were found in has rows of them
+     * @param id names them in the text of their mutations; it starts with the run's id
+     * @param neededEverywhere what every replica must have fetched before the first step
+     * @param backup the edited keys as they were
+     *
+     * @param additions a table with the rows to add, or null
+     * @param addsBeforeRemoving whether a row that is removed may be the only one of its key until the additions are in
      */
-    record Keys(Segment segment, @Nullable List<Long> hashes, Set<String> partitions) {}
+    record Edits(
+            String id,
+            TableName report,
+            String replica,
+            List<Scope> neededEverywhere,
+            TableName backup,
+            List<Step> steps,
+            @Nullable TableName additions,
+            boolean addsBeforeRemoving,
+            Set<String> partitions) {}
 
-    /** The keys in which two tables differ. If they are too many to list, it gives all keys of the segment. */
-    Keys differingKeys(TableName report, String replica, Segment segment, TableName found, TableName wanted);
+    /** What the replicas say about a mutation. */
+    sealed interface Progress {
+        /** On every replica. {@code missed} are the parts that had merged before it came, so that edits which name a row by its place missed it. */
+        record Done(Set<String> missed) implements Progress {}
 
-    /** A new, empty table for {@link #addPartition}. Its parts are unlike any earlier ones, so no table takes them for a repeat. */
-    TableName createSource(TableName report, String replica);
+        /** {@code working} is whether the table is being mutated or merged at this moment. */
+        record Pending(long partsToDo, boolean working) implements Progress {}
 
-    void copy(TableName report, String replica, Keys keys, TableName from, TableName into);
+        record Failed(String error) implements Progress {}
 
-    /** Inserts the rows that, added to the found ones, give the wanted ones. Throws {@link HeldException} if they do not. */
-    void insertCorrections(
-            TableName report, String replica, Keys keys, TableName found, TableName wanted, TableName into);
-
-    /** Adds the source's rows in this partition to the report: all at once, and only once however often it is called. */
-    WriteResult addPartition(TableName report, String replica, String partition, StagedTable source);
+        /** No replica lists it. */
+        record Absent() implements Progress {}
+    }
 
     /**
-     * Deletes the keys' rows from a partition of the report, unless they differ from those in the backup or the source is
-     * gone. Applied means that the server has accepted it: it will reach every row that is there now, and no later one.
+     * Backs up the report's rows of the staged keys, and works out the edits that bring them to the staged values.
+     *
+     * @param onlyAdding whether to leave out the keys from which something would be taken away
      */
-    WriteResult delete(
-            TableName report, String replica, String partition, List<Keys> keys, TableName backup, TableName source);
+    Edits prepare(ReportScanner.Staged staged, Segment segment, boolean onlyAdding);
 
-    /** Whether some replica is still carrying out a {@link #delete} for this source. */
-    boolean isDeleting(TableName report, TableName source);
+    /** Starts a mutation without waiting for it. {@code missed} are the parts that earlier steps have missed. */
+    WriteResult start(Edits edits, Step step, Set<String> missed);
 
-    /** The partitions in which, on any replica, a negative correction of these segments has not merged with the row that it corrects. */
-    Set<String> partitionsWithWrappedValues(TableName report, List<Segment> segments);
+    Progress progress(Edits edits, Step step);
 
-    /** Merges the partition into one part on every replica. */
-    WriteResult merge(TableName report, String partition);
+    /** Adds the rows of one partition of {@link Edits#additions()}: all at once, and only once however often it is called. */
+    WriteResult add(Edits edits, String partition);
+
+    /** Kills the unfinished mutations that have this id, and drops its edits, so that one that arrives later changes nothing. */
+    void cancel(TableName report, String id);
+
+    /** Whether some replica still has an unfinished mutation with this id, or is writing a part for one that was killed. */
+    boolean isMutating(TableName report, String id);
+
+    /** For each report, the ids of the edits and unfinished mutations that any run has left. */
+    Map<TableName, Set<String>> leftovers();
 }

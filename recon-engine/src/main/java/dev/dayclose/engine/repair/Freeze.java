@@ -1,84 +1,83 @@
 package dev.dayclose.engine.repair;
 
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
 import dev.dayclose.engine.parts.Scope;
-import dev.dayclose.engine.port.ReplicaSet;
+import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.StoredState;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Refusal;
 import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.DayMarks;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.state.RepairRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps days from being changed. Once {@link #freeze} has returned, no swap changes them  until they are released.
+ * Keeps days from being changed. Once {@link #freeze} has returned, no repair changes them until they are released.
  *
- * @param whyNotAllReplicas why some replicas are out of reach, or null
+ * @param outOfReach why some replicas cannot be asked, or null
  */
 public record Freeze(
-        StoredState stored,
-        ReplicaSet replicas,
-        Clock clock,
+        Ports ports,
+        TableName detail,
         Duration timeout,
-        @Nullable String whyNotAllReplicas) {
+        @Nullable Reason outOfReach) {
     /**
-     * Marks the days, and then waits for swaps that were recorded before the mark could stop them.
+     * Marks the days, and then waits for repairs that were recorded before the mark could stop them.
      *
-     * @throws HeldException if such a swap may still change one of the days; they are marked all the same
+     * @throws BlockedException if such a repair may still change one of the days; they are marked all the same
      */
-    public void freeze(TableName detail, List<LocalDate> days, String reason) {
-        Instant now = clock.now();
+    public void freeze(List<LocalDate> days, String reason) {
+        StoredState stored = ports.stored();
+        Instant now = ports.clock().now();
         stored.mark(
                 stored.marks(),
                 days.stream()
-                        .map(day -> new DayMark(DayMark.Kind.FROZEN, "", day, reason, now))
+                        .map(day -> new DayMark(DayMark.Kind.FROZEN, detail, day, reason, now))
                         .toList());
-        List<Swap> underWay = RetryPolicy.within(timeout)
+        List<RepairRecord> underWay = RetryPolicy.within(timeout)
                 .poll(
-                        clock,
-                        () -> stored.unverifiedSwaps().stream()
-                                .filter(swap -> swap.pieces().values().stream()
-                                        .anyMatch(note -> !Collections.disjoint(days, note.days())))
+                        ports.clock(),
+                        () -> stored.unverifiedRepairs().stream()
+                                .filter(repair -> repair.touches(days))
                                 .toList(),
                         List::isEmpty);
         if (!underWay.isEmpty()) {
-            throw unconfirmed(
-                    "A swap of " + underWay.get(0).report() + " for "
-                            + underWay.get(0).repairedDays() + " began earlier and is not verified,"
-                            + " so it may still change them. Wait for its run to end, or if that run is dead, release the days and let `dayclose run` finish the swap.");
+            throw unconfirmed(Refusal.REPAIR_UNDER_WAY.with(
+                    underWay.get(0).report(), underWay.get(0).repairedDays()));
         }
-        if (whyNotAllReplicas != null) {
-            throw unconfirmed(whyNotAllReplicas);
+        if (outOfReach != null) {
+            throw unconfirmed(outOfReach);
         }
         try {
-            // A replica that is down may be the only one that has the record of a swap.
-            replicas.parts(List.of(new Scope(detail, List.of(""))));
-        } catch (HeldException e) {
+            // A replica that is down may be the only one that has the record of a repair.
+            ports.replicas().parts(List.of(Scope.of(detail, "")));
+        } catch (BlockedException e) {
             throw unconfirmed(e.reason());
         }
     }
 
-    /** Lifts the marks of one kind, and returns how many days had one. */
-    public long release(DayMark.Kind kind, Collection<LocalDate> days) {
-        DayMarks marks = stored.marks();
+    /** Lifts the marks of these kinds, and returns how many days had one. A freeze of another detail table stays. */
+    public long release(Set<DayMark.Kind> kinds, Collection<LocalDate> days) {
+        DayMarks marks = ports.stored().marks();
         List<DayMark> lifted = marks.all().stream()
-                .filter(mark -> mark.kind() == kind && days.contains(mark.day()))
-                .map(mark -> mark.lifted(clock.now()))
+                .filter(mark -> kinds.contains(mark.kind())
+                        && days.contains(mark.day())
+                        && (mark.kind().isAboutAReport() || mark.subject().equals(detail)))
+                .map(mark -> mark.lifted(ports.clock().now()))
                 .toList();
-        stored.mark(marks, lifted);
+        ports.stored().mark(marks, lifted);
         return lifted.stream().map(DayMark::day).distinct().count();
     }
 
-    private static HeldException unconfirmed(String why) {
-        return new HeldException(
-                "The days are marked as frozen, but the freeze is not confirmed. " + why + " Then run freeze again.");
+    public static BlockedException unconfirmed(Reason why) {
+        return new BlockedException(Refusal.FREEZE_UNCONFIRMED, why);
     }
 }

@@ -1,168 +1,263 @@
 package dev.dayclose.engine.repair;
 
-import dev.dayclose.core.time.Clock;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.compare.ChangeDetector;
+import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
 import dev.dayclose.engine.compare.Watch;
+import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ReportScanner;
-import dev.dayclose.engine.port.RunHistory;
-import dev.dayclose.engine.port.StagedTable;
-import dev.dayclose.engine.result.Comparison;
-import dev.dayclose.engine.result.HeldException;
-import dev.dayclose.engine.result.RepairMethod;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Refusal;
+import dev.dayclose.engine.result.AttemptAbortedException;
+import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.engine.segment.Slice;
+import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.DayMarks;
-import dev.dayclose.engine.state.Swap;
-import java.time.Instant;
+import dev.dayclose.engine.state.RepairRecord;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The undo of the swaps that one run verified together. The first of them has the original rows.
- *
- * @param segments those that the swaps changed in place; none if the first replaced partitions
+ * The undo of the repairs that one run verified together. If the first replaced partitions, its backup has all the original rows.
+ * Otherwise each backup has the keys that its repair changed, and they are put back in reverse order.
  */
-record Restore(
-        List<Swap> swaps,
-        List<Segment> segments,
-        Watch watch,
-        StagedTable backup,
-        Undo.Gap gap,
-        Changes changes,
-        RunHistory history,
-        Clock clock)
-        implements Repair {
+final class Restore {
+    private static final int ATTEMPTS = 5;
 
-    Swap first() {
-        return swaps.get(0);
+    private final List<RepairRecord> repairs;
+    private final Ports ports;
+    private final Gate gate;
+    private final Map<Segment, Slice> segments = new LinkedHashMap<>();
+    private final Slice partitions;
+
+    Restore(List<RepairRecord> repairs, Undo.Layouts layouts, Ports ports, Gate gate) {
+        this.repairs = repairs;
+        this.ports = ports;
+        this.gate = gate;
+        TableName report = first().report();
+        this.partitions = new Slice.Partitions(new Scope(report, first().partitions()));
+        if (!first().replacesPartitions()) {
+            ReportLayout layout = layouts.of(
+                    report,
+                    Set.copyOf(days()),
+                    ports.replicas().parts(List.of(Scope.whole(report))).partitions(report));
+            Set<String> ids = repairs.stream()
+                    .flatMap(repair -> repair.segments().entrySet().stream())
+                    .filter(note -> note.getValue().repaired() != null)
+                    .map(Map.Entry::getKey)
+                    .collect(toSet());
+            layout.segments().stream()
+                    .filter(segment -> ids.contains(segment.id()))
+                    .forEach(segment -> segments.put(segment, layout.report().slice(segment)));
+            if (segments.size() != ids.size()) {
+                throw new BlockedException(Refusal.DAYS_CUT_DIFFERENTLY, report);
+            }
+        }
+    }
+
+    List<RepairRecord> repairs() {
+        return repairs;
+    }
+
+    RepairRecord first() {
+        return repairs.get(0);
     }
 
     List<LocalDate> days() {
-        return swaps.stream()
-                .flatMap(swap -> swap.repairedDays().stream())
+        return repairs.stream()
+                .flatMap(repair -> repair.repairedDays().stream())
                 .distinct()
                 .toList();
     }
 
-    private Swap.Backup kept() {
-        return Objects.requireNonNull(first().backup());
+    String listedDays() {
+        return days().stream().map(LocalDate::toString).collect(joining(", "));
     }
 
-    @Override
-    public String replica() {
-        Scope rows =
-                first().inPlace() == null ? new Scope(backup.name(), first().partitions()) : Scope.whole(backup.name());
-        return Stream.concat(Stream.of(changes.replicas().answering()), changes.replicas().names().stream())
-                .filter(replica -> kept().parts().sameFiles(backup.parts().fingerprint(replica, rows)))
+    /** Throws {@link BlockedException} if the undo would erase rows or change a frozen day, or if a backup is gone. */
+    Observation check() {
+        if (isFrozen(ports.stored().marks())) {
+            throw new BlockedException(Refusal.UNDO_OF_FROZEN, listedDays(), first().report());
+        }
+        RepairRecord.Verification verified = Objects.requireNonNull(first().verification());
+        Map<Slice, Version> report = new LinkedHashMap<>();
+        segments.forEach((segment, slice) -> report.put(
+                slice,
+                Version.UNKNOWN.withRows(String.valueOf(verified.digests().get(segment.id())), null)));
+        if (first().replacesPartitions()) {
+            report.put(partitions, verified.report());
+        }
+        repairs.forEach(this::replicaWithBackup);
+        Observation seen = observe(report, replicaWithBackup(first()));
+        boolean unwritten = report.entrySet().stream().allMatch(slice -> {
+            ChangeDetector.Change change =
+                    gate.detector().between(slice.getKey(), slice.getValue(), seen.version(slice.getKey()));
+            return change.sameRows() || !change.written();
+        });
+        if (!verified.backupIsComplete() || !unwritten) {
+            throw new BlockedException(
+                    Refusal.WRITTEN_SINCE_BACKUP,
+                    first().report(),
+                    backup(first()).table());
+        }
+        return seen;
+    }
+
+    /** Returns once every replica has the old rows, and the detail has not changed. */
+    void run(RepairJournal journal) {
+        Observation start = check();
+        if (first().replacesPartitions()) {
+            replace(start, journal);
+        } else {
+            for (int i = repairs.size() - 1; i >= 0; i--) {
+                RepairRecord repair = repairs.get(i);
+                segments.keySet().stream()
+                        .filter(segment -> repair.note(segment).isPresent())
+                        .forEach(segment -> update(repair, segment, start, journal));
+            }
+        }
+        gate.passDetail(start);
+    }
+
+    private void replace(Observation seen, RepairJournal journal) {
+        TableName source = backup(first()).table();
+        Replacement change = new Replacement(
+                ports.history().newId(),
+                first().report(),
+                first().partitions(),
+                seen.replica(),
+                source,
+                ports.replicas().parts(List.of(Scope.whole(source))),
+                true,
+                ports,
+                gate);
+        new RepairProtocol(ports, gate).apply(change, seen, intent(first(), change), journal, this::isFrozen);
+        Scope scope = partitions.scope();
+        boolean hasTheParts = Fingerprint.of(gate.caughtUp(List.of(scope)).parts(seen.replica(), scope))
+                .content()
+                .equals(backup(first()).parts().content());
+        // The report may merge the parts at once, and then only the server's reply tells.
+        if (!hasTheParts && !journal.allComplete()) {
+            throw new AttemptAbortedException("the report's parts are not those of the backup");
+        }
+    }
+
+    private void update(RepairRecord repair, Segment segment, Observation start, RepairJournal journal) {
+        String replica = replicaWithBackup(repair);
+        Slice slice = Objects.requireNonNull(segments.get(segment));
+        TableName staging = ports.scanner().createStaging(repair.report(), replica);
+        try {
+            for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+                // The first look is the check's own, so that no row can arrive between the check and the change.
+                Observation now = journal.hasOwnChange() || !replica.equals(start.replica())
+                        ? observe(Map.of(slice, Version.UNKNOWN.withRows("", null)), replica)
+                        : start;
+                Observation seen = new Observation(
+                        start.began(),
+                        replica,
+                        new Watch(start.watch().detail(), Map.of(), Map.of(slice, now.version(slice))),
+                        now.parts());
+                ReportScanner.Staged staged = ports.scanner()
+                        .stage(
+                                new ReportScanner.Request(
+                                        repair.report(),
+                                        replica,
+                                        List.of(segment),
+                                        new ReportScanner.Wanted.Backup(backup(repair)),
+                                        Set.of()),
+                                ReportScanner.Keys.ALL,
+                                staging);
+                Update change = Update.prepare(ports, gate, staged, segment, false);
+                new RepairProtocol(ports, gate).apply(change, seen, intent(repair, change), journal, this::isFrozen);
+                ports.scratch().discard(change.edits().backup());
+                if (journal.completed(segment).isPresent()
+                        && ports.scanner()
+                                .confirm(staged, segment, repair.report())
+                                .isPresent()) {
+                    return;
+                }
+            }
+            throw new AttemptAbortedException("the report's rows kept merging");
+        } finally {
+            ports.scratch().discard(staging);
+        }
+    }
+
+    private Observation observe(Map<Slice, Version> report, String replica) {
+        Map<Slice, Version> detail = new LinkedHashMap<>();
+        repairs.forEach(repair -> repair.segments().values().forEach(note -> detail.putAll(note.detail())));
+        Observation seen = gate.observe(new Watch(detail, Map.of(), report), replica);
+        Watch withChecksums = new Watch(
+                seen.watch().detail(),
+                Map.of(),
+                gate.detector().read(report, seen.parts(), replica, ChangeDetector.Effort.CHECKSUM));
+        return new Observation(seen.began(), replica, withChecksums, seen.parts());
+    }
+
+    private String replicaWithBackup(RepairRecord repair) {
+        RepairRecord.Backup backup = backup(repair);
+        Scope table = Scope.whole(backup.table());
+        PartsSnapshot parts = ports.replicas().parts(List.of(table));
+        boolean exists = ports.scratch().exists(backup.table());
+        return Stream.concat(Stream.of(ports.replicas().answering()), ports.replicas().names().stream())
+                .filter(replica -> exists
+                        && backup.parts()
+                                .content()
+                                .equals(Fingerprint.of(parts.parts(replica, table))
+                                        .content()))
                 .findFirst()
-                .orElseThrow(() -> new HeldException(
-                        "No replica has the replaced parts of " + first().report() + " any more; they were kept until "
-                                + Instant.ofEpochMilli(kept().keptUntil()).truncatedTo(ChronoUnit.SECONDS)
-                                + " (--keep-undo). Nothing was changed."));
+                .orElseThrow(() -> new BlockedException(
+                        Refusal.BACKUP_GONE, repair.report(), backup.keptUntil().truncatedTo(ChronoUnit.SECONDS)));
     }
 
-    @Override
-    public List<Segment> segmentsToFinish() {
-        return segments;
+    private static RepairRecord.Backup backup(RepairRecord repair) {
+        return Objects.requireNonNull(repair.backup());
     }
 
-    @Override
-    public Optional<Change> stage(Observation before) {
-        RepairMethod method = check(before);
-        return Optional.of(
-                method == RepairMethod.REPLACE_PARTITION
-                        ? changes.replacing(watch, before.replica(), backup)
-                        : changes.inPlace(
-                                method,
-                                first().report(),
-                                before.replica(),
-                                segments.stream()
-                                        .map(segment -> new Changes.Wanted(
-                                                segment, backup, verifiedDigest(segment), needsEveryKey(segment)))
-                                        .toList()));
-    }
-
-    /** The method that puts the rows back. Throws {@link HeldException} if that would erase rows, or needs a gap that is not allowed. */
-    RepairMethod check(Observation before) {
-        Swap.Verification verified = Objects.requireNonNull(first().verification());
-        if (first().inPlace() == null) {
-            requireNotWritten(verified.backupIsComplete()
-                    && verified.report().noWrites(before.parts().fingerprint(watch.report())));
-            return RepairMethod.REPLACE_PARTITION;
-        }
-        requireNotWritten(verified.backupIsComplete() && days().equals(first().repairedDays()));
-        boolean correctable = true;
-        for (Segment segment : segments) {
-            Comparison comparison = Objects.requireNonNull(changes.scanner()
-                    .compare(
-                            first().report(),
-                            before.replica(),
-                            List.of(segment),
-                            ReportScanner.Rows.Stored.in(first().report()),
-                            ReportScanner.Rows.Stored.in(backup.name()))
-                    .get(segment));
-            requireNotWritten(comparison.report().digest() == verifiedDigest(segment));
-            correctable &= comparison.uncorrectable().isEmpty() && !needsEveryKey(segment);
-        }
-        if (!correctable && gap == Undo.Gap.FORBIDDEN) {
-            throw new HeldException(
-                    "Correction rows cannot put back the old rows of " + first().report() + ". Nothing was changed."
-                            + " To delete and refill them, pass --allow-gap: readers then miss them for a moment.");
-        }
-        return correctable ? RepairMethod.CORRECTION_ROWS : RepairMethod.DELETE_AND_REFILL;
-    }
-
-    /** A refill also rewrites columns that are not compared, so a comparison cannot tell which keys it changed. */
-    private boolean needsEveryKey(Segment segment) {
-        return swaps.stream()
-                .anyMatch(swap -> swap.method() != RepairMethod.CORRECTION_ROWS
-                        && swap.note(segment).isPresent());
-    }
-
-    private long verifiedDigest(Segment segment) {
-        return Objects.requireNonNull(first().verification()).digests().getOrDefault(segment.id(), 0L);
-    }
-
-    private void requireNotWritten(boolean unwritten) {
-        if (!unwritten) {
-            throw new HeldException(first().report() + " has been written since " + kept().table()
-                    + " was kept, and an undo would erase those rows."
-                    + " Nothing was changed. The replaced rows can be read in that table.");
-        }
-    }
-
-    @Override
-    public Swap intent(Observation before, PartsSnapshot current, Change change) {
-        Swap first = first();
-        return new Swap(
-                history.newId(),
-                first.report(),
+    private RepairRecord intent(RepairRecord undone, Change change) {
+        return new RepairRecord(
+                change.id(),
+                undone.report(),
+                change.method(),
                 change.partitions(),
-                first.detailPartitions(),
-                first.view(),
-                clock.now().toEpochMilli(),
-                first.pieces(),
+                undone.view(),
+                ports.clock().now(),
+                undone.segments(),
+                change.additions(),
                 null,
-                Swap.Stage.INTENDED,
-                null,
-                change.inPlace());
+                RepairRecord.Stage.INTENDED,
+                null);
     }
 
     /**
-     * The undo of one report freezes the day, which must not stop the undo of the next. After several swaps, the first
-     * one's backup can differ even in days that all of them carried over.
+     * The undo of one report freezes the day, which must not stop the undo of the next. After several replacements, the first one's
+     * backup can differ even in days that all of them carried over.
      */
-    @Override
-    public boolean isForbiddenBy(DayMarks marks) {
-        return swaps.stream()
-                .flatMap(swap -> swap.pieces().values().stream())
-                .filter(note -> note.mended() != null || swaps.size() > 1)
-                .flatMap(note -> note.days().stream())
-                .anyMatch(day -> marks.isFrozenByOperator(List.of(day)));
+    private boolean isFrozen(DayMarks marks) {
+        return repairs.stream()
+                .flatMap(repair -> repair.segments().values().stream())
+                .filter(note -> note.repaired() != null || repairs.size() > 1)
+                .anyMatch(note -> note.detail().keySet().stream()
+                        .anyMatch(slice -> note.days().stream()
+                                .anyMatch(day -> marks.find(
+                                                DayMark.Kind.FROZEN,
+                                                slice.scope().table(),
+                                                day)
+                                        .isPresent())));
     }
 }

@@ -1,24 +1,27 @@
 package dev.dayclose.engine.result;
 
-import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Wording;
 import java.io.Serializable;
-import java.time.LocalDate;
 import java.util.Locale;
 
 /**
- * Why one day of one report drifted.
+ * Why one day of one report drifted, as it is shown.
  *
  * @param span the event time that the drifted keys lie in: whole hours if the report's key has a time of day, else days
- * @param sentence the cause and its evidence, for people
  */
-public record Cause(TableName report, LocalDate day, Span span, Kind kind, String sentence) implements Serializable {
+public record Cause(Kind kind, Span span, Reason evidence) implements Serializable {
     /** The labels are stored and printed, so they never change. */
     public enum Kind {
         REPLAY,
         BATCH_IN_DOUBT,
         NEW_VERSIONS,
+        /** Copies or new versions that no recorded restart accounts for. */
+        COPIES,
         MISSED_ROWS,
+        /** The detail table has lost rows. */
         DELETION,
+        VIEW_CHANGE,
         OTHER_WRITER,
         UNKNOWN;
 
@@ -29,5 +32,9 @@ public record Cause(TableName report, LocalDate day, Span span, Kind kind, Strin
         public static Kind labelled(String label) {
             return valueOf(label.toUpperCase(Locale.ROOT).replace('-', '_'));
         }
+    }
+
+    public String sentence() {
+        return Wording.of(evidence);
     }
 }

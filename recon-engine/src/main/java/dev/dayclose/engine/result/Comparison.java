@@ -1,21 +1,30 @@
 package dev.dayclose.engine.result;
 
+import dev.dayclose.engine.reason.Reason;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Some rows of a report beside their truth. It is stored, so its fields are part of a format.
+ * Some rows of a report beside their truth.
  *
- * @param foreignRows the report's rows with a value in a column that the view does not fill
- * @param uncorrectable the columns that further rows cannot bring to their truth
+ * @param columns the columns that were compared
+ * @param ignored the columns that were left out, because they were added to the report after these rows
+ * @param obstacle what the rows themselves have against a verdict, or null
  */
-public record Comparison(Drift drift, Side report, Side truth, long foreignRows, List<String> uncorrectable)
+public record Comparison(
+        Drift drift,
+        Side report,
+        Side truth,
+        Differences differences,
+        Set<String> columns,
+        Set<String> ignored,
+        @Nullable Reason obstacle)
         implements Serializable {
-
     /**
      * One side's size.
      *
@@ -23,25 +32,28 @@ public record Comparison(Drift drift, Side report, Side truth, long foreignRows,
      * @param digest a hash of the folded rows that neither merges nor the order of rows change
      */
     public record Side(long keys, Map<String, BigDecimal> magnitudes, long digest) implements Serializable {
-        /** Whether it has more keys than the other, or more of some additive column. */
-        public boolean exceeds(Side other) {
-            return keys > other.keys
-                    || magnitudes.entrySet().stream()
-                            .anyMatch(column -> column.getValue()
-                                            .compareTo(other.magnitudes.getOrDefault(column.getKey(), BigDecimal.ZERO))
-                                    > 0);
+        /** The rows that it counts, or its keys if the report has no such column. */
+        public BigDecimal size(@Nullable String rowCount) {
+            return rowCount == null ? BigDecimal.valueOf(keys) : magnitudes.getOrDefault(rowCount, BigDecimal.ZERO);
         }
 
-        Side plus(Side other) {
+        public Side plus(Side other) {
             return new Side(keys + other.keys, Drift.add(magnitudes, other.magnitudes), digest + other.digest);
         }
     }
 
-    public static Comparison empty(List<String> additive) {
+    public static Comparison empty(List<String> additive, Set<String> columns, Set<String> ignored) {
         Map<String, BigDecimal> zeros = new LinkedHashMap<>();
         additive.forEach(column -> zeros.put(column, BigDecimal.ZERO));
         Side nothing = new Side(0, zeros, 0);
-        return new Comparison(new Drift(0, zeros, zeros, Map.of(), List.of()), nothing, nothing, 0, List.of());
+        return new Comparison(
+                new Drift(0, zeros, zeros, Map.of(), List.of()),
+                nothing,
+                nothing,
+                Differences.NONE,
+                columns,
+                ignored,
+                null);
     }
 
     public boolean differs() {
@@ -53,16 +65,26 @@ public record Comparison(Drift drift, Side report, Side truth, long foreignRows,
                 drift.plus(other.drift),
                 report.plus(other.report),
                 truth.plus(other.truth),
-                foreignRows + other.foreignRows,
-                Stream.concat(uncorrectable.stream(), other.uncorrectable.stream())
-                        .distinct()
-                        .toList());
+                differences.plus(other.differences),
+                columns,
+                ignored,
+                obstacle != null ? obstacle : other.obstacle);
     }
 
-    /** The comparison once the truth has replaced the report's rows. */
-    public Comparison afterRebuild() {
-        Drift none = empty(List.copyOf(drift.excess().keySet())).drift;
+    public Comparison with(Reason found) {
+        return new Comparison(drift, report, truth, differences, columns, ignored, found);
+    }
+
+    /** The comparison once the report was seen to hold this truth. */
+    public Comparison afterRepair(Side repaired) {
+        Drift none = empty(List.copyOf(drift.excess().keySet()), columns, ignored).drift;
         return new Comparison(
-                new Drift(0, none.excess(), drift.truth(), Map.of(), List.of()), truth, truth, 0, List.of());
+                new Drift(0, none.excess(), drift.truth(), Map.of(), List.of()),
+                repaired,
+                truth,
+                differences.withoutDrift(),
+                columns,
+                ignored,
+                null);
     }
 }

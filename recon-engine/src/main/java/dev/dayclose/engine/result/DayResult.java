@@ -1,18 +1,21 @@
 package dev.dayclose.engine.result;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Brake;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Wording;
 import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The outcome for one day of one report.
  *
+ * @param cause null without drift
  * @param notCompared the report's columns that cannot promise equality
  * @param shards each shard's own result, by its number; empty unless the day was judged shard by shard
  */
@@ -21,12 +24,12 @@ public record DayResult(
         LocalDate day,
         Outcome outcome,
         Drift drift,
-        @Nullable String reason,
+        @Nullable Reason why,
+        @Nullable Cause cause,
         List<String> notCompared,
         int exitCode,
         SortedMap<Integer, DayResult> shards)
         implements Serializable {
-
     /** By report, then by day. */
     public static final Comparator<DayResult> ORDER =
             Comparator.comparing((DayResult result) -> result.report.toString()).thenComparing(DayResult::day);
@@ -36,14 +39,16 @@ public record DayResult(
             LocalDate day,
             Outcome outcome,
             Drift drift,
-            @Nullable String reason,
+            @Nullable Reason why,
+            @Nullable Cause cause,
             List<String> notCompared,
             int exitCode) {
-        this(report, day, outcome, drift, reason, notCompared, exitCode, Collections.emptySortedMap());
+        this(report, day, outcome, drift, why, cause, notCompared, exitCode, Collections.emptySortedMap());
     }
 
-    public static DayResult of(TableName report, LocalDate day, Outcome outcome, Drift drift, @Nullable String reason) {
-        return new DayResult(report, day, outcome, drift, reason, List.of(), outcome.usualExitCode());
+    /** The reason in words. */
+    public @Nullable String reason() {
+        return why == null ? null : Wording.of(why);
     }
 
     public boolean isHeld() {
@@ -54,28 +59,23 @@ public record DayResult(
         return outcome == Outcome.REBUILT;
     }
 
-    public DayResult withExitCode(int code) {
-        return new DayResult(report, day, outcome, drift, reason, notCompared, code);
-    }
-
-    public DayResult withNotCompared(List<String> columns) {
-        return new DayResult(report, day, outcome, drift, reason, columns, exitCode);
-    }
-
     /** One result for a day whose rows lie in two partitions of the report. */
     public DayResult and(DayResult other) {
         DayResult worse = outcome.compareTo(other.outcome) >= 0 ? this : other;
-        boolean partlyRebuilt =
-                worse.outcome != Outcome.REBUILT && (outcome == Outcome.REBUILT || other.outcome == Outcome.REBUILT);
-        String why = partlyRebuilt
-                ? "Its rows in one partition were rebuilt. " + Objects.toString(worse.reason, "")
-                : worse.reason;
+        Reason reason = worse.why;
+        if (!worse.isRebuilt() && (isRebuilt() || other.isRebuilt())) {
+            reason = reason == null
+                    ? Brake.PARTLY_REBUILT.with()
+                    : Brake.PARTLY_REBUILT.with().and(reason);
+        }
+        Cause first = worse.cause != null ? worse.cause : cause != null ? cause : other.cause;
         return new DayResult(
                 report,
                 day,
                 worse.outcome,
                 drift.plus(other.drift),
-                why,
+                reason,
+                first,
                 notCompared,
                 Math.max(exitCode, other.exitCode));
     }

@@ -6,6 +6,7 @@ import java.util.Locale;
 public enum Outcome {
     UNCHANGED(0),
     CLEAN(0),
+    UNAFFECTED(0),
     EXPIRED(0),
     FROZEN(0),
     OPEN(0),

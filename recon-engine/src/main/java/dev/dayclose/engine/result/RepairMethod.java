@@ -4,11 +4,13 @@ import java.util.Locale;
 
 /** A way to bring report rows to their truth. The names of the constants are stored. */
 public enum RepairMethod {
+    /** The drifted rows are changed where they lie, by a mutation. */
+    UPDATE,
     /** The whole partition is exchanged for a new one. */
     REPLACE_PARTITION,
-    /** Rows that hold the truth minus the report are added. Nothing is removed. */
+    /** Only in records that release 0.2.0 stored. */
     CORRECTION_ROWS,
-    /** The rows of the drifted keys are deleted, and their truth is added. In between, readers miss them. */
+    /** Only in records that release 0.2.0 stored. */
     DELETE_AND_REFILL;
 
     /** The name in output. */

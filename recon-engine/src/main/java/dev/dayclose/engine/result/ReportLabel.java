@@ -1,10 +1,10 @@
 package dev.dayclose.engine.result;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Wording;
 import java.io.Serializable;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +19,8 @@ public record ReportLabel(TableName report, @Nullable TableName view, List<Strin
         return view != null && report.table().startsWith(".inner") ? view : report;
     }
 
-    /** The text with the shown name for the report's, except where a statement needs the table itself. */
-    public String showIn(String text) {
-        return text.replaceAll(
-                "(?<!ON |TABLE )" + Pattern.quote(report.toString()), Matcher.quoteReplacement(shown().toString()));
+    /** The reason in words, with the shown name for the report's. */
+    public String words(Reason reason) {
+        return Wording.of(reason, table -> table.equals(report) ? shown() : table);
     }
 }

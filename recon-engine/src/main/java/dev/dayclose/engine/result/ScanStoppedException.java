@@ -7,8 +7,4 @@ public final class ScanStoppedException extends RuntimeException {
     public ScanStoppedException(String reason) {
         super(reason);
     }
-
-    public String reason() {
-        return String.valueOf(getMessage());
-    }
 }

@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param now the server's clock
  * @param results by report and day; for {@code status}, the latest that history holds
  * @param problems what is wrong with the table as a whole; each means exit code 1
+ * @param closingUnknown whether days were taken as closed although no write watermark says so
  * @param lastSuccess when a run over all days last ended with exit code 0, this one included
  * @param incidents for {@code status}: the cases in which an exactly-once sink may have written rows twice, newest first
  * @param labels the names under which the reports are shown
- * @param causes one for each drifted result, as far as they have been looked for
  * @param failureCode the exit code if the command could not work on this table at all; else 0
  */
 public record TableResult(
@@ -31,23 +30,33 @@ public record TableResult(
         List<PipelineState> pipelines,
         List<DayResult> results,
         List<String> problems,
+        boolean closingUnknown,
         @Nullable Instant lastSuccess,
         List<Incident> incidents,
         Map<TableName, ReportLabel> labels,
-        List<Cause> causes,
         int failureCode)
         implements Serializable {
-
-    public TableResult(
+    /** For a table whose days and pipelines are unknown. */
+    public static TableResult withoutDays(
             TableName detail,
             ZoneId zone,
             Instant now,
-            List<DayState> days,
-            List<PipelineState> pipelines,
             List<DayResult> results,
             List<String> problems,
-            @Nullable Instant lastSuccess) {
-        this(detail, zone, now, days, pipelines, results, problems, lastSuccess, List.of(), Map.of(), List.of(), 0);
+            int failureCode) {
+        return new TableResult(
+                detail,
+                zone,
+                now,
+                List.of(),
+                List.of(),
+                results,
+                problems,
+                false,
+                null,
+                List.of(),
+                Map.of(),
+                failureCode);
     }
 
     public static int worstExitCode(List<TableResult> tables) {
@@ -64,19 +73,25 @@ public record TableResult(
         return labels.getOrDefault(report, new ReportLabel(report, null, List.of()));
     }
 
-    public Optional<Cause> cause(DayResult result) {
-        return causes.stream()
-                .filter(cause ->
-                        cause.day().equals(result.day()) && cause.report().equals(result.report()))
-                .findFirst();
-    }
-
     public TableResult withResults(List<DayResult> all) {
         return new TableResult(
-                detail, zone, now, days, pipelines, all, problems, lastSuccess, incidents, labels, causes, failureCode);
+                detail,
+                zone,
+                now,
+                days,
+                pipelines,
+                all,
+                problems,
+                closingUnknown,
+                lastSuccess,
+                incidents,
+                labels,
+                failureCode);
     }
 
     public TableResult withProblems(List<String> further) {
+        List<String> all =
+                Stream.concat(problems.stream(), further.stream()).distinct().toList();
         return new TableResult(
                 detail,
                 zone,
@@ -84,21 +99,16 @@ public record TableResult(
                 days,
                 pipelines,
                 results,
-                Stream.concat(problems.stream(), further.stream()).toList(),
+                all,
+                closingUnknown,
                 lastSuccess,
                 incidents,
                 labels,
-                causes,
                 failureCode);
     }
 
     public TableResult withLastSuccess(@Nullable Instant success) {
         return new TableResult(
-                detail, zone, now, days, pipelines, results, problems, success, incidents, labels, causes, failureCode);
-    }
-
-    public TableResult withLabels(Map<TableName, ReportLabel> names) {
-        return new TableResult(
                 detail,
                 zone,
                 now,
@@ -106,35 +116,15 @@ public record TableResult(
                 pipelines,
                 results,
                 problems,
-                lastSuccess,
-                incidents,
-                names,
-                causes,
-                failureCode);
-    }
-
-    public TableResult withCauses(List<Cause> found) {
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                days,
-                pipelines,
-                results,
-                problems,
-                lastSuccess,
+                closingUnknown,
+                success,
                 incidents,
                 labels,
-                found,
                 failureCode);
     }
 
-    public TableResult withFailureCode(int code) {
-        return new TableResult(
-                detail, zone, now, days, pipelines, results, problems, lastSuccess, incidents, labels, causes, code);
-    }
-
-    public TableResult withIncidents(List<Incident> stored) {
+    /** With what is the same for all shards. */
+    public TableResult withLabels(Map<TableName, ReportLabel> names, List<Incident> stored) {
         return new TableResult(
                 detail,
                 zone,
@@ -143,10 +133,10 @@ public record TableResult(
                 pipelines,
                 results,
                 problems,
+                closingUnknown,
                 lastSuccess,
                 stored,
-                labels,
-                causes,
+                names,
                 failureCode);
     }
 }

@@ -1,245 +1,315 @@
 package dev.dayclose.engine.run;
 
-import dev.dayclose.core.time.Clock;
-import dev.dayclose.engine.close.TableStateReader;
-import dev.dayclose.engine.compare.DriftScanner;
+import dev.dayclose.engine.cause.DriftedSegment;
+import dev.dayclose.engine.cause.OriginFinder;
+import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
-import dev.dayclose.engine.compare.OtherWriters;
 import dev.dayclose.engine.compare.Scan;
-import dev.dayclose.engine.compare.Watch;
+import dev.dayclose.engine.compare.SegmentComparer;
+import dev.dayclose.engine.compare.StoredComparisons;
+import dev.dayclose.engine.decide.Assessment;
 import dev.dayclose.engine.decide.Decision;
-import dev.dayclose.engine.decide.Finding;
 import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.options.RunOptions;
-import dev.dayclose.engine.port.StoredState;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Brake;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.engine.repair.RepairJournal;
+import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.result.Origin;
+import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.ScanStoppedException;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.engine.segment.Slice;
 import dev.dayclose.engine.state.DayMark;
-import dev.dayclose.engine.state.DayMarks;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.state.RepairRecord;
+import dev.dayclose.engine.state.SegmentRecord;
 import dev.dayclose.engine.task.PlannedSegment;
 import dev.dayclose.engine.task.Task;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the segments of one report, each as far as its decision needs. */
+/** The middle of an attempt: compares each segment of a task as far as its decision needs, and finds the origin of each drift. */
 final class Assessor {
-    private final ReportInfo report;
-    private final DriftScanner scanner;
-    private final OtherWriters otherWriters;
-    private final TableStateReader states;
-    private final StoredState stored;
-    private final Clock clock;
-    private final Instant plannedAt;
+    private final Ports ports;
+    private final Gate gate;
+    private final SegmentComparer comparer;
+    private final StoredComparisons stored;
+    private final RepairJournal journal;
     private final Instant deadline;
     private final List<DayResult> held;
-    private final Map<Segment, Finding> stopped = new HashMap<>();
-    private OutcomePolicy policy;
+    private final Map<Segment, Assessment> stopped = new HashMap<>();
 
     /** {@code held} lists the held days of other reports, of which those upstream hold this report's too. */
     Assessor(
-            ReportInfo report,
-            OutcomePolicy policy,
-            DriftScanner scanner,
-            OtherWriters otherWriters,
-            TableStateReader states,
-            StoredState stored,
-            Clock clock,
+            Ports ports,
+            Gate gate,
+            SegmentComparer comparer,
+            StoredComparisons stored,
+            RepairJournal journal,
             Instant deadline,
             List<DayResult> held) {
-        this.report = report;
-        this.policy = policy;
-        this.scanner = scanner;
-        this.otherWriters = otherWriters;
-        this.states = states;
+        this.ports = ports;
+        this.gate = gate;
+        this.comparer = comparer;
         this.stored = stored;
-        this.clock = clock;
-        this.plannedAt = policy.state().closing().now();
+        this.journal = journal;
         this.deadline = deadline;
         this.held = held;
     }
 
-    OutcomePolicy policy() {
-        return policy;
+    /** These segments are not scanned again in this run. */
+    void stop(Segment segment, Reason why) {
+        stopped.put(segment, new Assessment.Failed(why));
     }
 
-    boolean isOutOfTime() {
-        return !clock.now().isBefore(deadline);
-    }
-
-    /** A run takes hours, in which a day can reopen or be frozen. */
-    void readStateAgain() {
-        policy = policy.with(states.read(policy.options().settle()));
-    }
-
-    /** In the task's order. Segments that were too slow last time are compared last. */
-    List<Assessment> assess(Task task, Watch watch, Observation now, RepairJournal journal) {
-        Map<Segment, Assessment> done = new HashMap<>();
-        task.planned().stream()
-                .sorted(Comparator.comparing(
-                        planned -> mark(DayMark.Kind.SLOW, planned.segment()).isPresent()))
-                .forEach(planned -> done.put(planned.segment(), assess(planned.at(clock.now()), watch, now, journal)));
-        List<Assessment> all = task.segments().stream()
-                .map(segment -> Objects.requireNonNull(done.get(segment)))
+    /** In the task's order. When it returns, the gate has shown that the detail did not change meanwhile. */
+    List<Judged> assess(Task task, OutcomePolicy policy, Observation seen) {
+        Map<Segment, Judged> all = new LinkedHashMap<>();
+        task.planned().forEach(planned -> all.put(planned.segment(), withoutScan(task, planned, policy, seen)));
+        List<Judged> due = all.values().stream()
+                .filter(each -> each.decision(policy) instanceof Decision.Compare)
+                .sorted(Comparator.comparing(each -> policy.state()
+                        .marks()
+                        .find(
+                                DayMark.Kind.SLOW,
+                                task.report().name(),
+                                each.segment().day())
+                        .isPresent()))
                 .toList();
-        if (all.stream().noneMatch(Assessment::needsRepair)) {
-            return all;
+        // Where every day needs FINAL over the whole table, one scan serves all.
+        List<List<Judged>> scans = task.report().needsFullScan() && !due.isEmpty()
+                ? List.of(due)
+                : due.stream().map(List::of).toList();
+        scans.forEach(together -> scan(task, together, policy, seen).forEach(each -> all.put(each.segment(), each)));
+        Map<Slice, Version> detailNow = gate.passDetail(seen);
+        List<Judged> explained = all.values().stream()
+                .map(each -> withOrigin(task, each, policy, seen, detailNow))
+                .toList();
+        // Evidence is read from the detail too, and it stays on record, so rows that arrived meanwhile must not pass
+        // for any.
+        if (explained.stream()
+                .anyMatch(each -> each.compared()
+                        .map(Assessment.Compared::origin)
+                        .filter(Origin::forbidsRepair)
+                        .isPresent())) {
+            gate.passDetail(seen);
         }
-        readStateAgain();
-        return all.stream()
-                .map(each -> !each.needsRepair()
-                        ? each
-                        : decided(each.planned(), withStoredEvidence(each), each.scan(), each.unverified()))
-                .toList();
+        return explained;
     }
 
-    private Assessment assess(PlannedSegment planned, Watch watch, Observation now, RepairJournal journal) {
+    private Judged withoutScan(Task task, PlannedSegment planned, OutcomePolicy policy, Observation seen) {
         Segment segment = planned.segment();
-        Swap unverified = journal.mayHaveErased(segment, now.version(policy.detail(), segment))
+        RepairRecord unverified = journal.firstFor(segment, note -> gate.gainedRows(note.detail(), seen))
                 .orElse(null);
-        Assessment first = decided(planned, stopped.getOrDefault(segment, new Finding.NotCompared()), null, unverified);
-        if (!(first.decision() instanceof Decision.Compare)) {
-            return first;
+        Judged unknown =
+                new Judged(planned, stopped.getOrDefault(segment, new Assessment.NotCompared()), null, unverified);
+        if (!(unknown.decision(policy) instanceof Decision.Compare)) {
+            return unknown;
         }
-        try {
-            if (unverified == null) {
-                Optional<Assessment> cached =
-                        scanner.fromCache(planned, now).map(scan -> compared(planned, scan, watch, now, null, journal));
-                if (cached.isPresent() && !cached.get().needsRepair()) {
-                    return cached.get();
-                }
-                if (isOutOfTime()) {
-                    return decided(planned, new Finding.OutOfTime(), null, null);
-                }
-                long errors =
-                        policy.options().has(RunOptions.Flag.VERIFY_FINAL) ? scanner.shortcutErrors(segment, now) : 0;
-                if (errors > 0) {
-                    return decided(
-                            planned,
-                            new Finding.Failure(
-                                    "Reading the day alone differs from plain FINAL in " + errors
-                                            + " keys, so nothing was changed. Do not rebuild this table until the cause is known."),
-                            null,
-                            null);
-                }
+        return attempt(
+                        List.of(unknown),
+                        task,
+                        policy,
+                        () -> List.of((unverified == null
+                                        ? comparer.fromRecord(planned, seen)
+                                                .map(scan -> new Judged(
+                                                        planned,
+                                                        Assessment.Compared.of(
+                                                                task,
+                                                                Objects.requireNonNull(scan.stored()),
+                                                                ports.history().run()),
+                                                        scan,
+                                                        null))
+                                        : comparer.confirm(segment, seen)
+                                                .map(scan -> compared(task, unknown, scan, null, seen)))
+                                .filter(known -> !(known.decision(policy) instanceof Decision.Repair))
+                                .orElse(unknown)))
+                .get(0);
+    }
+
+    private List<Judged> scan(Task task, List<Judged> due, OutcomePolicy policy, Observation seen) {
+        if (!ports.clock().now().isBefore(deadline) && due.stream().allMatch(each -> each.unverified() == null)) {
+            return all(due, new Assessment.OutOfTime());
+        }
+        return attempt(due, task, policy, () -> {
+            long errors = !policy.options().has(RunOptions.Flag.VERIFY_FINAL)
+                            || !journal.unverified().isEmpty()
+                    ? 0
+                    : due.stream()
+                            .mapToLong(each -> ports.scanner()
+                                    .shortcutErrors(task.report().name(), seen.replica(), each.segment()))
+                            .sum();
+            if (errors > 0) {
+                return all(due, new Assessment.Failed(ServerState.SHORTCUT_DIFFERS.with(errors)));
             }
-            DriftScanner.Use use = report.whyNoRepair() == null && policy.mayRepair(planned, unverified)
-                    ? DriftScanner.Use.COMPARE_AND_KEEP
-                    : DriftScanner.Use.COMPARE;
-            return compared(planned, scanner.scan(segment, watch, now, use), watch, now, unverified, journal);
-        } catch (ScanStoppedException e) {
-            stop(List.of(segment), e);
-            return decided(planned, Finding.of(e), null, unverified);
-        } catch (HeldException e) {
-            return decided(planned, Finding.of(e), null, unverified);
-        }
-    }
-
-    private Assessment compared(
-            PlannedSegment planned,
-            Scan scan,
-            Watch watch,
-            Observation now,
-            @Nullable Swap unverified,
-            RepairJournal journal) {
-        Segment segment = planned.segment();
-        String otherWriter = null;
-        if (scan.comparison().differs() || policy.options().has(RunOptions.Flag.FORCE)) {
-            boolean seenNow = scan.cached() == null
-                    && scan.comparison().differs()
-                    && otherWriters.changedAlone(
-                            planned, scan.comparison(), watch, now, journal.unverified(), journal::wasAcknowledged);
-            otherWriter = seenNow ? otherWriters.evidence(clock.now()) : null;
-            if (otherWriter != null) {
-                addMarks(DayMark.Kind.OTHER_WRITER, List.of(segment), otherWriter);
-            }
-            otherWriter = Optional.ofNullable(otherWriter)
-                    .or(() -> mark(DayMark.Kind.OTHER_WRITER, segment))
-                    .or(() -> otherWriters.logged(planned, now))
-                    .orElse(null);
-        }
-        return decided(
-                planned,
-                new Finding.Compared(report, scan.comparison(), scan.cached(), otherWriter, heldUpstream(segment)),
-                scan,
-                unverified);
-    }
-
-    /** Another run may have seen a writer since this one was planned. */
-    private Finding withStoredEvidence(Assessment each) {
-        return each.finding() instanceof Finding.Compared found && found.otherWriter() == null
-                ? new Finding.Compared(
-                        report,
-                        found.comparison(),
-                        found.cached(),
-                        mark(DayMark.Kind.OTHER_WRITER, each.segment()).orElse(null),
-                        found.heldUpstream())
-                : each.finding();
-    }
-
-    /** After an aborted attempt, marks those of the task's days that have got an insert straight into the report. */
-    void lookForOtherWriter(Task task, Watch watch, Observation before) {
-        addMarks(
-                DayMark.Kind.OTHER_WRITER,
-                otherWriters.insertedSince(task, watch, before, scanner),
-                otherWriters.evidence(clock.now()));
-    }
-
-    /** These segments are not scanned again in this run, and go last in the next. */
-    void stop(List<Segment> segments, ScanStoppedException cause) {
-        segments.forEach(segment -> stopped.put(segment, Finding.of(cause)));
-        addMarks(DayMark.Kind.SLOW, segments, cause.reason());
-    }
-
-    /** Takes over the scans that an earlier try of this run saw stopped. */
-    void recallStopped(List<Segment> segments, DayMarks marks) {
-        for (Segment segment : segments) {
-            marks.find(DayMark.Kind.SLOW, report.name().toString(), segment.day())
-                    .filter(mark -> mark.at().isAfter(plannedAt))
-                    .ifPresent(mark -> stopped.putIfAbsent(segment, new Finding.Failure(mark.note())));
-        }
-    }
-
-    private void addMarks(DayMark.Kind kind, List<Segment> segments, String note) {
-        if (!policy.options().isDryRun()) {
-            DayMarks known = policy.state().marks();
-            List<DayMark> marks = segments.stream()
-                    .map(segment -> new DayMark(kind, report.name().toString(), segment.day(), note, clock.now()))
+            ReportScanner.Keys keys = keysToStage(task, due, policy, seen);
+            Map<Segment, Scan> scans =
+                    comparer.scan(due.stream().map(Judged::segment).toList(), seen, keys, Set.of());
+            return due.stream()
+                    .map(each -> {
+                        Scan scan = Objects.requireNonNull(scans.get(each.segment()));
+                        Set<String> added =
+                                !scan.comparison().differs() || policy.options().has(RunOptions.Flag.ACCEPT_VIEW_CHANGE)
+                                        ? Set.of()
+                                        : new OriginFinder(ports)
+                                                .addedColumns(new DriftedSegment(
+                                                        task,
+                                                        each.planned(),
+                                                        scan,
+                                                        seen,
+                                                        policy.state().marks(),
+                                                        true,
+                                                        false));
+                        return compared(
+                                task,
+                                each,
+                                added.isEmpty()
+                                        ? scan
+                                        : Objects.requireNonNull(
+                                                comparer.scan(List.of(each.segment()), seen, keys, added)
+                                                        .get(each.segment())),
+                                null,
+                                seen);
+                    })
                     .toList();
-            stored.mark(known, marks);
-            marks.forEach(mark -> known.put(mark, known.version(mark) + 1));
+        });
+    }
+
+    /** Null if no repair can follow. Where a comparison cannot tell which keys are wrong, all are taken to be. */
+    private ReportScanner.@Nullable Keys keysToStage(
+            Task task, List<Judged> due, OutcomePolicy policy, Observation seen) {
+        if (due.stream().noneMatch(each -> policy.mayRepair(task.report(), each.planned(), each.unverified()))) {
+            return null;
+        }
+        boolean everyKey = task.report().blindToReplays() != null
+                || policy.options().method() == RepairMethod.REPLACE_PARTITION
+                || policy.options().has(RunOptions.Flag.FORCE)
+                || due.stream()
+                        .anyMatch(each ->
+                                unseenColumns(task, each.segment(), seen) == Assessment.UnseenColumns.HALF_REWRITTEN);
+        return everyKey ? ReportScanner.Keys.ALL : ReportScanner.Keys.DRIFTED;
+    }
+
+    /** What stops the work on some segments is their result, and the task's other segments go on. */
+    private List<Judged> attempt(List<Judged> segments, Task task, OutcomePolicy policy, Supplier<List<Judged>> work) {
+        try {
+            return work.get();
+        } catch (ScanStoppedException e) {
+            markSlow(task.report(), segments.stream().map(Judged::segment).toList(), policy, e);
+            return all(segments, Assessment.of(e));
+        } catch (BlockedException e) {
+            return all(segments, Assessment.of(e));
         }
     }
 
-    private Optional<String> mark(DayMark.Kind kind, Segment segment) {
-        return policy.state()
-                .marks()
-                .find(kind, report.name().toString(), segment.day())
-                .map(DayMark::note);
+    /** They go last in the next run. */
+    void markSlow(ReportInfo report, List<Segment> segments, OutcomePolicy policy, ScanStoppedException cause) {
+        segments.forEach(segment -> stopped.put(segment, Assessment.of(cause)));
+        if (!policy.options().isDryRun()) {
+            ports.stored()
+                    .mark(
+                            policy.state().marks(),
+                            segments.stream()
+                                    .map(segment -> new DayMark(
+                                            DayMark.Kind.SLOW,
+                                            report.name(),
+                                            segment.day(),
+                                            String.valueOf(cause.getMessage()),
+                                            ports.clock().now()))
+                                    .toList());
+        }
     }
 
-    private @Nullable String heldUpstream(Segment segment) {
-        return held.stream()
-                .filter(result -> report.upstream().contains(result.report())
+    private static List<Judged> all(List<Judged> segments, Assessment same) {
+        return segments.stream()
+                .map(each -> new Judged(each.planned(), same, null, each.unverified()))
+                .toList();
+    }
+
+    private Judged withOrigin(
+            Task task, Judged each, OutcomePolicy policy, Observation seen, Map<Slice, Version> detailNow) {
+        Scan scan = each.scan();
+        if (scan == null
+                || scan.stored() != null
+                || (!scan.comparison().differs() && !policy.isForced(each.planned()))) {
+            return each;
+        }
+        Segment segment = each.segment();
+        SegmentRecord last = each.planned().stored();
+        boolean written = last == null
+                || !stored.isUnwritten(segment, last.detail(), scan.detail())
+                || seen.dayVersions(segment).entrySet().stream()
+                        .anyMatch(days -> gate.detector()
+                                .between(
+                                        days.getKey(),
+                                        days.getValue(),
+                                        Objects.requireNonNull(detailNow.get(days.getKey())))
+                                .written());
+        DriftedSegment drift = new DriftedSegment(
+                task,
+                each.planned(),
+                scan,
+                seen,
+                policy.state().marks(),
+                written,
+                journal.completed(segment).filter(note -> !note.onlyAdding()).isPresent());
+        return attempt(
+                        List.of(each),
+                        task,
+                        policy,
+                        () -> List.of(compared(task, each, scan, new OriginFinder(ports).find(drift), seen)))
+                .get(0);
+    }
+
+    private Judged compared(Task task, Judged each, Scan scan, @Nullable Origin origin, Observation seen) {
+        Segment segment = each.segment();
+        Reason upstream = held.stream()
+                .filter(result -> task.report().upstream().contains(result.report())
                         && segment.days().contains(result.day()))
                 .findFirst()
-                .map(result -> "It is fed by " + result.report() + ", which is held for " + result.day()
-                        + ". Settle that first.")
+                .map(result -> Brake.UPSTREAM_HELD.with(result.report(), result.day()))
                 .orElse(null);
+        return new Judged(
+                each.planned(),
+                new Assessment.Compared(
+                        task, scan.comparison(), origin, false, unseenColumns(task, segment, seen), upstream),
+                scan,
+                each.unverified());
     }
 
-    private Assessment decided(
-            PlannedSegment planned, Finding finding, @Nullable Scan scan, @Nullable Swap unverified) {
-        return new Assessment(policy, planned, finding, scan, unverified);
+    private Assessment.UnseenColumns unseenColumns(Task task, Segment segment, Observation seen) {
+        Optional<RepairRecord.Note> completed = journal.completed(segment);
+        if (completed.isPresent()) {
+            return task.report().blindToReplays() != null
+                            && gate.gainedRows(completed.get().detail(), seen)
+                    ? Assessment.UnseenColumns.HALF_REWRITTEN
+                    : Assessment.UnseenColumns.REWRITTEN;
+        }
+        // A repair without drift was forced, and one of release 0.2.0 may have left a wrapped value that a sum does not
+        // show.
+        boolean unseen = journal.changing(segment)
+                .anyMatch(repair -> task.report().hasUnseenColumns()
+                        || repair.method() == RepairMethod.CORRECTION_ROWS
+                        || repair.note(segment)
+                                .map(RepairRecord.Note::repaired)
+                                .filter(Comparison::differs)
+                                .isEmpty());
+        return unseen ? Assessment.UnseenColumns.HALF_REWRITTEN : Assessment.UnseenColumns.AS_WRITTEN;
     }
 }

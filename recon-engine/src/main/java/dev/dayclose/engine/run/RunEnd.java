@@ -4,8 +4,8 @@ import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.engine.options.Selection;
 import dev.dayclose.engine.port.RunHistory;
+import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.HeldException;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.state.HistoryEntry;
 import dev.dayclose.engine.task.Plan;
@@ -30,10 +30,8 @@ public record RunEnd(RunHistory history, ScratchCleanup cleanup) {
                         entry,
                         (a, b) -> new HistoryEntry(
                                 a.result().and(b.result()), a.took().plus(b.took()))));
-        TableResult result = known.withResults(joined.values().stream()
-                .map(HistoryEntry::result)
-                .map(each -> each.withNotCompared(plan.notCompared().getOrDefault(each.report(), List.of())))
-                .toList());
+        TableResult result = known.withResults(
+                joined.values().stream().map(HistoryEntry::result).toList());
         try {
             if (plan.isRecorded()) {
                 history.add(joined.values());
@@ -45,7 +43,7 @@ public record RunEnd(RunHistory history, ScratchCleanup cleanup) {
                         result.exitCode());
             }
             result = result.withLastSuccess(history.lastSuccess().orElse(null));
-        } catch (ClickHouseException | ConfigurationException | HeldException e) {
+        } catch (ClickHouseException | ConfigurationException | BlockedException e) {
             // The results stand, and must reach the user even so.
             return result.withProblems(List.of("The run's history was not written: " + e.getMessage()));
         }
@@ -53,7 +51,7 @@ public record RunEnd(RunHistory history, ScratchCleanup cleanup) {
             if (plan.isRecorded()) {
                 cleanup.run();
             }
-        } catch (ClickHouseException | ConfigurationException | HeldException e) {
+        } catch (ClickHouseException | ConfigurationException | BlockedException e) {
             LOG.warn("Old scratch tables stay until a later run: {}", e.getMessage());
         }
         return result;

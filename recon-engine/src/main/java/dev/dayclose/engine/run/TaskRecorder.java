@@ -2,33 +2,34 @@ package dev.dayclose.engine.run;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.dayclose.core.time.Clock;
+import dev.dayclose.engine.compare.ChangeDetector;
+import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
 import dev.dayclose.engine.compare.Scan;
-import dev.dayclose.engine.decide.Finding;
+import dev.dayclose.engine.decide.Assessment;
+import dev.dayclose.engine.decide.Decision;
 import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.options.RunOptions;
-import dev.dayclose.engine.parts.DetailVersion;
-import dev.dayclose.engine.parts.Fingerprint;
-import dev.dayclose.engine.parts.PartsSnapshot;
-import dev.dayclose.engine.port.RunHistory;
-import dev.dayclose.engine.port.StoredState;
+import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.repair.Change;
 import dev.dayclose.engine.repair.RepairJournal;
-import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.result.RepairMethod;
-import dev.dayclose.engine.segment.DetailInfo;
+import dev.dayclose.engine.result.Origin;
+import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.engine.state.CachedComparison;
+import dev.dayclose.engine.segment.Slice;
 import dev.dayclose.engine.state.DayMark;
-import dev.dayclose.engine.state.Swap;
-import dev.dayclose.engine.task.PlannedSegment;
-import dev.dayclose.engine.task.Task;
+import dev.dayclose.engine.state.DayMarks;
+import dev.dayclose.engine.state.RepairRecord;
+import dev.dayclose.engine.state.SegmentRecord;
+import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,203 +38,197 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what was found for one task into its results, its cached comparisons and the records of its swaps. */
-record TaskRecorder(
-        Task task,
-        DetailInfo detail,
-        RunOptions options,
-        RepairJournal journal,
-        StoredState stored,
-        RunHistory history,
-        Clock clock) {
-    /** The record of a change that repairs some of the segments. It backs the old rows up. */
-    Swap intent(List<Assessment> assessments, Observation now, PartsSnapshot current, Change change) {
-        Map<String, Swap.Note> notes = new LinkedHashMap<>();
-        for (Assessment each : assessments) {
-            if (change.inPlace() != null && !each.needsRepair()) {
-                continue;
-            }
-            DetailVersion version = now.version(detail, each.segment());
-            Comparison repaired =
-                    each.needsRepair() ? Objects.requireNonNull(each.scan()).comparison() : null;
+/** Turns what was found for one task into its stored records and its results. */
+record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal, Ports ports, Gate gate) {
+    /** Stores each comparison. That comes before any repair, so that a later attempt or run can tell what changed since. */
+    Map<Segment, SegmentRecord> remember(List<Judged> judged, OutcomePolicy policy, Observation seen) {
+        Map<Segment, SegmentRecord> records = new LinkedHashMap<>();
+        judged.forEach(each ->
+                each.compared().ifPresent(found -> records.put(each.segment(), record(each, found, policy, seen))));
+        if (!options.isDryRun()) {
+            ports.stored()
+                    .store(
+                            report,
+                            records.entrySet().stream()
+                                    .collect(toMap(entry -> entry.getKey().id(), Map.Entry::getValue)));
+        }
+        return records;
+    }
+
+    private SegmentRecord record(Judged each, Assessment.Compared found, OutcomePolicy policy, Observation seen) {
+        Scan scan = Objects.requireNonNull(each.scan());
+        if (scan.stored() != null) {
+            return scan.stored().with(scan.detail(), scan.report());
+        }
+        Optional<Repaired> repaired = repaired(each);
+        SegmentRecord.Verified verified = found.isRight()
+                ? new SegmentRecord.Verified(
+                        report.viewDigest(),
+                        seen.began(),
+                        scan.comparison(),
+                        each.segment().sources().stream()
+                                .collect(toMap(
+                                        source -> source.table().name(),
+                                        source -> seen.version(source.slice()).blocks())))
+                : each.planned().verified().orElse(null);
+        Optional<BigDecimal> sizeWhenExpired = policy.state()
+                .marks()
+                .expired(report.name(), each.segment().day())
+                .map(any -> each.planned().stored())
+                .map(SegmentRecord::sizeWhenExpired)
+                .or(() -> Optional.of(scan.comparison().truth().size(report.rowCount()))
+                        .filter(any -> policy.whyExpired(each.planned(), found).isPresent()));
+        return new SegmentRecord(
+                report.meaning(),
+                scan.detail(),
+                scan.report(),
+                scan.comparison(),
+                repaired.map(Repaired::origin).orElse(found.origin()),
+                verified,
+                ports.history().run(),
+                repaired.map(Repaired::drift).orElse(null),
+                found.isRight() ? null : sizeWhenExpired.orElse(null));
+    }
+
+    /** The record of a change that repairs some of the touched segments, and carries the others over. */
+    RepairRecord intent(
+            Change change,
+            RepairRecord.Backup backup,
+            List<Judged> touched,
+            Map<Judged, Decision.Repair> repairs,
+            Observation seen) {
+        Map<String, RepairRecord.Note> notes = new LinkedHashMap<>();
+        for (Judged each : touched) {
+            Decision.Repair repair = repairs.get(each);
+            Optional<Assessment.Compared> found = each.compared().filter(any -> repair != null);
             notes.put(
                     each.segment().id(),
-                    new Swap.Note(
-                            each.segment().day().toString(),
-                            version.parts(),
-                            repaired,
-                            version.checksums(),
-                            each.segment().days().stream()
-                                    .filter(day -> !day.equals(each.segment().day()))
-                                    .map(LocalDate::toString)
-                                    .toList()));
+                    new RepairRecord.Note(
+                            each.segment().day(),
+                            each.segment().sources().stream()
+                                    .flatMap(source -> source.days().stream())
+                                    .distinct()
+                                    .toList(),
+                            seen.dayVersions(each.segment()),
+                            found.map(Assessment.Compared::comparison).orElse(null),
+                            found.map(Assessment.Compared::origin).orElse(null),
+                            repair != null && repair.onlyAdding()));
         }
-        Swap.Backup backup = change.backUp(current, clock.now().plus(options.keepUndo()));
-        return new Swap(
-                history.newId(),
-                task.report().name(),
+        return new RepairRecord(
+                change.id(),
+                report.name(),
+                change.method(),
                 change.partitions(),
-                Segment.detailPartitions(task.segments()),
-                task.report().viewDigest(),
-                clock.now().toEpochMilli(),
+                report.viewDigest(),
+                ports.clock().now(),
                 notes,
+                change.additions(),
                 backup,
-                Swap.Stage.INTENDED,
-                null,
-                change.inPlace());
+                RepairRecord.Stage.INTENDED,
+                null);
     }
 
-    /** Ends the task on assessments that the gate has passed. Any that needed a repair has had it, verified. */
-    List<DayResult> finish(
-            OutcomePolicy policy, List<Assessment> assessments, Observation now, Map<Segment, Change.Result> changed) {
-
-        List<DayResult> results = new ArrayList<>();
-        Map<String, CachedComparison> cache = new HashMap<>();
-        List<DayMark> lifted = new ArrayList<>();
-        boolean nothingErased = true;
-        for (Assessment each : assessments) {
-            boolean right =
-                    each.needsRepair() || (each.finding() instanceof Finding.Compared compared && compared.isRight());
-            Drift repaired = right && !options.isDryRun() ? repairedDrift(each).orElse(null) : null;
-            results.addAll(
-                    repaired == null
-                            ? each.results(task.report().name())
-                            : policy.results(
-                                    task.report().name(), each.planned(), new Finding.Repaired(), null, repaired));
-            // An expired day cannot be repaired, so it is reported once and does not keep the swap unverified.
-            nothingErased &= right
-                    || each.unverified() == null
-                    || each.unverified().method() == RepairMethod.CORRECTION_ROWS
-                    || each.planned().age().expired() != null;
-            Scan scan = each.scan();
-            if (scan != null) {
-                // Only a replacement, or a gate on closed partitions, vouches for rows that were not compared again.
-                PartsSnapshot reportParts = !each.needsRepair() && (task.sharedWithOpenDay() || !changed.isEmpty())
-                        ? scan.reportBasis()
-                        : now.parts();
-                cache.put(
-                        each.segment().id(),
-                        cached(each, scan, reportParts, right, repaired, changed.get(each.segment())));
-            }
-            Stream.concat(
-                            Stream.of(DayMark.Kind.OTHER_WRITER).filter(kind -> right),
-                            Stream.of(DayMark.Kind.SLOW).filter(kind -> each.finding() instanceof Finding.Compared))
-                    .flatMap(kind ->
-                            policy
-                                    .state()
-                                    .marks()
-                                    .find(
-                                            kind,
-                                            task.report().name().toString(),
-                                            each.segment().day())
-                                    .stream())
-                    .forEach(mark -> lifted.add(mark.lifted(clock.now())));
-        }
+    /** Ends the task on an attempt after which nothing is left to repair. */
+    List<DayResult> finish(List<Judged> judged, OutcomePolicy policy, Observation seen) {
         if (!options.isDryRun()) {
-            stored.cache(task.report().name(), cache);
-            stored.mark(policy.state().marks(), lifted);
-            if (nothingErased) {
-                journal.verify(verification(now, cache));
-            }
+            ports.stored()
+                    .mark(
+                            policy.state().marks(),
+                            judged.stream().flatMap(each -> marks(each, policy)).toList());
+        }
+        List<DayResult> results = new ArrayList<>();
+        judged.forEach(each -> results.addAll(repaired(each)
+                .map(repaired -> policy.results(
+                        report.name(),
+                        report.notCompared(),
+                        each.planned(),
+                        new Assessment.Repaired(),
+                        null,
+                        repaired.drift,
+                        repaired.origin))
+                .orElseGet(() -> policy.results(report, each.planned(), each.assessment(), each.unverified()))));
+        // An update that was applied in full has erased nothing. An expired day cannot be repaired, so it is reported
+        // once.
+        boolean nothingLeft = judged.stream()
+                .allMatch(each -> each.unverified() == null
+                        || each.isRight()
+                        || policy.whyExpired(each.planned(), each.assessment()).isPresent()
+                        || (each.compared().isPresent()
+                                && journal.completed(each.segment()).isPresent()
+                                && journal.unverified().stream().noneMatch(RepairRecord::replacesPartitions)));
+        if (!options.isDryRun() && !journal.unverified().isEmpty() && nothingLeft) {
+            journal.verify(verification(judged, seen));
         }
         return results;
     }
 
-    /**
-     * The results of a task that could not be finished.
-     *
-     * @param confirmed the assessments that the gate has passed; they stand unless a swap may have changed their rows
-     */
-    List<DayResult> giveUp(OutcomePolicy policy, Finding why, List<Assessment> lastSeen, List<Assessment> confirmed) {
-        List<Swap> unverified = journal.unverified();
-        Finding told =
-                unverified.isEmpty() ? why : why.adding(" A swap is not verified yet; the next run finishes it.");
-        Map<Segment, Drift> drifts = lastSeen.stream().collect(toMap(Assessment::segment, Assessment::drift));
-        Map<Segment, Assessment> standing = confirmed.stream()
-                .filter(each -> unverified.isEmpty() && !each.needsRepair())
-                .collect(toMap(Assessment::segment, each -> each));
-        List<DayResult> results = new ArrayList<>();
-        for (PlannedSegment planned : task.planned()) {
-            Assessment own = standing.get(planned.segment());
-            Swap swap = unverified.stream()
-                    .filter(each ->
-                            each.repairedDays().contains(planned.segment().day()))
-                    .findFirst()
-                    .orElse(null);
-            results.addAll(
-                    own != null
-                            ? own.results(task.report().name())
-                            : policy.results(
-                                    task.report().name(),
-                                    planned,
-                                    told,
-                                    swap,
-                                    drifts.getOrDefault(planned.segment(), Drift.NONE)));
+    private Stream<DayMark> marks(Judged each, OutcomePolicy policy) {
+        DayMarks marks = policy.state().marks();
+        LocalDate day = each.segment().day();
+        Instant now = ports.clock().now();
+        if (each.compared().isEmpty()) {
+            return Stream.empty();
         }
-        return results;
+        Stream<DayMark> lifted = (each.isRight()
+                        ? Stream.of(
+                                DayMark.Kind.SLOW,
+                                DayMark.Kind.OTHER_WRITER,
+                                DayMark.Kind.EXPIRED,
+                                DayMark.Kind.EMPTIED)
+                        : Stream.of(DayMark.Kind.SLOW))
+                .flatMap(kind -> marks.find(kind, report.name(), day).stream())
+                .map(mark -> mark.lifted(now));
+        Optional<DayMark> expired = policy.whyExpired(each.planned(), each.assessment())
+                .filter(any -> marks.expired(report.name(), day).isEmpty())
+                .map(why -> new DayMark(DayMark.Kind.EXPIRED, report.name(), day, Wording.of(why), now));
+        return Stream.concat(lifted, expired.stream());
     }
+
+    /** The drift that readers saw before the repair. */
+    private record Repaired(Drift drift, @Nullable Origin origin) {}
 
     /** Flink may run a task twice, and the second time must report what the first repaired. */
-    private Optional<Drift> repairedDrift(Assessment each) {
-        return journal.repairedDrift(each.segment())
-                .or(() -> Optional.ofNullable(each.planned().cached())
-                        .filter(old -> old.run().equals(history.run()))
-                        .map(CachedComparison::rebuilt));
-    }
-
-    private CachedComparison cached(
-            Assessment each,
-            Scan scan,
-            PartsSnapshot reportParts,
-            boolean right,
-            @Nullable Drift repaired,
-            Change.@Nullable Result changed) {
-        DetailVersion version = scan.truthBasis().truthVersion(detail, each.segment());
-        Fingerprint report = reportParts.fingerprint(task.report().scope(List.of(each.segment())));
-        if (scan.cached() != null) {
-            return scan.cached().refreshed(version, report, scan.reportFiles());
+    private Optional<Repaired> repaired(Judged each) {
+        if (!each.isRight() || options.isDryRun()) {
+            return Optional.empty();
         }
-        Optional<CachedComparison> old = Optional.ofNullable(each.planned().cached());
-        return new CachedComparison(
-                task.report().meaning(),
-                version.parts(),
-                report,
-                changed != null
-                        ? changed.comparison()
-                        : each.needsRepair() ? scan.comparison().afterRebuild() : scan.comparison(),
-                right
-                        ? task.report().viewDigest()
-                        : old.map(CachedComparison::verifiedView).orElse(""),
-                right
-                        ? clock.now().toEpochMilli()
-                        : old.map(CachedComparison::verifiedAt).orElse(0L),
-                history.run(),
-                repaired,
-                version.checksums(),
-                changed != null ? changed.files() : each.needsRepair() ? null : scan.reportFiles());
+        return journal.changing(each.segment())
+                .findFirst()
+                .flatMap(repair -> repair.note(each.segment())
+                        .map(note -> new Repaired(
+                                Objects.requireNonNull(note.repaired()).drift().repairedBy(repair.method()),
+                                note.origin())))
+                .or(() -> Optional.ofNullable(each.planned().stored())
+                        .filter(last -> last.run().equals(ports.history().run()) && last.rebuilt() != null)
+                        .map(last -> new Repaired(Objects.requireNonNull(last.rebuilt()), last.origin())));
     }
 
-    private Swap.Verification verification(Observation now, Map<String, CachedComparison> found) {
-        // Rows that one swap erased are missing from the backups of all later ones too.
-        boolean complete = journal.unverified().stream()
-                .allMatch(swap -> task.segments().stream()
-                        .filter(segment -> swap.concerns(task.report().name(), List.of(segment)))
-                        .allMatch(segment -> swap.note(segment)
-                                .filter(note -> note.detailVersion().noNewRows(now.version(detail, segment)))
-                                .isPresent()));
-        return new Swap.Verification(
-                history.run(),
-                clock.now().toEpochMilli(),
-                now.parts().fingerprint(task.report().scope(task.segments())),
+    private RepairRecord.Verification verification(List<Judged> judged, Observation seen) {
+        // Rows that one change erased, or that came late, are missing from the backups.
+        boolean complete = judged.stream()
+                .allMatch(each -> (each.unverified() == null || each.isRight())
+                        && journal.unverified().stream()
+                                .filter(repair -> repair.concerns(report.name(), List.of(each.segment())))
+                                .allMatch(repair -> repair.note(each.segment())
+                                        .filter(note -> !gate.gainedRows(note.detail(), seen))
+                                        .isPresent()));
+        Slice changed = new Slice.Partitions(
+                new Scope(report.name(), journal.unverified().get(0).partitions()));
+        Version version = gate.detector()
+                .read(Map.of(changed, Version.UNKNOWN), seen.parts(), seen.replica(), ChangeDetector.Effort.METADATA)
+                .get(changed);
+        return new RepairRecord.Verification(
+                ports.history().run(),
+                ports.clock().now(),
+                Objects.requireNonNull(version),
                 complete,
-                journal.unverified().stream().allMatch(swap -> swap.inPlace() == null)
-                        ? Map.of()
-                        : found.entrySet().stream()
-                                .collect(toMap(
-                                        Map.Entry::getKey,
-                                        entry -> entry.getValue()
-                                                .comparison()
-                                                .report()
-                                                .digest())));
+                judged.stream()
+                        .filter(each -> each.scan() != null)
+                        .collect(toMap(
+                                each -> each.segment().id(),
+                                each -> Objects.requireNonNull(each.scan())
+                                        .comparison()
+                                        .report()
+                                        .digest())));
     }
 }

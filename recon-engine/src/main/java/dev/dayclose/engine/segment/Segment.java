@@ -1,11 +1,14 @@
 package dev.dayclose.engine.segment;
 
+import dev.dayclose.core.sql.TableName;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -16,8 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The smallest set of a report's rows that can be compared: those of one day, or of several days that share rows.
  *
  * @param day the day under which it is listed: the one that covers most of it
- * @param days the days that feed it
- * @param detailPartitions their partitions, if each day is one; else empty
+ * @param sources the days that feed it, for each detail table. Its day and its event times go by the first.
  * @param periods the ids that its report partitions would have if their key held nothing but time
  * @param partitions those partitions; empty for a report that is not partitioned by time
  * @param from where it begins within them, or null at their start
@@ -27,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Segment(
         LocalDate day,
-        NavigableSet<LocalDate> days,
-        List<String> detailPartitions,
+        List<DetailDays> sources,
         List<String> periods,
         List<String> partitions,
         @Nullable Instant from,
@@ -41,20 +42,15 @@ public record Segment(
         return day + "/" + periods.get(0);
     }
 
-    public Segment withPartitions(Collection<String> further) {
-        return new Segment(
-                day,
-                days,
-                detailPartitions,
-                periods,
-                Stream.concat(partitions.stream(), further.stream())
-                        .distinct()
-                        .sorted()
-                        .toList(),
-                from,
-                to,
-                start,
-                end);
+    /** The days of the first detail table. */
+    public NavigableSet<LocalDate> days() {
+        return sources.get(0).days();
+    }
+
+    public Segment fedAlsoBy(DetailDays further) {
+        Map<TableName, DetailDays> all = new LinkedHashMap<>();
+        Stream.concat(sources.stream(), Stream.of(further)).forEach(source -> all.merge(source.table().name(), source, DetailDays::and));
+        return new Segment(day, List.copyOf(all.values()), periods, partitions, from, to, start, end);
     }
 
     public boolean fillsItsPartitions() {
@@ -71,15 +67,16 @@ public record Segment(
 
     public static NavigableSet<LocalDate> days(Collection<Segment> segments) {
         return segments.stream()
-                .flatMap(segment -> segment.days.stream())
+                .flatMap(segment -> segment.days().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    public static List<String> detailPartitions(Collection<Segment> segments) {
+    /** What all these segments read of one detail table. */
+    public static DetailDays daysOf(DetailInfo table, Collection<Segment> segments) {
         return segments.stream()
-                .flatMap(segment -> segment.detailPartitions.stream())
-                .distinct()
-                .toList();
+                .flatMap(segment -> segment.sources.stream())
+                .filter(source -> source.table().name().equals(table.name()))
+                .reduce(new DetailDays(table, new TreeSet<>(), List.of()), DetailDays::and);
     }
 
     public static List<String> reportPartitions(Collection<Segment> segments) {

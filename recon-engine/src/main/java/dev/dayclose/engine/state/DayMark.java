@@ -1,5 +1,7 @@
 package dev.dayclose.engine.state;
 
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Reason;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -7,38 +9,55 @@ import java.time.LocalDate;
 /**
  * A fact about a day that outlasts a run.
  *
- * @param report the report that it is about; empty for all
+ * @param subject the detail table or the report that it is about
  * @param note empty once the mark is lifted
  */
-public record DayMark(Kind kind, String report, LocalDate day, String note, Instant at) implements Serializable {
+public record DayMark(Kind kind, TableName subject, LocalDate day, String note, Instant at) implements Serializable {
+    /** The notes of {@link Kind#SEEN}. */
     public static final String CLOSED = "closed";
+
     public static final String REOPENED = "reopened";
 
-    /** How the note of a freeze begins that an undo has set. */
-    public static final String UNDONE_ON = "Its rebuild was undone on ";
-
-    /** What the note says. */
+    /** What the mark says. */
     public enum Kind {
-        /** The operator's reason. */
-        FROZEN,
-        /** Why the rows are gone. */
-        EXPIRED,
-        /** {@link DayMark#CLOSED} or {@link DayMark#REOPENED}. */
-        SEEN,
-        /** The evidence that the report holds rows of another writer. */
-        OTHER_WRITER,
-        /** Why the last scan was stopped. */
-        SLOW,
-        /** A digest of the day's rows on all shards when none had a copy on another shard. */
-        NO_COPIES;
+        /** The operator has frozen the day. The note is their reason. */
+        FROZEN(false),
+        /** An undo has frozen it. */
+        UNDONE(false),
+        /** A run has seen it closed. */
+        SEEN(false),
+        /** The note is a digest of the day's rows on all shards when none had a copy on another shard. */
+        NO_COPIES(false),
+        /** Some of its rows are gone or due. */
+        EXPIRED(true),
+        /** All its detail rows were gone. */
+        EMPTIED(true),
+        /** The report holds rows of another writer. */
+        OTHER_WRITER(true),
+        /** The last scan was stopped. */
+        SLOW(true);
+
+        private final boolean aboutAReport;
+
+        Kind(boolean aboutAReport) {
+            this.aboutAReport = aboutAReport;
+        }
+
+        public boolean isAboutAReport() {
+            return aboutAReport;
+        }
 
         /** Whether it is about all shards of a table, and not about one. */
         public boolean isForAllShards() {
-            return this == FROZEN || this == NO_COPIES;
+            return !aboutAReport && this != SEEN;
         }
     }
 
     public DayMark lifted(Instant now) {
-        return new DayMark(kind, report, day, "", now);
+        return new DayMark(kind, subject, day, "", now);
+    }
+
+    public Reason reason() {
+        return new Reason.Quoted(note);
     }
 }

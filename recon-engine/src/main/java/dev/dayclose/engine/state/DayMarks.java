@@ -1,21 +1,20 @@
 package dev.dayclose.engine.state;
 
-import static java.util.stream.Collectors.toSet;
-
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.segment.Segment;
 import java.io.Serializable;
 import java.time.LocalDate;
-import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
-/** The marks of one detail table as they were read. */
+/** The marks of some detail tables and their reports as they were read. */
 public final class DayMarks implements Serializable {
     private static final long serialVersionUID = 1;
 
-    private record Key(DayMark.Kind kind, String report, LocalDate day) implements Serializable {}
+    private record Key(DayMark.Kind kind, TableName subject, LocalDate day) implements Serializable {}
 
     private record Entry(DayMark mark, long version) implements Serializable {}
 
@@ -32,36 +31,37 @@ public final class DayMarks implements Serializable {
     }
 
     private static Key keyOf(DayMark mark) {
-        return new Key(mark.kind(), mark.report(), mark.day());
+        return new Key(mark.kind(), mark.subject(), mark.day());
     }
 
-    public Optional<DayMark> find(DayMark.Kind kind, String report, LocalDate day) {
-        return Optional.ofNullable(entries.get(new Key(kind, report, day)))
+    public Optional<DayMark> find(DayMark.Kind kind, TableName subject, LocalDate day) {
+        return Optional.ofNullable(entries.get(new Key(kind, subject, day)))
                 .map(Entry::mark)
                 .filter(mark -> !mark.note().isEmpty());
     }
 
-    /** The days that have expired for some report. */
-    public Set<LocalDate> expired() {
-        return all().stream()
-                .filter(mark -> mark.kind() == DayMark.Kind.EXPIRED)
-                .map(DayMark::day)
-                .collect(toSet());
+    /** The mark that says that the day has expired in the report, if there is one. */
+    public Optional<DayMark> expired(TableName report, LocalDate day) {
+        return find(DayMark.Kind.EMPTIED, report, day).or(() -> find(DayMark.Kind.EXPIRED, report, day));
     }
 
-    /** The operator's reason, if any of the days is frozen. */
-    public Optional<String> frozen(Collection<LocalDate> days) {
-        return days.stream()
-                .flatMap(day -> find(DayMark.Kind.FROZEN, "", day).stream())
-                .map(DayMark::note)
-                .findFirst();
+    /** The mark that freezes the day, whether the operator or an undo has set it. */
+    public Optional<DayMark> frozen(TableName detail, LocalDate day) {
+        return find(DayMark.Kind.FROZEN, detail, day).or(() -> find(DayMark.Kind.UNDONE, detail, day));
     }
 
-    /** Whether any of the days is frozen by the freeze command, and not only by an undo. */
-    public boolean isFrozenByOperator(Collection<LocalDate> days) {
-        return days.stream()
-                .flatMap(day -> frozen(List.of(day)).stream())
-                .anyMatch(note -> !note.startsWith(DayMark.UNDONE_ON));
+    /** A freeze of any day that feeds the segment. One that the operator has set comes first. */
+    public Optional<DayMark> frozen(Segment segment) {
+        return segment.sources().stream()
+                .flatMap(source -> source.days().stream()
+                        .flatMap(day -> frozen(source.table().name(), day).stream()))
+                .min(Comparator.comparing(DayMark::kind));
+    }
+
+    public boolean isFrozenByOperator(Segment segment) {
+        return frozen(segment)
+                .filter(mark -> mark.kind() == DayMark.Kind.FROZEN)
+                .isPresent();
     }
 
     public List<DayMark> all() {

@@ -4,8 +4,7 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * Tasks that one worker runs in order: a report comes before those that it feeds, and tasks that share a full scan are
- * together.
+ * Tasks that one worker runs in order: a report comes before those that it feeds.
  *
  * @param goesLast whether it waits for all others, because one of its scans was stopped last time
  */

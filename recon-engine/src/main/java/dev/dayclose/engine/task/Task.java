@@ -2,33 +2,37 @@ package dev.dayclose.engine.task;
 
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.state.RepairRecord;
 import java.io.Serializable;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.function.UnaryOperator;
 
 /**
- * Work on one group of partitions of one report.
+ * Work on some segments of one report: one alone, all that share the partitions to be replaced, or all that share a full scan.
  *
- * @param planned every segment of the group, or only some if {@link #sharedWithOpenDay()}
- * @param unverified earlier swaps of these segments that nobody has verified
+ * @param hasWholePartitions whether it has every segment of their partitions, and so can replace those
+ * @param sameViewSince when a run first verified any day under the present views; {@link Instant#MAX} if none has
+ * @param unverified earlier repairs of these segments that nobody has verified
  */
-public record Task(ReportInfo report, List<PlannedSegment> planned, List<Swap> unverified) implements Serializable {
-    /** Whether ingest still writes other rows of the partitions, so that they cannot be replaced. */
-    public boolean sharedWithOpenDay() {
-        return planned.stream().anyMatch(each -> !each.withItsPartitions());
-    }
-
+public record Task(
+        ReportInfo report,
+        List<PlannedSegment> planned,
+        boolean hasWholePartitions,
+        Instant sameViewSince,
+        List<RepairRecord> unverified)
+        implements Serializable {
     public List<Segment> segments() {
         return planned.stream().map(PlannedSegment::segment).toList();
     }
 
-    public List<String> partitions() {
-        return Segment.reportPartitions(segments());
-    }
-
     public NavigableSet<LocalDate> days() {
         return Segment.days(segments());
+    }
+
+    public Task with(UnaryOperator<PlannedSegment> change, List<RepairRecord> repairs) {
+        return new Task(report, planned.stream().map(change).toList(), hasWholePartitions, sameViewSince, repairs);
     }
 }

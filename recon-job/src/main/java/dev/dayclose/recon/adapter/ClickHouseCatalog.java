@@ -4,75 +4,61 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.port.ReportCatalog;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.engine.segment.Ttl;
 import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.layout.FurtherFeeds;
 import dev.dayclose.recon.layout.Layout;
 import dev.dayclose.recon.schema.Definition;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.schema.Discovery;
 import dev.dayclose.recon.schema.Lifetime;
 import dev.dayclose.recon.schema.Report;
-import dev.dayclose.recon.schema.RowId;
-import dev.dayclose.recon.server.Grants;
+import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
-/** Finds the reports of a detail table and lays them out in days. It keeps the SQL of each for the workers. */
+/** Lays the model's reports out in days. It keeps the SQL of each for the workers. */
 public final class ClickHouseCatalog implements ReportCatalog {
-    private final Session session;
+    private final JobClient session;
     private final Statements grid;
     private final Replicas replicas;
-    private final DetailTable detail;
-    private final RowId rowId;
-    private final double tolerance;
-    private final String stateDatabase;
-    private final @Nullable String cluster;
-    private final Map<TableName, Discovery.Found> found = new LinkedHashMap<>();
-    private final Map<TableName, ReportSql> laidOut = new HashMap<>();
+    private final Target target;
+    private final Map<TableName, ReportSql> laidOut;
 
-    ClickHouseCatalog(
-            Session session, Replicas replicas, Target target, List<Discovery.Found> reports, double tolerance) {
-        this.cluster = target.cluster() == null ? null : target.cluster().name();
-        this.stateDatabase = target.address().stateDatabase();
+    /** {@code known} are the reports that another JVM has laid out. */
+    ClickHouseCatalog(JobClient session, Replicas replicas, Target target, Map<TableName, ReportSql> known) {
         this.session = session;
         this.grid = new RememberedAnswers(session);
         this.replicas = replicas;
-        this.detail = target.detail();
-        this.rowId = target.rowId();
-        this.tolerance = tolerance;
-        reports.forEach(report -> found.put(report.name(), report));
+        this.target = target;
+        this.laidOut = new HashMap<>(known);
+    }
+
+    @Override
+    public List<DetailInfo> details() {
+        return target.model().details().stream().map(DetailTable::info).toList();
     }
 
     @Override
     public List<TableName> reports() {
-        return List.copyOf(found.keySet());
-    }
-
-    /** The reports whose views allow a rebuild. */
-    public List<TableName> rebuildable() {
-        return found.values().stream()
-                .filter(report -> report.report() != null)
-                .map(Discovery.Found::name)
-                .toList();
-    }
-
-    /** Every reason why the report's views allow no rebuild. */
-    public List<String> blockers(TableName report) {
-        return Objects.requireNonNull(found.get(report)).blockers();
+        return target.model().reportNames();
     }
 
     /** The reports that have been laid out. */
@@ -81,76 +67,51 @@ public final class ClickHouseCatalog implements ReportCatalog {
     }
 
     /** For a report that has been laid out. */
-    ReportSql sql(TableName report) {
+    public ReportSql sql(TableName report) {
         return Objects.requireNonNull(laidOut.get(report));
     }
 
     @Override
-    public ReportLayout layOut(
-            TableName name,
-            Set<LocalDate> daysWithDetail,
-            Set<LocalDate> furtherDays,
-            Set<String> partitions,
-            LocalDate today) {
-        Discovery.Found entry = Objects.requireNonNull(found.get(name));
-        Report report = entry.report();
-        if (report == null) {
-            throw new HeldException(entry.whyHeld());
+    public Entry layOut(TableName name, Map<TableName, ? extends Set<LocalDate>> daysWithRows, Set<LocalDate> furtherDays, Set<String> partitions, LocalDate today) {
+        ReportModel model = target.model().report(name);
+        List<Reason> reasons = new ArrayList<>(model.blockers());
+        try {
+            if (reasons.isEmpty()) {
+                return new Entry.Comparable(layOut(model.report().orElseThrow(), daysWithRows, furtherDays, partitions, today));
+            }
+        } catch (BlockedException e) {
+            reasons.add(e.reason());
         }
-        return layOut(report, daysWithDetail, furtherDays, partitions, today);
+        return model.isUnaffectedDespite(reasons) ? new Entry.Unaffected() : new Entry.Unsupported(reasons.stream().reduce(Reason::and).orElseThrow());
     }
 
-    /** One day's layout of a report that has blockers, to show further ones. Empty if too little of it is understood. */
-    public Optional<ReportLayout> layOutDespiteBlockers(TableName name, LocalDate day, LocalDate today) {
-        return Optional.ofNullable(Objects.requireNonNull(found.get(name)).understood())
-                .map(report -> layOut(report, Set.of(day), Set.of(), Set.of(), today));
+    /** One day of a report, for the commands that only look. */
+    public Entry layOut(TableName name, LocalDate day, LocalDate today) {
+        return layOut(name, Map.of(), Set.of(day), Set.of(), today);
     }
 
-    private ReportLayout layOut(
-            Report report,
-            Set<LocalDate> daysWithDetail,
-            Set<LocalDate> furtherDays,
-            Set<String> partitions,
-            LocalDate today) {
+    /** Fails with {@link BlockedException} if the report's rows cannot be told by day. */
+    public ReportLayout layOut(Report report, Map<TableName, ? extends Set<LocalDate>> daysWithRows, Set<LocalDate> furtherDays, Set<String> partitions, LocalDate today) {
         TableName name = report.name();
-        if (report.isSpread() && cluster == null) {
-            throw new HeldException(
-                    "A view writes " + name
-                            + " through a Distributed table, so its rows arrive later than their detail rows. Let the view write to it directly, or pass --skip-report.");
+        if (report.isSpread() && !target.cluster().isSharded()) {
+            throw new BlockedException(SchemaLimit.WRITTEN_THROUGH_DISTRIBUTED, name);
         }
-        Layout layout = Layout.of(
-                grid,
-                replicas::askOne,
-                detail,
-                report,
-                Stream.concat(daysWithDetail.stream(), furtherDays.stream()).collect(toSet()),
-                partitions,
-                today);
-        ReportSql sql = new ReportSql(
-                detail,
-                rowId,
-                report,
-                layout.axis(),
-                Definition.read(replicas, detail, report),
-                tolerance,
-                report.isSpread() ? cluster : null);
+        Function<TableName, Set<LocalDate>> withRows = table -> Objects.requireNonNullElse(daysWithRows.get(table), Set.of());
+        Set<LocalDate> days = new HashSet<>(furtherDays);
+        for (DetailTable source : report.sources()) {
+            boolean otherZone = !source.days().equals(report.firstFeed().source().days());
+            withRows.apply(source.name()).forEach(day -> days.addAll(otherZone ? List.of(day.minusDays(1), day, day.plusDays(1)) : List.of(day)));
+        }
+        days.removeIf(Days.FIRST::isAfter);
+        Layout layout = new FurtherFeeds(grid, report).addTo(Layout.of(grid, replicas::askOne, report, days, partitions, today), daysWithRows);
+        ReportSql sql = new ReportSql(report, layout.axis(), Definition.read(replicas, report), target.tolerance(), report.isSpread() ? target.cluster().name() : null);
         laidOut.put(name, sql);
-        List<Segment> segments = layout.groups().stream()
-                .flatMap(group -> group.segments().stream())
+        List<Segment> unfed = layout.segments().stream()
+                .filter(segment -> segment.sources().stream().allMatch(source -> Collections.disjoint(source.days(), withRows.apply(source.table().name()))))
                 .toList();
-        List<Segment> unfed = segments.stream()
-                .filter(segment -> Collections.disjoint(segment.days(), daysWithDetail))
-                .toList();
-        Set<LocalDate> firstDays =
-                segments.stream().map(segment -> segment.days().first()).collect(toSet());
-        return new ReportLayout(
-                sql.info(
-                        Grants.missingForChangesInPlace(session, stateDatabase, report.table())
-                                .orElse(null),
-                        layout.whyNoRise()),
-                layout.groups(),
-                layout.withRows(replicas::askOne, report, unfed, partitions),
-                Lifetime.ofDetail(detail, report).ttl(session, firstDays),
-                Lifetime.ofReport(detail, report).ttl(session, firstDays));
+        Set<LocalDate> firstDays = layout.segments().stream().flatMap(segment -> segment.sources().stream()).map(source -> source.days().first()).collect(toSet());
+        Map<TableName, Ttl> ttls = new HashMap<>(Map.of(name, Lifetime.ofReport(report).ttl(grid, firstDays)));
+        report.sources().forEach(source -> ttls.put(source.name(), Lifetime.ofDetail(source, report).ttl(grid, firstDays)));
+        return new ReportLayout(sql.info(layout.undatedRows()), layout.groups(), layout.withRows(replicas::askOne, report, unfed, partitions), ttls);
     }
 }

@@ -1,181 +1,114 @@
 package dev.dayclose.recon.adapter;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import dev.dayclose.core.catalog.Column;
-import dev.dayclose.core.catalog.TimeColumn;
-import dev.dayclose.core.client.Row;
+import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Days;
-import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.DetailReader;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.recon.schema.CopySearch;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.schema.RowHash;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Objects;
+import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BinaryOperator;
-import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds the detail table's days, their checksums and their latest inserts. */
+/** Finds a detail table's days, their latest inserts, and the copies in them that nothing folds. */
 final class ClickHouseDetailReader implements DetailReader {
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseDetailReader.class);
-    private static final BinaryOperator<Instant> LATER = BinaryOperator.maxBy(Comparator.naturalOrder());
 
-    private final Session session;
+    private final JobClient session;
+    private final Statements calendar;
     private final Replicas replicas;
-    private final DetailTable detail;
-    private final List<Column> hashed;
-    private final PartDays partDays;
-    private boolean warned;
+    private final Target target;
+    private final Function<TableName, PartDays> partDays;
+    private final Set<TableName> warned = new HashSet<>();
+    private final Map<List<Object>, Optional<Reason>> searched = new HashMap<>();
 
-    /** A day's checksum covers the {@code hashed} columns. */
-    ClickHouseDetailReader(
-            Session session, Replicas replicas, DetailTable detail, List<Column> hashed, PartDays partDays) {
+    ClickHouseDetailReader(JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays) {
         this.session = session;
+        this.calendar = new RememberedAnswers(session);
         this.replicas = replicas;
-        this.detail = detail;
-        this.hashed = hashed;
+        this.target = target;
         this.partDays = partDays;
     }
 
     @Override
-    public NavigableMap<LocalDate, String> filesByDay(String replica, PartsSnapshot parts) {
-        NavigableMap<LocalDate, String> files = new TreeMap<>();
+    public NavigableSet<LocalDate> days(TableName table, String replica, PartsSnapshot parts) {
+        DetailTable detail = target.model().detail(table);
+        NavigableSet<LocalDate> days = new TreeSet<>();
         boolean undated;
         if (detail.axis().isPartitionedByDay()) {
-            Set<String> partitions = parts.partitions(detail.name());
-            daysOf(partitions).forEach((partition, day) -> files.put(day, partition));
-            undated = files.size() < partitions.size();
+            days.addAll(daysOf(detail, parts.partitions(table)).values());
+            undated = days.size() < parts.partitions(table).size();
         } else {
-            Map<Long, List<String>> byDay =
-                    partDays.filesByDay(replicas.node(replica), parts.parts(replica, Scope.whole(detail.name())));
-            undated = byDay.remove(-1L) != null;
-            byDay.forEach((day, own) -> files.put(LocalDate.ofEpochDay(day), Fingerprint.digest(own.toString())));
+            Set<Long> numbers = partDays.apply(table).partsByDay(replicas.node(replica), parts.parts(replica, Scope.whole(table))).keySet();
+            numbers.stream().filter(day -> day >= 0).forEach(day -> days.add(LocalDate.ofEpochDay(day)));
+            undated = numbers.contains(-1L);
         }
-        if (undated && !warned) {
-            warned = true;
-            LOG.warn("{} has rows whose time is no day from 1970 to 2105. They are not compared.", detail.name());
+        if (undated && warned.add(table)) {
+            LOG.warn("{} has rows whose time is no day from 1970 to 2105. They are not compared.", table);
         }
-        return files;
+        if (target.extent() == Target.Extent.ALL_SHARDS) {
+            Optional.ofNullable(target.survey().get(table)).ifPresent(everywhere -> days.addAll(everywhere.days()));
+        }
+        return days;
     }
 
     @Override
-    public Map<LocalDate, String> checksums(String replica, Set<LocalDate> days) {
-        Node node = replicas.node(replica);
-        Query scan = Query.of(detail.select(
-                        detail.axis().indexed().epochDay() + " AS dayclose_day, concat(toString(count()), '/', hex(sum("
-                                + RowHash.of(hashed) + "))) AS dayclose_sum")
-                + " WHERE " + detail.selecting(days) + " AND " + node.guard() + " GROUP BY dayclose_day");
-        return session.scan(node, scan, "checking " + detail.name() + " for changes").stream()
-                .collect(toMap(
-                        row -> LocalDate.ofEpochDay(row.number("dayclose_day")), row -> row.text("dayclose_sum")));
+    public Map<LocalDate, Instant> writesSince(TableName table, Instant since) {
+        DetailTable detail = target.model().detail(table);
+        return new RecentWrites(replicas, detail, partitions -> daysOf(detail, partitions)).since(since);
     }
 
     @Override
-    public boolean keepsCopies() {
-        return !detail.folds();
+    public Optional<Reason> undeclaredCopies(DetailDays days, String replica, Version version) {
+        DetailTable detail = target.model().detail(days.table().name());
+        CopySearch search = detail.copySearch();
+        return search == null ? Optional.empty()
+                : searched.computeIfAbsent(List.of(days, version.parts()), any -> search(detail, search, days, replicas.node(replica)));
     }
 
-    @Override
-    public Map<LocalDate, Instant> writesSince(Instant since) {
-        // An inserted part has one block, and stays listed for some minutes after a merge has replaced it.
-        Query listing = Query.of("""
-                SELECT partition_id, name, active, toInt64(modification_time) * 1000 AS written, min_date, max_date,
-                       toInt64(min_time) * 1000 AS min_millis, toInt64(max_time) * 1000 AS max_millis
-                FROM system.parts
-                WHERE %s AND min_block_number = max_block_number AND data_version = min_block_number AND level <= 1 AND rows > 0
-                """.formatted(Replicas.is("table", detail.name())));
-        // A part's time on another replica is that of the fetch, so the earliest is the insert's.
-        Collection<Row> inserted = replicas.askAvailable(listing).values().stream()
-                .flatMap(List::stream)
-                .collect(toMap(
-                        row -> row.text("name"),
-                        row -> row,
-                        BinaryOperator.minBy(Comparator.comparing(ClickHouseDetailReader::written))))
-                .values()
-                .stream()
-                .filter(row -> written(row).isAfter(since))
-                .toList();
-        return detail.axis().isPartitionedByDay() ? byPartition(inserted, since) : byRows(inserted);
-    }
-
-    private Map<LocalDate, Instant> byPartition(Collection<Row> inserted, Instant since) {
-        Query logged = Query.of("""
-                SELECT partition_id, toInt64(max(event_time)) * 1000 AS written FROM $table
-                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32}
-                  AND event_type = 'NewPart' AND error = 0 AND database = {database:String} AND table = {table:String}
-                GROUP BY partition_id""").bind(detail.name()).bind("since", Math.max(0, since.getEpochSecond()));
-        Map<String, Instant> writes = Stream.concat(inserted.stream(), replicas.gatherLog("part_log", logged).stream())
-                .collect(toMap(row -> row.text("partition_id"), ClickHouseDetailReader::written, LATER));
-        return daysOf(writes.keySet()).entrySet().stream()
-                .collect(toMap(Map.Entry::getValue, entry -> writes.getOrDefault(entry.getKey(), since)));
-    }
-
-    /** A part shows its first and last time if the partition key reads the time column. Otherwise it shows its days only until it is merged. */
-    private Map<LocalDate, Instant> byRows(Collection<Row> inserted) {
-        Map<LocalDate, Instant> writes = new HashMap<>();
-        Set<String> inKey =
-                Tokens.of(detail.table().partitionKey()).reads(detail.table().columnNames());
-        for (TimeColumn time : List.of(detail.axis().time(), detail.axis().indexed())) {
-            for (Row part : inKey.contains(time.column().name()) ? inserted : List.<Row>of()) {
-                Stream.of("min", "max")
-                        .map(end -> time.encoding() == TimeColumn.Encoding.DATE
-                                ? part.date(end + "_date")
-                                : detail.days().dayOf(part.instant(end + "_millis")))
-                        .filter(day -> day.isAfter(Days.FIRST))
-                        .forEach(day -> writes.merge(day, written(part), LATER));
-            }
-        }
-        Map<String, Instant> unmerged = inserted.stream()
-                .filter(row -> row.flag("active"))
-                .collect(toMap(row -> row.text("name"), ClickHouseDetailReader::written));
-        if (!unmerged.isEmpty()) {
-            Query days = Query.of("SELECT DISTINCT _part AS dayclose_part, %s AS dayclose_day FROM %s WHERE _part IN %s"
-                    .formatted(detail.axis().indexed().epochDay(), detail.name().sql(), Sql.array(unmerged.keySet())));
-            replicas.askAvailable(days).values().stream()
-                    .flatMap(List::stream)
-                    .forEach(row -> writes.merge(
-                            LocalDate.ofEpochDay(row.number("dayclose_day")),
-                            Objects.requireNonNull(unmerged.get(row.text("dayclose_part"))),
-                            LATER));
-        }
-        return writes;
-    }
-
-    /** The server's times are whole seconds, so the write may have come up to a second later. */
-    private static Instant written(Row row) {
-        return row.instant("written").plusSeconds(1);
+    private Optional<Reason> search(DetailTable detail, CopySearch search, DetailDays days, Node node) {
+        String rows = detail.name().sql() + " WHERE " + detail.in(days) + " AND " + node.guard();
+        String purpose = "looking for copies in " + detail.name();
+        List<String> candidates = session.scan(node, Query.of(search.candidates(rows)), purpose).stream().map(row -> row.text("candidate")).toList();
+        return candidates.isEmpty() ? Optional.empty() : session.scan(node, Query.of(search.confirmed(rows, candidates)), purpose).stream()
+                .findFirst()
+                .map(row -> row.flag("stamped")
+                        ? SchemaLimit.ROWS_DIFFER_IN_STAMP.with(detail.name(), search.stamps().stream().map(column -> Sql.display(column.name())).collect(joining(", ")))
+                        : SchemaLimit.IDENTICAL_ROWS.with(detail.name()));
     }
 
     /** The day of each of these partitions that is one. */
-    private Map<String, LocalDate> daysOf(Collection<String> partitions) {
+    Map<String, LocalDate> daysOf(DetailTable detail, Collection<String> partitions) {
         if (partitions.isEmpty()) {
             return Map.of();
         }
-        Query days = Query.of(
-                "SELECT toDate(min(number)) AS dayclose_day, %s AS id FROM numbers(%s) WHERE id IN %s GROUP BY id"
-                        .formatted(
-                                detail.axis().partitionIdAt(detail.noon("number")),
-                                Days.LAST.toEpochDay() + 1,
-                                Sql.array(partitions)));
-        return session.query(days).stream().collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
+        Query days = Query.of("SELECT toDate(min(number)) AS dayclose_day, %s AS id FROM numbers(%s) WHERE id IN %s GROUP BY id"
+                .formatted(detail.axis().partitionIdAt(detail.noon("number")), Days.LAST.toEpochDay() + 1, Sql.array(partitions)));
+        return calendar.query(days).stream().collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
     }
 }

@@ -2,19 +2,15 @@ package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.ExpectedParts;
 import dev.dayclose.engine.parts.Part;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.ReplicaSet;
-import dev.dayclose.engine.result.AttemptAbortedException;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.server.WritesInFlight;
@@ -25,7 +21,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Reads parts and running statements from the system tables of every replica. */
-record ClickHouseReplicaSet(Session session, Replicas replicas, Set<TableName> written) implements ReplicaSet {
+record ClickHouseReplicaSet(JobClient session, Replicas replicas, Set<TableName> written) implements ReplicaSet {
     @Override
     public List<String> names() {
         return replicas.topology().replicas();
@@ -51,16 +47,7 @@ record ClickHouseReplicaSet(Session session, Replicas replicas, Set<TableName> w
         return snapshot(scopes, replicas.askAvailable(query(scopes)));
     }
 
-    @Override
-    public boolean stillHas(String replica, List<ExpectedParts> parts) {
-        Node node = replicas.node(replica);
-        try {
-            session.on(node, Query.of("SELECT " + node.guard(SystemParts.differFrom(parts))));
-            return true;
-        } catch (AttemptAbortedException | ClickHouseException e) {
-            return false;
-        }
-    }
+    
 
     @Override
     public Set<String> writesInFlight() {

@@ -1,256 +1,179 @@
 package dev.dayclose.recon.adapter;
 
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
-
-import dev.dayclose.core.client.ClickHouseException;
+import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.state.StateStore;
-import dev.dayclose.core.time.Clock;
-import dev.dayclose.engine.parts.Part;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.port.RowWriter;
-import dev.dayclose.engine.port.StagedTable;
 import dev.dayclose.engine.port.WriteResult;
 import dev.dayclose.engine.result.AttemptAbortedException;
-import dev.dayclose.engine.result.HeldException;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ReportSql;
-import dev.dayclose.recon.compare.RowQueries;
-import dev.dayclose.recon.compare.Slices;
+import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
-import dev.dayclose.recon.server.ShardGuard;
+import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.SystemParts;
+import dev.dayclose.recon.server.Topology;
+import dev.dayclose.recon.update.EditPlan;
+import dev.dayclose.recon.update.EditsTable;
+import dev.dayclose.recon.update.Mutation;
+import dev.dayclose.recon.update.RowIdentity;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
-/** Adds parts to a report and deletes rows from it, while other rows of their partitions are being written. */
-record ClickHouseRowWriter(
-        Session session, Replicas replicas, ClickHouseWriter scratch, Function<TableName, ReportSql> reports)
-        implements RowWriter {
-    /** The hashes become part of a mutation's text, which Keeper must hold. */
-    private static final int MOST_LISTED_KEYS = 10_000;
+/** Works out a repair's edits on the server, and applies them by mutations and by adding parts. */
+final class ClickHouseRowWriter implements RowWriter {
+    /** What an edit costs in memory while it is worked out or applied, and what each byte of its row does. */
+    private static final long BYTES_PER_EDIT = 1500;
+
+    private static final long COPIES_OF_A_ROW = 12;
+
+    private final JobClient session;
+    private final Replicas replicas;
+    private final ClickHouseScratch scratch;
+    private final Function<TableName, ReportSql> reports;
+    private final List<TableName> reportNames;
+    private final EditsTables editsTables;
+    private final ReportMutations running;
+    private final Map<String, List<Mutation>> prepared = new HashMap<>();
+
+    ClickHouseRowWriter(JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports, List<TableName> reportNames) {
+        this.session = session;
+        this.replicas = replicas;
+        this.scratch = scratch;
+        this.reports = reports;
+        this.reportNames = reportNames;
+        this.editsTables = new EditsTables(session, replicas, scratch);
+        this.running = new ReportMutations(session, replicas);
+    }
 
     @Override
-    public Keys differingKeys(TableName report, String replica, Segment segment, TableName found, TableName wanted) {
-        ReportSql sql = reports.apply(report);
-        Node node = replicas.node(replica);
-        List<Row> rows = new ArrayList<>();
-        slices(sql, segment)
-                .forEach(
-                        node,
-                        slice -> rows.addAll(session.scan(
-                                node,
-                                Query.of(new RowQueries(sql).differingKeys(segment, found, wanted, slice) + " AND "
-                                        + node.guard() + " LIMIT " + Math.max(0, MOST_LISTED_KEYS + 1 - rows.size())),
-                                "listing the drifted keys of " + report)));
-        if (rows.size() > MOST_LISTED_KEYS) {
-            return new Keys(
-                    segment,
-                    null,
-                    new ClickHouseScanner(session, replicas, reports).partitions(report, replica, segment, found));
+    public Edits prepare(ReportScanner.Staged staged, Segment segment, boolean onlyAdding) {
+        ReportSql sql = reports.apply(staged.request().report());
+        Table report = sql.report().table();
+        Node node = replicas.node(staged.request().replica());
+        EditPlan plan = EditPlan.of(sql, staged, segment, onlyAdding);
+        String id = session.access().newId();
+
+        TableName backup = scratch.createBackup(report, node.name(), "(" + new Backups(sql).columns() + ")");
+        write(node, plan.backUpRows(backup) + " AND " + node.guard("(SELECT count() FROM " + backup.sql() + ") > 0"));
+        Row size = read(node, """
+                SELECT (SELECT count() FROM %s) AS added, sum(rows) AS stored, sum(data_uncompressed_bytes) AS bytes
+                FROM system.parts WHERE active AND %s HAVING %s""".formatted(plan.additions(backup), Replicas.is("table", backup), node.guard())).get(0);
+
+        List<Scope> everywhere = new ArrayList<>();
+        Set<String> partitions = new TreeSet<>();
+        TableName additions = null;
+        if (size.number("added") > 0) {
+            additions = scratch.createAdditions(report, node.name());
+            new RowCopy(session, sql, node).into(additions, plan.additions(backup));
+            write(node, plan.markAddedKeys(backup) + " AND " + node.guard());
+            read(node, "SELECT DISTINCT _partition_id AS id FROM " + additions.sql() + " WHERE " + node.guard()).forEach(row -> partitions.add(row.text("id")));
+            if (report.isReplicated() && scratch.store().inReplicatedDatabase()) {
+                everywhere.add(Scope.whole(additions));
+            }
         }
-        return new Keys(
-                segment,
-                rows.stream().map(row -> row.number("hash")).toList(),
-                rows.stream()
-                        .filter(row -> row.flag("was_found"))
-                        .map(row -> row.text("dayclose_partition"))
-                        .collect(toSet()));
+        List<Mutation> mutations = List.of();
+        if (size.number("stored") > 0) {
+            EditsTable edits = editsTables.of(sql.report());
+            int chunks = (int) (1 + (size.number("stored") * BYTES_PER_EDIT + size.number("bytes") * COPIES_OF_A_ROW) / session.access().limits().maxMemory());
+            IntStream.range(0, chunks).forEach(chunk -> write(node, plan.insertEdits(edits.name(), id, backup, chunk, chunks) + " AND " + node.guard()));
+            List<Row> groups = read(node, edits.groups(id, new RowIdentity(sql.report())) + " AND " + node.guard());
+            groups.forEach(group -> partitions.add(group.text("partition")));
+            groups.stream().limit(1).forEach(group -> everywhere.add(Scope.of(edits.name(), group.text("stored_in"))));
+            mutations = Mutation.all(plan, edits.name(), id, groups);
+        }
+        prepared.put(id, mutations);
+        return new Edits(id, report.name(), node.name(), everywhere, backup, mutations.stream().map(Mutation::step).toList(), additions,
+                sql.report().engine() instanceof ReportEngine.Replacing, partitions);
     }
 
-    /** A replicated table drops an attached part whose checksum it has seen before. A part's UUID is part of its checksum. */
-    @Override
-    public TableName createSource(TableName report, String replica) {
-        return scratch.createStaging(report, replica, Map.of("assign_part_uuids", "1"));
+    private void write(Node node, String insert) {
+        session.scan(node, session.access().inSmallBlocks(Query.of(insert)), "preparing a repair");
     }
 
-    @Override
-    public void copy(TableName report, String replica, Keys keys, TableName from, TableName into) {
-        ReportSql sql = reports.apply(report);
-        new ScratchInsert(session, sql, replicas.node(replica), into)
-                .storedRows(
-                        sql.rowsIn(from, keys),
-                        slices(sql, keys.segment()),
-                        "copying " + keys.segment().day());
+    private List<Row> read(Node node, String select) {
+        return session.scan(node, Query.of(select), "preparing a repair");
     }
 
     @Override
-    public void insertCorrections(
-            TableName report, String replica, Keys keys, TableName found, TableName wanted, TableName into) {
-        ReportSql sql = reports.apply(report);
-        RowQueries queries = new RowQueries(sql);
-        Node node = replicas.node(replica);
-        Slices slices = slices(sql, keys.segment());
-        String purpose =
-                "computing corrections of " + report + " for " + keys.segment().day();
-        ScratchInsert insert = new ScratchInsert(session, sql, node, into);
-        insert.selected(slice -> queries.corrections(keys, found, wanted, slice), slices, purpose);
-        insert.storedRows(queries.missingRows(keys, found, wanted), slices, purpose);
-        slices.forEach(node, slice -> {
-            long wrong = session.scan(
-                            node,
-                            Query.of(queries.countDiffering(keys, List.of(found, into), wanted, slice) + " AND "
-                                    + node.guard()),
-                            purpose)
-                    .get(0)
-                    .number("keys");
-            if (wrong > 0) {
-                throw new HeldException("Correction rows would leave " + wrong + " keys of " + report
-                        + " wrong, so none was added. Run again with --force --allow-gap --day "
-                        + keys.segment().day() + ".");
+    public WriteResult start(Edits edits, Step step, Set<String> missed) {
+        Mutation mutation = mutation(edits, step);
+        return send(edits, StateStore.ddl(mutation.sql(missed)).setting("allow_nondeterministic_mutations", "1").setting("mutations_sync", "0"),
+                () -> !(running.progress(edits.report(), mutation) instanceof Progress.Absent));
+    }
+
+    @Override
+    public Progress progress(Edits edits, Step step) {
+        return running.progress(edits.report(), mutation(edits, step));
+    }
+
+    private Mutation mutation(Edits edits, Step step) {
+        return Objects.requireNonNull(prepared.get(edits.id())).get(step.number());
+    }
+
+    @Override
+    public WriteResult add(Edits edits, String partition) {
+        TableName additions = Objects.requireNonNull(edits.additions());
+        String id = " PARTITION ID " + Sql.literal(partition);
+        Query left = Query.of("SELECT name FROM system.parts WHERE active AND rows > 0 AND " + SystemParts.in(Scope.of(additions, partition)));
+        return send(edits, StateStore.ddl(isReplicated(edits)
+                        ? "ALTER TABLE " + edits.report().sql() + " ATTACH" + id + " FROM " + additions.sql()
+                        : "ALTER TABLE " + additions.sql() + " MOVE" + id + " TO TABLE " + edits.report().sql()),
+                () -> replicas.askAll(left).values().stream().allMatch(List::isEmpty));
+    }
+
+    /**
+     * An ALTER takes no guard. With replication, a node that must not run it lacks the scratch table, and refuses. Without, another
+     * shard may have an empty namesake and do nothing, so the statement is repeated until its effect shows.
+     */
+    private WriteResult send(Edits edits, Query statement, BooleanSupplier arrived) {
+        Topology topology = replicas.topology();
+        return ClickHousePartitionWriter.resultOf(() -> {
+            if (isReplicated(edits) || topology.isOneServer() || topology.sharesStatements()) {
+                session.on(replicas.node(edits.replica()), statement);
+            } else if (!session.sendUntil(() -> statement, arrived)) {
+                throw new AttemptAbortedException("replica " + edits.replica() + " was out of reach");
             }
         });
     }
 
-    /**
-     * Neither statement can carry a guard where there is no partition key. On another node it finds no rows, so it is
-     * repeated until they have arrived. A replicated table forgets the parts when its deduplication window has passed, so
-     * they are looked for before each try.
-     */
-    @Override
-    public WriteResult addPartition(TableName report, String replica, String partition, StagedTable source) {
-        String id = " PARTITION ID " + Sql.literal(partition);
-        Query add = StateStore.ddl(
-                reports.apply(report).report().table().isReplicated()
-                        ? "ALTER TABLE " + report.sql() + " ATTACH" + id + " FROM "
-                                + source.name().sql()
-                        : "ALTER TABLE " + source.name().sql() + " MOVE" + id + " TO TABLE " + report.sql());
-        List<String> hashes = source.parts().parts(replica, Scope.of(source.name(), partition)).stream()
-                .map(Part::hash)
-                .toList();
-        Query arrived = Query.of("SELECT name FROM system.parts WHERE " + Replicas.is("table", report)
-                + " AND hash_of_all_files IN " + Sql.array(hashes));
-        BooleanSupplier hasArrived =
-                () -> replicas.askAvailable(arrived).values().stream().anyMatch(parts -> !parts.isEmpty());
-        try {
-            boolean added = Session.UNTIL_ROUTED.until(Clock.MONOTONIC, () -> {
-                if (hasArrived.getAsBoolean()) {
-                    return true;
-                }
-                session.on(replicas.node(replica), add);
-                if (hasArrived.getAsBoolean()) {
-                    return true;
-                }
-                session.reconnect();
-                return false;
-            });
-            return added
-                    ? new WriteResult.Applied()
-                    : new WriteResult.Refused(new AttemptAbortedException(report + " did not take the new parts"));
-        } catch (AttemptAbortedException e) {
-            return new WriteResult.Refused(e);
-        } catch (ClickHouseException e) {
-            return new WriteResult.Unknown(e);
-        }
-    }
-
-    /** The guard runs once, on the node that takes the statement. The source's name in the condition marks the mutation as this one. */
-    @Override
-    public WriteResult delete(
-            TableName report, String replica, String partition, List<Keys> keys, TableName backup, TableName source) {
-        ReportSql sql = reports.apply(report);
-        Node node = replicas.node(replica);
-        String mark = source.table() + "/" + partition + "/";
-        String accepted = "SELECT count() AS found FROM system.mutations WHERE " + markedWith(report, mark);
-        String changed = keys.stream()
-                .map(own -> "("
-                        + new RowQueries(sql)
-                                .countDiffering(
-                                        own, List.of(report), backup, "_partition_id = " + Sql.literal(partition))
-                        + ") > 0")
-                .collect(joining(
-                        " OR ", "(" + accepted + ") > 0 OR (SELECT count() FROM " + source.sql() + ") < 0 OR ", ""));
-        ShardGuard guard = ShardGuard.of(session, node);
-        String rows = " IN PARTITION ID " + Sql.literal(partition) + " WHERE ("
-                + keys.stream().map(sql::among).collect(joining(" OR ")) + ") AND " + Sql.literal(mark) + " != '' AND "
-                + (replicas.topology().sharesStatements() ? guard.condition(changed) : node.guard(changed));
-        // A lightweight DELETE is refused on a table with projections.
-        Query delete = StateStore.ddl(
-                Tokens.of(sql.report().table().createQuery()).list().stream().anyMatch(token -> token.is("PROJECTION"))
-                        ? "ALTER TABLE " + report.sql() + " DELETE" + rows
-                        : "DELETE FROM " + report.sql() + rows);
-        try {
-            session.on(
-                    node,
-                    guard.identify(delete)
-                            .setting("mutations_execute_subqueries_on_initiator", "1")
-                            .setting("mutations_sync", "2")
-                            .setting("lightweight_deletes_sync", "2"));
-            return new WriteResult.Applied();
-        } catch (AttemptAbortedException | ClickHouseException failure) {
-            try {
-                if (session.repeatable(() -> session.on(
-                                node, Query.of("SELECT (" + accepted + ") AS accepted WHERE " + node.guard())))
-                        .get(0)
-                        .flag("accepted")) {
-                    return new WriteResult.Applied();
-                }
-            } catch (AttemptAbortedException | ClickHouseException e) {
-                return new WriteResult.Unknown(e);
-            }
-            return ClickHouseException.mayPass(failure)
-                    ? new WriteResult.Unknown(failure)
-                    : new WriteResult.Refused(failure);
-        }
+    private boolean isReplicated(Edits edits) {
+        return reports.apply(edits.report()).report().table().isReplicated();
     }
 
     @Override
-    public boolean isDeleting(TableName report, TableName source) {
-        return replicas
-                .askAll(Query.of("SELECT mutation_id FROM system.mutations WHERE NOT is_done AND "
-                        + markedWith(report, source.table())))
-                .values()
-                .stream()
-                .anyMatch(rows -> !rows.isEmpty());
+    public void cancel(TableName report, String id) {
+        running.kill(report, id);
+        editsTables.drop(report, id);
+        prepared.remove(id);
     }
 
     @Override
-    public Set<String> partitionsWithWrappedValues(TableName report, List<Segment> segments) {
-        return new RowQueries(reports.apply(report))
-                .partitionsWithWrappedValues(segments).stream()
-                        .flatMap(query -> replicas.askAll(Query.of(query)).values().stream())
-                        .flatMap(List::stream)
-                        .map(row -> row.text("dayclose_partition"))
-                        .collect(Collectors.toCollection(TreeSet::new));
+    public boolean isMutating(TableName report, String id) {
+        return running.isRunning(report, id) || editsTables.stored(List.of(report)).stream().anyMatch(left -> left.id().equals(id));
     }
 
     @Override
-    public WriteResult merge(TableName report, String partition) {
-        try {
-            Node node = replicas.answering();
-            // OPTIMIZE takes no guard, so the connection is first led to this shard.
-            if (replicas.topology().shard() != null) {
-                session.scan(node, Query.of("SELECT " + node.guard()), "finding the shard");
-            }
-            session.scan(
-                    node,
-                    Query.of("OPTIMIZE TABLE " + report.sql() + " PARTITION ID " + Sql.literal(partition) + " FINAL")
-                            .setting("alter_sync", "2")
-                            .setting("optimize_skip_merged_partitions", "1"),
-                    "merging partition " + partition + " of " + report);
-            return new WriteResult.Applied();
-        } catch (ClickHouseException e) {
-            return new WriteResult.Unknown(e);
-        }
-    }
-
-    private static String markedWith(TableName report, String mark) {
-        return Replicas.is("table", report) + " AND position(command, " + Sql.literal(mark) + ") > 0";
-    }
-
-    private Slices slices(ReportSql sql, Segment segment) {
-        return new Slices(session, sql, List.of(segment), 0);
+    public Map<TableName, Set<String>> leftovers() {
+        List<TableName> edited = editsTables.reportsWithOne(reportNames);
+        Map<TableName, Set<String>> ids = new HashMap<>(running.unfinished(edited));
+        editsTables.stored(edited).forEach(left -> ids.computeIfAbsent(left.report(), any -> new HashSet<>()).add(left.id()));
+        return ids;
     }
 }

@@ -1,214 +1,179 @@
 package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.ExpectedParts;
 import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.Comparison;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.recon.compare.Comparer;
+import dev.dayclose.engine.task.PlannedSegment;
+import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ComparisonQuery;
+import dev.dayclose.recon.compare.ComparisonScan;
+import dev.dayclose.recon.compare.KeyComparison;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.compare.Slices;
-import dev.dayclose.recon.schema.Feed;
+import dev.dayclose.recon.compare.StagedRows;
+import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.RowId;
 import dev.dayclose.recon.schema.RowPolicies;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
-import dev.dayclose.recon.server.SystemParts;
-import java.math.BigDecimal;
-import java.time.Instant;
+import dev.dayclose.recon.server.JobClient;
+import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Runs the scans that compute, copy and compare report rows. Only totals leave the server. */
+/** Runs the scans that compute and compare report rows. Only totals leave the server. */
 final class ClickHouseScanner implements ReportScanner {
-    private final Session session;
+    private final JobClient session;
     private final Replicas replicas;
+    private final ClickHouseScratch scratch;
     private final Function<TableName, ReportSql> reports;
     private final Map<List<Object>, Slices> slices = new HashMap<>();
+    private final Map<TableName, String> stagingColumns = new HashMap<>();
+    private final AtomicInteger lastPass = new AtomicInteger();
 
-    ClickHouseScanner(Session session, Replicas replicas, Function<TableName, ReportSql> reports) {
+    ClickHouseScanner(JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports) {
         this.session = session;
         this.replicas = replicas;
+        this.scratch = scratch;
         this.reports = reports;
     }
 
     @Override
-    public Map<Segment, Comparison> compare(
-            TableName report, String replica, List<Segment> segments, Rows found, Rows truth) {
-        ReportSql sql = sql(report);
-        Comparer comparer = new Comparer(session, sql);
-        ComparisonQuery.Folded folded = ComparisonQuery.Folded.NEITHER;
-        if (found instanceof Rows.Stored left && truth instanceof Rows.Stored right && right.merged()) {
-            comparer = comparer.forStoredRows((left.rows() + right.rows()) / 2);
-            folded = left.merged() ? ComparisonQuery.Folded.BOTH : ComparisonQuery.Folded.TRUTH;
+    public Map<Segment, Comparison> compare(Request request) {
+        return each(run(request, scan -> scan.compare(reportSide(request, request.report(), request.segments()), wantedSide(request))), ComparisonQuery.Summary::comparison);
+    }
+
+    @Override
+    public Staged stage(Request request, Keys keys, TableName into) {
+        String found = reportSide(request, request.report(), request.segments());
+        List<Integer> passes = new ArrayList<>();
+        Map<Segment, ComparisonQuery.Summary> summaries = run(request, scan -> {
+            passes.clear();
+            passes.addAll(scan.stage(found, wantedSide(request), keys, into, lastPass));
+            return scan.summarize(into, passes).orElseGet(() -> requireNoKeys(scan.compare(found, wantedSide(request))));
+        });
+        return new Staged(request, keys, into, List.copyOf(passes), each(summaries, ComparisonQuery.Summary::comparison), each(summaries, ComparisonQuery.Summary::unstagedDigest));
+    }
+
+    /** A staging table that a crash has emptied must not pass for a day without keys. */
+    private static Map<Segment, ComparisonQuery.Summary> requireNoKeys(Map<Segment, ComparisonQuery.Summary> summaries) {
+        if (summaries.values().stream().anyMatch(summary -> summary.comparison().report().keys() + summary.comparison().truth().keys() > 0)) {
+            throw new AttemptAbortedException("the staging table lost its rows");
         }
-        long detailRows = Stream.of(found, truth)
-                .mapToLong(rows -> rows instanceof Rows.Truth computed ? computed.detailRows() : 0)
+        return summaries;
+    }
+
+    /** What looks like a tie of argMin or argMax is rare, and only then are the detail rows read a second time. */
+    private Map<Segment, ComparisonQuery.Summary> run(Request request, Function<ComparisonScan, Map<Segment, ComparisonQuery.Summary>> work) {
+        try {
+            Map<Segment, ComparisonQuery.Summary> found = work.apply(scan(request, request.segments(), request.wanted() instanceof Wanted.Backup ? KeyComparison.Sides.STORED : KeyComparison.Sides.TRUTH));
+            return request.wanted() instanceof Wanted.Truth && found.values().stream().anyMatch(ComparisonQuery.Summary::hasUncheckedTies)
+                    ? work.apply(scan(request, request.segments(), KeyComparison.Sides.TRUTH_WITH_TIES_CHECKED))
+                    : found;
+        } catch (ClickHouseException e) {
+            throw e.wasThrownWith(RowId.CONFLICT) ? conflict(request).orElse(e) : e;
+        }
+    }
+
+    /** Slices that had to be cut smaller for one statement stay so for the next. */
+    private ComparisonScan scan(Request request, List<Segment> segments, KeyComparison.Sides sides) {
+        ReportSql sql = reports.apply(request.report());
+        long detailRows = request.wanted() instanceof Wanted.Truth truth ? truth.detailRows() : 0;
+        return new ComparisonScan(session, replicas.node(request.replica()), new KeyComparison(sql, segments, request.ignored(), sides),
+                slices.computeIfAbsent(List.of(request.report(), segments), any -> new Slices(session, sql, segments, detailRows)));
+    }
+
+    private String reportSide(Request request, TableName table, List<Segment> segments) {
+        ReportSql sql = reports.apply(request.report());
+        return sql.rowsIn(table, segments) + (request.wanted() instanceof Wanted.Backup old ? " AND " + new Backups(sql).covers(old.backup()) : "");
+    }
+
+    private String wantedSide(Request request) {
+        ReportSql sql = reports.apply(request.report());
+        return request.wanted() instanceof Wanted.Backup old ? new Backups(sql).oldRows(old.backup(), request.segments())
+                : sql.truth(request.segments(), request.wanted() instanceof Wanted.Truth ? ReportSql.Reading.DAYS : ReportSql.Reading.WITH_COPIES);
+    }
+
+    @Override
+    public TableName createStaging(TableName report, String replica) {
+        return scratch.createStaging(replica, "(pass UInt32" + stagingColumns.computeIfAbsent(report, this::describeFacts) + ")");
+    }
+
+    /** The types are the same for any rows and any day. */
+    private String describeFacts(TableName report) {
+        ReportSql sql = reports.apply(report);
+        List<Segment> anyDay = List.of(PlannedSegment.ofDay(LocalDate.of(2020, 1, 1), sql.detail().info()).segment());
+        String rows = report.sql() + " WHERE 0";
+        return session.query(Query.of("DESCRIBE (" + new ComparisonQuery(new KeyComparison(sql, anyDay, Set.of(), KeyComparison.Sides.STORED)).facts(rows, rows, Keys.ALL) + ")")).stream()
+                .map(row -> ", " + row.text("name") + " " + row.text("type").replaceFirst("^LowCardinality\\((.*)\\)$", "$1"))
+                .collect(joining());
+    }
+
+    /** Compared with the staged rows alone, every other key looks as if it had vanished. */
+    @Override
+    public Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table) {
+        ReportSql sql = reports.apply(staged.request().report());
+        ComparisonQuery.Summary found = Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STORED)
+                .compare(reportSide(staged.request(), table, List.of(segment)), new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
+                .get(segment));
+        Comparison comparison = found.comparison();
+        return Optional.of(comparison.report()).filter(any -> comparison.drift().keys() == comparison.differences().count(Differences.Kind.VANISHED)
+                && found.vanishedDigest() == Objects.requireNonNull(staged.unstagedDigests().get(segment))
+                && comparison.report().keys() == Objects.requireNonNull(staged.comparisons().get(segment)).truth().keys());
+    }
+
+    @Override
+    public long shortcutErrors(TableName report, String replica, Segment segment) {
+        ReportSql sql = reports.apply(report);
+        List<Segment> one = List.of(segment);
+        return scan(new Request(report, replica, one, new Wanted.Truth(0), Set.of()), one, KeyComparison.Sides.STORED)
+                .compare(sql.truth(one, ReportSql.Reading.DAYS), sql.truth(one, ReportSql.Reading.WHOLE_TABLE)).values().stream()
+                .mapToLong(summary -> summary.comparison().drift().keys())
                 .sum();
-        try {
-            return comparer.compare(
-                    replicas.node(replica),
-                    segments,
-                    from(sql, segments, found),
-                    from(sql, segments, truth),
-                    slices(sql, segments, detailRows),
-                    folded);
-        } catch (ClickHouseException e) {
-            throw explained(e, sql, replica, segments);
-        }
-    }
-
-    @Override
-    public Comparison.Side measure(TableName report, String replica, Segment segment, TableName table) {
-        return new Comparer(session, sql(report)).measure(replicas.node(replica), segment, table);
-    }
-
-    @Override
-    public Map<Segment, String> files(TableName report, String replica, List<Segment> segments) {
-        return new SegmentParts(session, sql(report), replicas.node(replica), segments).files();
-    }
-
-    @Override
-    public Map<Segment, BigDecimal> rowCounts(TableName report, String replica, List<Segment> segments) {
-        return new SegmentParts(session, sql(report), replicas.node(replica), segments).rowCounts();
-    }
-
-    @Override
-    public Set<String> partitions(TableName report, String replica, Segment segment, TableName table) {
-        Node node = replicas.node(replica);
-        return session
-                .scan(
-                        node,
-                        Query.of("SELECT DISTINCT _partition_id AS dayclose_id FROM "
-                                + sql(report).rowsIn(table, List.of(segment)) + " AND " + node.guard()),
-                        "listing partitions")
-                .stream()
-                .map(row -> row.text("dayclose_id"))
-                .collect(toSet());
-    }
-
-    @Override
-    public void insertTruth(
-            TableName report, String replica, List<Segment> segments, Rows.Truth truth, TableName into) {
-        ReportSql sql = sql(report);
-        Node node = replicas.node(replica);
-        try {
-            new ScratchInsert(session, sql, node, into)
-                    .rows(
-                            sql.report().filled(),
-                            sql.truth(segments) + " AND " + node.guard(),
-                            slices(sql, segments, truth.detailRows()),
-                            "computing " + sql.report().shownAs() + " for "
-                                    + segments.get(0).day());
-        } catch (ClickHouseException e) {
-            throw explained(e, sql, replica, segments);
-        }
-    }
-
-    @Override
-    public void copy(
-            TableName report,
-            String replica,
-            Segment segment,
-            TableName from,
-            TableName into,
-            List<ExpectedParts> expected) {
-        ReportSql sql = sql(report);
-        Node node = replicas.node(replica);
-        new ScratchInsert(session, sql, node, into)
-                .storedRows(
-                        sql.rowsIn(from, List.of(segment)) + " AND " + node.guard(SystemParts.differFrom(expected)),
-                        new Slices(session, sql, List.of(segment), 0),
-                        "copying " + segment.day());
     }
 
     @Override
     public void requireSameDefinition(TableName report, String replica) {
-        ReportSql sql = sql(report);
+        ReportSql sql = reports.apply(report);
         Node node = replicas.node(replica);
-        for (TableName table : List.of(sql.detail().name(), report)) {
-            RowPolicies.requireNone(
-                    table, node.guard(), explain -> session.repeatable(() -> session.on(node, explain)));
-        }
-        sql.definition().requireUnchanged(replicas, sql.detail(), sql.report());
+        Stream.concat(sql.report().sources().stream().map(DetailTable::name), Stream.of(report))
+                .forEach(table -> RowPolicies.requireNone(table, node.guard(), explain -> session.repeatable(() -> session.on(node, explain))));
+        sql.definition().requireUnchanged(replicas, sql.report());
     }
 
-    /** An asynchronous insert is logged with no written rows, and an inner table is written by its view's name. */
-    @Override
-    public Optional<String> loggedInsert(TableName report, Instant endedAfter, Instant beganBefore) {
-        ReportSql sql = sql(report);
-        List<Feed> feeds = sql.report().feeds();
-        List<TableName> names =
-                List.of(report, feeds.get(feeds.size() - 1).view().name());
-        String into = names.stream()
-                .map(name -> Pattern.quote(name.table()))
-                .collect(joining("|", "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?(", ")([`\"\\s(]|$)"));
-        Query logged = Query.of("""
-                SELECT user, toInt64(event_time) * 1000 AS ended FROM $table
-                WHERE event_date BETWEEN toDate(toDateTime(intDiv({after:Int64}, 1000))) AND toDate(toDateTime({before:Int64})) + 1
-                  AND toUnixTimestamp64Milli(event_time_microseconds) > {after:Int64} AND query_start_time < {before:Int64}
-                  AND type = 'QueryFinish' AND query_kind IN ('Insert', 'AsyncInsertFlush')
-                  AND hasAny(tables, {names:Array(String)}) AND NOT startsWith(query_id, {own:String})
-                  AND (match(query, {into:String}) OR (notEmpty(views) AND NOT has(tables, {detail:String})))
-                LIMIT 1""")
-                .bind("after", Math.max(0, endedAfter.toEpochMilli()))
-                .bind("before", beganBefore.getEpochSecond())
-                .bind("names", names.stream().map(TableName::toString).toList())
-                .bind("detail", sql.detail().name().toString())
-                .bind("own", Session.QUERY_ID_PREFIX)
-                .bind("into", into);
-        return replicas.gatherLog("query_log", logged).stream()
-                .findFirst()
-                .map(row -> "User " + row.text("user") + " inserted at " + row.instant("ended"));
+    private Optional<RuntimeException> conflict(Request request) {
+        ReportSql sql = reports.apply(request.report());
+        Node node = replicas.node(request.replica());
+        return sql.report().feeds().stream()
+                .flatMap(feed -> sql.conflicts(feed, request.segments()).stream()
+                        .map(query -> session.scan(node, Query.of(query + " WHERE " + node.guard()), "finding copies that differ").get(0).texts("names"))
+                        .filter(columns -> !columns.isEmpty())
+                        .<RuntimeException>map(columns -> new BlockedException(SchemaLimit.COPIES_DIFFER, feed.source().name(), columns.stream().sorted().map(Sql::display).collect(joining(", ")))))
+                .findFirst();
     }
 
-    private ReportSql sql(TableName report) {
-        return reports.apply(report);
-    }
-
-    private static String from(ReportSql sql, List<Segment> segments, Rows rows) {
-        if (rows instanceof Rows.Stored stored) {
-            return sql.rowsIn(stored.table(), segments);
-        }
-        return rows instanceof Rows.Truth ? sql.truth(segments) : sql.truthByPlainFinal(segments);
-    }
-
-    /** Slices that had to be cut smaller for one statement stay so for the next. */
-    private Slices slices(ReportSql sql, List<Segment> segments, long detailRows) {
-        return slices.computeIfAbsent(
-                List.of(sql.report().name(), segments), any -> new Slices(session, sql, segments, detailRows));
-    }
-
-    private RuntimeException explained(
-            ClickHouseException failure, ReportSql sql, String replica, List<Segment> segments) {
-        if (!failure.wasThrownWith(RowId.CONFLICT)) {
-            return failure;
-        }
-        Node node = replicas.node(replica);
-        List<String> columns = session.scan(
-                        node,
-                        Query.of(sql.conflicts(segments) + " WHERE " + node.guard()),
-                        "finding copies that differ")
-                .get(0)
-                .texts("names");
-        return new HeldException(
-                "Rows of " + sql.detail().name() + " with the same --row-id differ in "
-                        + columns.stream().sorted().map(Sql::display).collect(joining(", "))
-                        + ", which the view reads, so it is unknown which of them counts. Delete the wrong rows, or give a --row-id that tells them apart.");
+    private static <T> Map<Segment, T> each(Map<Segment, ComparisonQuery.Summary> summaries, Function<ComparisonQuery.Summary, T> part) {
+        Map<Segment, T> parts = new LinkedHashMap<>();
+        summaries.forEach((segment, summary) -> parts.put(segment, part.apply(summary)));
+        return parts;
     }
 }

@@ -9,10 +9,9 @@ import dev.dayclose.core.catalog.Distribution;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.schema.RowId;
 import dev.dayclose.recon.server.Cluster;
 import dev.dayclose.recon.server.Node;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +24,7 @@ import java.util.TreeMap;
  * Finds the days on which copies or versions of one row lie on different shards. Nothing folds those, so each shard
  * would equal its own truth. It goes by the stored rows, since a key or the weights may have been other ones before.
  */
-public record CopiesAcrossShards(Session session, Node node, Cluster cluster, DetailTable detail, RowId rowId) {
+public record CopiesAcrossShards(JobClient session, Node node, Cluster cluster, DetailTable detail) {
 
     /**
      * What makes two rows the same.
@@ -74,12 +73,7 @@ public record CopiesAcrossShards(Session session, Node node, Cluster cluster, De
                             .map(element -> element.at(0).value())
                             .collect(toSet())));
         }
-        if (rowId.isGiven()) {
-            identities.add(new Identity(
-                    rowId.hash(),
-                    rowId.isPresent(),
-                    rowId.columns().stream().map(Column::name).collect(toSet())));
-        }
+        detail.folding().rowId().ifPresent(rowId -> identities.add(new Identity(rowId.hash(), rowId.isPresent(), rowId.columns().stream().map(Column::name).collect(toSet()))));
         return identities;
     }
 
@@ -91,12 +85,13 @@ public record CopiesAcrossShards(Session session, Node node, Cluster cluster, De
         Set<String> sortingKey =
                 detail.table().sortingKeyElements().stream().map(Tokens::sql).collect(toSet());
         return cluster.distributions().stream()
+                .filter(each -> each.local().equals(detail.name()))
                 .filter(each -> {
                     Set<String> read =
                             Tokens.of(each.shardingKey()).reads(detail.table().columnNames());
                     return !read.isEmpty()
                             && (identity.columns.containsAll(read)
-                                    || (!rowId.isGiven() && sortingKey.contains(each.shardingKey())))
+                                    || (detail.folding().rowId().isEmpty() && sortingKey.contains(each.shardingKey())))
                             && each.firstVolatileFunction(session, detail.table(), column -> true)
                                     .isEmpty();
                 })

@@ -8,9 +8,8 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.parts.Part;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.server.Node;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.store.PartDaysStore;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,8 +17,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,22 +28,22 @@ import org.jspecify.annotations.Nullable;
  * its time column is read once, and the answer is kept under the part's checksum.
  */
 final class PartDays {
-    private final Session session;
+    private final JobClient session;
     private final DetailTable detail;
     private final PartDaysStore store;
     private final String epochDay;
     private @Nullable Map<String, List<Long>> stored;
     private Map<String, List<Long>> known = Map.of();
 
-    PartDays(Session session, DetailTable detail, PartDaysStore store) {
+    PartDays(JobClient session, DetailTable detail, PartDaysStore store) {
         this.session = session;
         this.detail = detail;
         this.store = store;
         this.epochDay = detail.axis().indexed().epochDay();
     }
 
-    /** For each epoch day, the names and checksums of the parts that hold its rows on this node. The parts are a recent listing of that node's. */
-    Map<Long, List<String>> filesByDay(Node node, List<Part> parts) {
+    /** For each epoch day, the names of the parts that hold its rows on this node. The parts are a recent listing of that node's. */
+    Map<Long, Set<String>> partsByDay(Node node, List<Part> parts) {
         if (stored == null) {
             stored = store.read(epochDay);
             known = stored;
@@ -64,7 +64,7 @@ final class PartDays {
 
         Map<String, List<Long>> found = new TreeMap<>();
         skipped.forEach(
-                name -> found.put(name + files.get(name), Objects.requireNonNull(current.get(files.get(name)))));
+                name -> found.put(name, Objects.requireNonNull(current.get(files.get(name)))));
         if (skipped.size() < files.size()) {
             // Naming the parts to skip, and not those to read, also finds rows that a merge has moved since the
             // listing.
@@ -83,16 +83,16 @@ final class PartDays {
                         .sorted()
                         .toList();
                 String listed = files.get(row.text("part"));
-                found.put(listed == null ? UUID.randomUUID().toString() : row.text("part") + listed, days);
+                found.put(row.text("part"), days);
                 if (listed != null) {
                     current.put(listed, days);
                 }
             }
         }
         known = current;
-        Map<Long, List<String>> byDay = new TreeMap<>();
+        Map<Long, Set<String>> byDay = new TreeMap<>();
         found.forEach((file, days) -> days.forEach(
-                day -> byDay.computeIfAbsent(day, any -> new ArrayList<>()).add(file)));
+                day -> byDay.computeIfAbsent(day, any -> new TreeSet<>()).add(file)));
         return byDay;
     }
 

@@ -5,7 +5,8 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
-import dev.dayclose.engine.result.ShardResults;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.recon.server.Cluster;
 import dev.dayclose.recon.server.Replicas;
 import java.time.Duration;
@@ -17,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Looks for rows that a Distributed table has acknowledged but not delivered to one shard. The server does not show which days they are of. */
-record QueuedRows(Replicas allNodes, Cluster cluster, int shard) {
+record QueuedRows(Replicas allNodes, Cluster cluster, Target target) {
     /** A queue's folder names its destination, unless use_compact_format_in_distributed_parts_names is off. */
     private static final Pattern DESTINATION = Pattern.compile("/shard(\\d+)_[^/]*/?$");
 
@@ -26,11 +27,11 @@ record QueuedRows(Replicas allNodes, Cluster cluster, int shard) {
             RetryPolicy.within(Duration.ofSeconds(3)).pausingAtMost(Duration.ofMillis(100));
 
     /** Empty once each queue that has rows now has been seen without any. */
-    Optional<String> whyNoRepair() {
+    Optional<Reason> find() {
         if (cluster.distributions().isEmpty()) {
             return Optional.empty();
         }
-        Map<List<String>, String> waiting = queues();
+        Map<List<String>, Reason> waiting = queues();
         if (!waiting.isEmpty()) {
             UNTIL_SENT.until(Clock.MONOTONIC, () -> {
                 waiting.keySet().retainAll(queues().keySet());
@@ -40,8 +41,8 @@ record QueuedRows(Replicas allNodes, Cluster cluster, int shard) {
         return waiting.values().stream().findFirst();
     }
 
-    private Map<List<String>, String> queues() {
-        Map<List<String>, String> queues = new LinkedHashMap<>();
+    private Map<List<String>, Reason> queues() {
+        Map<List<String>, Reason> queues = new LinkedHashMap<>();
         allNodes.askAvailable(Query.of(
                         "SELECT database, table, data_path FROM system.distribution_queue WHERE data_files > 0 AND "
                                 + Replicas.isAmong(
@@ -56,18 +57,16 @@ record QueuedRows(Replicas allNodes, Cluster cluster, int shard) {
                     }
                     queues.put(
                             List.of(node, row.text("data_path")),
-                            "Rows are still queued in " + table + " on node " + node
-                                    + ", and they may be of this day. See system.distribution_queue, or run there: SYSTEM FLUSH DISTRIBUTED "
-                                    + table);
+                            ServerState.ROWS_QUEUED.with(table, node));
                 }));
         return queues;
     }
 
     private boolean isForAnotherShard(TableName table, String path) {
         Matcher destination = DESTINATION.matcher(path);
-        return shard != ShardResults.WHOLE_CLUSTER
+        return target.extent() == Target.Extent.OWN_SHARD
                 && destination.find()
-                && Integer.parseInt(destination.group(1)) != shard
+                && Integer.parseInt(destination.group(1)) != target.shard().shardNumber()
                 && cluster.distributions().stream()
                         .anyMatch(each ->
                                 each.table().equals(table) && each.cluster().equals(cluster.name()));

@@ -1,23 +1,26 @@
 package dev.dayclose.recon.adapter;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
-import dev.dayclose.core.catalog.TimeOptions;
-import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.catalog.View;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
-import dev.dayclose.engine.result.ShardResults;
+import dev.dayclose.engine.port.ShardFacts;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Discovery;
-import dev.dayclose.recon.schema.RowId;
+import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.schema.ReportModel;
+import dev.dayclose.recon.schema.TableModel;
+import dev.dayclose.recon.schema.ViewGraph;
 import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.Cluster;
 import dev.dayclose.recon.server.ClusterDiscovery;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Topology;
 import java.io.Serializable;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -25,139 +28,119 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
- * All that any JVM needs to work on one detail table.
+ * All that any JVM needs to work on one shard of a detail table.
  *
- * @param viewColumns the detail's columns that some view may read
- * @param written every table through which a statement can reach the detail table or a report
- * @param cluster null unless the table has several shards; the access and the topology are then those of one
- * @param shard its number; 0 for a table with one shard, and for what is compared over all shards together
+ * @param details what the model leaves out about each detail table
+ * @param tolerance how far two float sums may differ, relative to their size
+ * @param written every table through which a statement can reach a detail table or a report
+ * @param survey what was found over all shards, for each detail table
  */
-public record Target(
-        Access access,
-        Address address,
-        DetailTable detail,
-        RowId rowId,
-        List<Column> viewColumns,
-        Topology topology,
-        Set<TableName> written,
-        @Nullable Cluster cluster,
-        int shard,
-        OtherShards others)
-        implements Serializable {
-    /**
-     * What the user says about the table.
-     *
-     * @param rowId the value of {@code --row-id}
-     * @param staleAfter how long a run may be silent before its staging tables are removed
-     */
-    public record Address(
-            TableName table,
-            TimeOptions time,
-            List<String> rowId,
-            String stateDatabase,
-            @Nullable String cluster,
-            Duration staleAfter)
-            implements Serializable {
-        public static final Duration STALE_AFTER = Duration.ofMinutes(10);
+public record Target(Address address, TableModel model, Map<TableName, Source> details, double tolerance, Set<TableName> written,
+        Cluster cluster, Cluster.Nodes shard, Extent extent, Map<TableName, ShardFacts.OfTable> survey) implements Serializable {
+
+    /** @param readColumns those that some view may read, and those of the row id */
+    public record Source(String stateDatabase, List<Column> readColumns) implements Serializable {}
+
+    /** Which rows the statements on this shard read. */
+    public enum Extent {
+        OWN_SHARD,
+        /** For the reports that a view writes through a Distributed table. */
+        ALL_SHARDS
     }
 
-    public static Target discover(Access access, Address address) {
-        try (Session session = new Session(access)) {
-            return discover(session, Catalog.read(session), address);
+    public static Target discover(Access access, Address address, ReportOptions options) {
+        try (JobClient session = new JobClient(access)) {
+            return discover(session, options.catalog(session), address, options);
         }
     }
 
     /** Reads only. Of a table with several shards, it gives the first that can be reached. */
-    public static Target discover(Session session, Catalog catalog, Address address) {
+    public static Target discover(JobClient session, Catalog catalog, Address address, ReportOptions options) {
         Table table = catalog.requireLocal(address.table());
-        DetailTable detail = DetailTable.read(session, table, address.time());
-        RowId rowId = RowId.of(table, address.rowId());
+        ViewGraph graph = new ViewGraph(catalog);
+        List<Table> feeding = graph.feedingTables(table.name());
+        TableModel model = new Discovery(session, catalog, detail -> address.of(detail.name(), catalog).fitting(detail, feeding))
+                .model(table, options.wanted(catalog, table.name()), options.outsideInput());
+        Map<TableName, Source> details = model.details().stream().collect(toMap(DetailTable::name, detail -> new Source(
+                address.of(detail.name(), catalog).stateDatabase(detail.name()),
+                Stream.concat(catalog.viewsOn(detail.name()).stream().flatMap(view -> detail.columnsReadBy(view.select()).stream()),
+                        detail.folding().rowId().stream().flatMap(id -> id.columns().stream())).distinct().toList())));
         new StateStore(session, table.name(), address.stateDatabase()).inReplicatedDatabase();
-        List<TableName> reports = Discovery.names(catalog, table.name());
-        Cluster cluster = ClusterDiscovery.find(session, table, reports, address.table(), address.cluster())
-                .orElse(null);
-        Target whole = new Target(
-                table.isShared() ? session.access().withSequentialReads() : session.access(),
-                address,
-                detail,
-                rowId,
-                catalog.viewsOn(table.name()).stream()
-                        .flatMap(view -> detail.columnsReadBy(view.select()).stream())
-                        .distinct()
-                        .toList(),
-                cluster != null ? cluster.allNodes() : Topology.discover(session, table, reports, address.cluster()),
-                written(session, catalog, table.name(), reports),
-                cluster,
-                0,
-                OtherShards.NONE);
-        return whole.shards().get(0);
+        List<TableName> others = Stream.concat(graph.below(table.name()).stream(), model.details().stream().skip(1).map(DetailTable::name)).toList();
+        Cluster cluster = ClusterDiscovery.find(session, table, others, address.table(), address.cluster());
+        return new Target(address, model, details, options.floatTolerance(), written(session, catalog, table.name(), others), cluster, cluster.reachable().get(0), Extent.OWN_SHARD, Map.of());
+    }
+
+    public DetailTable detail() {
+        return model.detail();
+    }
+
+    public Source source(TableName detail) {
+        return Objects.requireNonNull(details.get(detail));
+    }
+
+    public String stateDatabase() {
+        return source(detail().name()).stateDatabase;
+    }
+
+    public Access access() {
+        return shard.access();
+    }
+
+    public Topology topology() {
+        return shard.topology();
     }
 
     /** The same table on each shard that can be reached. */
     public List<Target> shards() {
-        return cluster == null
-                ? List.of(this)
-                : cluster.reachable().stream()
-                        .map(each -> new Target(
-                                each.access(),
-                                address,
-                                detail,
-                                rowId,
-                                viewColumns,
-                                each.topology(),
-                                written,
-                                cluster,
-                                Objects.requireNonNull(each.topology().shard()).number(),
-                                others))
-                        .toList();
-    }
-
-    public Map<Integer, String> shardsOutOfReach() {
-        return cluster == null ? Map.of() : cluster.outOfReach();
-    }
-
-    public Target knowing(OtherShards survey) {
-        return new Target(access, address, detail, rowId, viewColumns, topology, written, cluster, shard, survey);
+        return cluster.reachable().stream().map(each -> with(model, each, Extent.OWN_SHARD, survey)).toList();
     }
 
     /** For the reports that are compared over all shards together. This shard's nodes run the statements. */
-    public Target wholeCluster() {
-        return new Target(
-                access,
-                address,
-                detail,
-                rowId,
-                viewColumns,
-                topology,
-                written,
-                cluster,
-                ShardResults.WHOLE_CLUSTER,
-                others);
+    public Target overAllShards() {
+        return with(model, shard, Extent.ALL_SHARDS, survey);
     }
 
-    public boolean isWholeCluster() {
-        return cluster != null && shard == ShardResults.WHOLE_CLUSTER;
+    public Target knowing(Map<TableName, ShardFacts.OfTable> found) {
+        return with(model, shard, extent, found);
     }
 
-    private static Set<TableName> written(Session session, Catalog catalog, TableName detail, List<TableName> reports) {
-        Set<TableName> tables = new HashSet<>(reports);
-        Deque<TableName> upstream = new ArrayDeque<>(List.of(detail));
+    public Target withOnly(Predicate<ReportModel> wanted) {
+        return with(model.withOnly(wanted), shard, extent, survey);
+    }
+
+    /** Where a report is compared. */
+    public Extent extentOf(ReportModel report) {
+        return cluster.isSharded() && report.report().filter(Report::isSpread).isPresent() ? Extent.ALL_SHARDS : Extent.OWN_SHARD;
+    }
+
+    /** What follows a detail table's name in the keys of this shard's stored rows. */
+    public String stateSuffix() {
+        return !cluster.isSharded() ? "" : extent == Extent.ALL_SHARDS ? "/0" : "/" + shard.shardNumber();
+    }
+
+    private Target with(TableModel newModel, Cluster.Nodes newShard, Extent newExtent, Map<TableName, ShardFacts.OfTable> newSurvey) {
+        return new Target(address, newModel, details, tolerance, written, cluster, newShard, newExtent, newSurvey);
+    }
+
+    private static Set<TableName> written(JobClient session, Catalog catalog, TableName detail, List<TableName> others) {
+        Set<TableName> tables = new HashSet<>();
+        Deque<TableName> upstream = new ArrayDeque<>(others);
+        upstream.add(detail);
         while (!upstream.isEmpty()) {
             TableName next = upstream.pop();
             if (tables.add(next)) {
-                catalog.viewsInto(next).forEach(view -> upstream.addAll(catalog.sourcesOf(view)));
+                for (View view : catalog.viewsInto(next)) {
+                    tables.add(view.name());
+                    upstream.addAll(catalog.sourcesOf(view));
+                }
             }
         }
-        List.copyOf(tables).forEach(table -> catalog.viewsInto(table).forEach(view -> tables.add(view.name())));
-        Query fronts = Query.of("""
-                SELECT database, name FROM system.tables
-                WHERE engine IN ('Distributed', 'Buffer', 'Alias')
-                  AND (engine_full = '' OR multiSearchAny(engine_full, {names:Array(String)}))""");
-        session.query(fronts.bind("names", tables.stream().map(TableName::table).toList()))
-                .forEach(row -> tables.add(new TableName(row.text("database"), row.text("name"))));
+        tables.addAll(Fronts.of(session, tables));
         return tables;
     }
 }

@@ -7,18 +7,19 @@ import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.util.List;
 
 /** A value of a report's partition key that no node has rows for, so that replacing that partition changes nothing. */
 final class UnusedPartition {
     private UnusedPartition() {}
 
-    /** SQL for each element of the key. Throws {@link HeldException} if some node has that partition after all. */
-    static List<String> of(Session session, Replicas allNodes, Table report) {
+    /** SQL for each element of the key. Throws {@link BlockedException} if some node has that partition after all. */
+    static List<String> of(JobClient session, Replicas allNodes, Table report) {
         String key = report.partitionKeyElements().stream().map(Tokens::sql).collect(joining(", "));
         List<String> values =
                 session
@@ -33,9 +34,7 @@ final class UnusedPartition {
                 .flatMap(List::stream)
                 .findFirst()
                 .ifPresent(row -> {
-                    throw new HeldException(
-                            report.name() + " has a partition " + row.text("partition")
-                                    + ". A repair of one shard names that partition on the others, and would empty it. Move or drop its rows.");
+                    throw new BlockedException(SchemaLimit.PLACEHOLDER_PARTITION_USED, report.name(), row.text("partition"));
                 });
         return values;
     }

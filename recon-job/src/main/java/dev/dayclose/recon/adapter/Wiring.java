@@ -1,137 +1,118 @@
 package dev.dayclose.recon.adapter;
 
 import dev.dayclose.core.catalog.Catalog;
-import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
-import dev.dayclose.core.commit.Incident;
-import dev.dayclose.core.commit.IncidentStore;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
-import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.watermark.WatermarkStore;
 import dev.dayclose.engine.close.TableStateReader;
 import dev.dayclose.engine.compare.Gate;
-import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.plan.Planner;
-import dev.dayclose.engine.port.DetailReader;
+import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ReplicaSet;
-import dev.dayclose.engine.port.ReportWriter;
-import dev.dayclose.engine.port.RowWriter;
-import dev.dayclose.engine.port.StoredState;
-import dev.dayclose.engine.repair.Changes;
+import dev.dayclose.engine.port.ShardFacts;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.repair.Freeze;
 import dev.dayclose.engine.repair.Undo;
-import dev.dayclose.engine.run.BatchRunner;
-import dev.dayclose.engine.run.DayVersions;
-import dev.dayclose.engine.run.RunEnd;
+import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.run.ScratchCleanup;
-import dev.dayclose.engine.run.Status;
-import dev.dayclose.engine.segment.DetailInfo;
-import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.task.Plan;
 import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.schema.DetailTable;
+import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.server.Cluster;
 import dev.dayclose.recon.server.Grants;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.ServerTime;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.ShardGuard;
 import dev.dayclose.recon.server.Topology;
-import dev.dayclose.recon.store.CauseStore;
 import dev.dayclose.recon.store.ClickHouseHistory;
 import dev.dayclose.recon.store.ClickHouseState;
 import dev.dayclose.recon.store.PartDaysStore;
 import dev.dayclose.recon.store.StateTables;
-import java.time.Duration;
-import java.time.Instant;
+import dev.dayclose.recon.store.StoredRows;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Builds the adapters for one detail table, and hands each use case of the engine the ports that it needs. It is for
- * one thread. Only commands and Flink's operators hold one; neither the engine nor an adapter is given it.
- */
+/** Builds the adapters for one shard of a detail table. It is for one thread. Only commands and Flink's operators hold one; neither the engine nor an adapter is given it. */
 public final class Wiring implements AutoCloseable {
     private final Target target;
-    private final DetailInfo detail;
-    private final Session session;
-    private final Session heartbeats;
+    private final JobClient session;
+    private final JobClient anyNode;
+    private final JobClient heartbeats;
     private final Replicas replicas;
-    private final ServerTime clock;
-    private final StateStore store;
-    private final Session anyNode;
     private final Replicas allNodes;
-    private final ClickHouseState.Places places;
-
-    private final StoredState stored;
+    private final StoredRows rows;
+    private final ClickHouseCatalog reports;
+    private final ClickHouseDetailReader detailReader;
     private final ClickHouseHistory history;
-    private final ReplicaSet replicaSet;
-    private final PartDays partDays;
-    private final DetailReader detailReader;
-    private final Map<TableName, ReportSql> reports;
-    private final GateFactory gates;
+    private final Map<TableName, PartDays> partDays = new HashMap<>();
+    private final Ports ports;
+    private final Gate gate;
     private @Nullable Catalog catalog;
 
-    /** Makes the gate. A test shows the damage without it. */
-    @FunctionalInterface
-    public interface GateFactory {
-        Gate create(ReplicaSet replicas, DetailReader detail, Clock clock, Duration timeout);
-    }
-
     public Wiring(Target target) {
-        this(target, Map.of(), Gate::new);
+        this(target, Map.of());
     }
 
-    /** Sends nothing yet. {@code reports} are those that a plan has tasks for. */
-    public Wiring(Target target, Map<TableName, ReportSql> reports, GateFactory gates) {
-        this.target = target;
-        this.detail = target.detail().info();
-        this.reports = reports;
-        this.gates = gates;
-        this.session = new Session(target.access());
-        this.replicas = new Replicas(session, target.topology());
-        this.clock = new ServerTime(session);
-        this.store = new StateStore(session, detail.name(), target.address().stateDatabase());
+    /** Sends nothing yet. {@code laidOut} are the reports that a plan has tasks for. */
+    public Wiring(Target target, Map<TableName, ReportSql> laidOut) {
         Cluster cluster = target.cluster();
-        this.anyNode = cluster == null ? session : new Session(cluster.access());
-        this.allNodes = cluster == null ? replicas : new Replicas(anyNode, cluster.allNodes());
-        StateTables here = new StateTables(session, replicas, store);
-        StateTables tables = ofShard(here);
-        this.places = new ClickHouseState.Places(
-                tables, cluster == null ? here : new StateTables(anyNode, allNodes, store), here);
-        this.stored = new ClickHouseState(places, new WatermarkStore(store), clock);
-        this.heartbeats = new Session(target.access());
-        StateTables forHeartbeats = new StateTables(
-                heartbeats,
-                new Replicas(heartbeats, target.topology()),
-                new StateStore(heartbeats, detail.name(), target.address().stateDatabase()));
-        this.history = new ClickHouseHistory(
-                tables,
-                ofShard(forHeartbeats),
-                clock,
-                target.access().run(),
-                target.address().staleAfter());
-        this.replicaSet = new ClickHouseReplicaSet(session, replicas, target.written());
-        this.partDays = new PartDays(session, target.detail(), new PartDaysStore(tables, clock));
-        List<Column> hashed = Stream.concat(target.viewColumns().stream(), target.rowId().columns().stream())
-                .distinct()
-                .toList();
-        this.detailReader = target.others()
-                .addedTo(
-                        new ClickHouseDetailReader(session, replicas, target.detail(), hashed, partDays),
-                        target.isWholeCluster() ? target.others().days() : Set.of());
+        this.target = target;
+        this.session = new JobClient(target.access());
+        this.heartbeats = new JobClient(target.access());
+        this.anyNode = cluster.isSharded() ? new JobClient(cluster.allNodes().access()) : session;
+        this.replicas = new Replicas(session, target.topology());
+        this.allNodes = cluster.isSharded() ? new Replicas(anyNode, cluster.allNodes().topology()) : replicas;
+        this.rows = new StoredRows(target.model().details().stream().map(detail -> places(detail.name())).toList(), target.model().reportNames());
+        this.reports = new ClickHouseCatalog(session, replicas, target, laidOut);
+        ServerTime clock = new ServerTime(session);
+        rows.tables().forEach(places -> partDays.put(places.detail(), new PartDays(session, target.model().detail(places.detail()), new PartDaysStore(places.own(), clock))));
+        Function<TableName, PartDays> days = table -> Objects.requireNonNull(partDays.get(table));
+        this.detailReader = new ClickHouseDetailReader(session, replicas, target, days);
+        this.history = new ClickHouseHistory(rows, new StateTables(heartbeats, new Replicas(heartbeats, target.topology()), store(heartbeats, name()), target.stateSuffix()), clock, target.access(), target.address().staleAfter());
+        ClickHouseScratch scratch = new ClickHouseScratch(session, replicas, allNodes, rows.named().own().store(), target.stateDatabase(),
+                "dayclose scratch for " + name() + (cluster.isSharded() ? "/" + target.shard().shardNumber() : ""));
+        ReplicaSet replicaSet = new ClickHouseReplicaSet(session, replicas, target.written());
+        this.ports = new Ports(replicaSet, detailReader, new ClickHouseSliceReader(session, replicas, target, days, reports::sql),
+                new ClickHouseScanner(session, replicas, scratch, reports::sql), new ClickHouseEvidence(session, replicas, replicaSet, target, reports::sql, rows),
+                new ClickHouseRowWriter(session, replicas, scratch, reports::sql, target.model().reportNames()),
+                new ClickHousePartitionWriter(session, replicas, allNodes, scratch, reports::sql, this::definition),
+                scratch, new ClickHouseState(rows, clock), history, this::shardFacts, clock);
+        this.gate = new Gate(ports, target.access().limits().replicaTimeout());
     }
 
-    private StateTables ofShard(StateTables all) {
-        return target.cluster() == null ? all : all.ofShard(target.shard());
+    private StateStore store(JobClient through, TableName detail) {
+        return new StateStore(through, detail, target.source(detail).stateDatabase());
+    }
+
+    private StoredRows.Places places(TableName detail) {
+        StateStore store = store(session, detail);
+        StateTables here = new StateTables(session, replicas, store, "");
+        return target.cluster().isSharded()
+                ? new StoredRows.Places(detail, new StateTables(session, replicas, store, target.stateSuffix()), new StateTables(anyNode, allNodes, store, ""), here)
+                : new StoredRows.Places(detail, here, here, here);
+    }
+
+    private ShardFacts shardFacts() {
+        Cluster cluster = target.cluster();
+        Optional<Reason> missing = cluster.outOfReach().entrySet().stream()
+                .filter(any -> target.extent() == Target.Extent.ALL_SHARDS)
+                .findFirst()
+                .map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
+        return new ShardFacts(cluster.isSharded(), target.survey(), new QueuedRows(allNodes, cluster, target).find().orElse(null), missing.orElse(null));
     }
 
     public Target target() {
@@ -139,177 +120,94 @@ public final class Wiring implements AutoCloseable {
     }
 
     public TableName name() {
-        return detail.name();
+        return target.detail().name();
     }
 
-    public Instant now() {
-        return clock.now();
+    public Ports ports() {
+        return ports;
+    }
+
+    public Gate gate() {
+        return gate;
+    }
+
+    public JobClient session() {
+        return session;
+    }
+
+    public Replicas replicas() {
+        return replicas;
+    }
+
+    public ClickHouseCatalog reports() {
+        return reports;
+    }
+
+    public StoredRows storedRows() {
+        return rows;
     }
 
     public LocalDate today() {
-        return detail.days().dayOf(now());
+        return target.detail().days().dayOf(ports.clock().now());
     }
 
     /** To be called before a command changes anything. */
     public void prepareToWrite() {
-        places.own()
-                .spread(Stream.concat(WatermarkStore.TABLES.stream(), ClickHouseState.TABLES.stream())
-                        .toList());
+        rows.tables().forEach(places -> places.own().spread(Stream.concat(WatermarkStore.TABLES.stream(), ClickHouseState.TABLES.stream()).toList()));
     }
 
-    /** Fails with the statements to run unless the user can rebuild these reports. */
-    public void requireGrants(List<TableName> rebuilt) {
-        ShardGuard.requireOneDatabase(
-                session, detail.name(), rebuilt, target.address().stateDatabase());
-        Grants.requireForRebuild(session, target.topology(), target.address().stateDatabase(), rebuilt);
-    }
-
-    public ReportFinder reports() {
-        return new ReportFinder(session, replicas, target);
+    /** Fails with the statements to run unless the user can repair these reports. */
+    public void requireGrants(List<TableName> repaired, RepairMethod method) {
+        ShardGuard.requireOneDatabase(session, name(), repaired, target.stateDatabase());
+        Grants.requireForRepair(session, target.topology(), target.stateDatabase(), repaired.stream().map(this::definition).toList(), method);
     }
 
     public TableStateReader states() {
-        return new TableStateReader(
-                detail.days(), detailReader, stored, new ClusterHolds(target, allNodes)::read, clock);
+        return new TableStateReader(reports.details(), ports);
     }
 
-    public DayVersions dayVersions() {
-        return new DayVersions(detail, replicaSet, gate(), status(), history);
+    /** The day of each of these partitions of a table that is partitioned by day. */
+    public Map<String, LocalDate> daysOf(DetailTable detail, Set<String> partitions) {
+        return detailReader.daysOf(detail, partitions);
     }
 
-    public CopiesAcrossShards copiesAcrossShards() {
-        return new CopiesAcrossShards(
-                session,
-                replicas.answering(),
-                Objects.requireNonNull(target.cluster()),
-                target.detail(),
-                target.rowId());
-    }
-
-    public StoredState stored() {
-        return stored;
-    }
-
-    public Plan plan(ClickHouseCatalog found, RunOptions options) {
-        Plan plan = new Planner(
-                        found,
-                        replicaSet,
-                        detailReader,
-                        new ClickHouseScanner(session, replicas, found::sql),
-                        gate(),
-                        stored)
-                .plan(new OutcomePolicy(options, detail, states().read(options.settle()), history.run()));
+    public Plan plan(RunOptions options) {
+        Plan plan = new Planner(reports, ports, gate).plan(options);
         if (plan.isRecorded()) {
-            partDays.save();
+            partDays.values().forEach(PartDays::save);
         }
         return plan;
     }
 
-    public BatchRunner runner() {
-        return new BatchRunner(
-                gate(),
-                states(),
-                replicaSet,
-                new ClickHouseScanner(session, replicas, this::planned),
-                writer(),
-                rowWriter(this::planned),
-                stored,
-                history,
-                clock);
+    public ScratchCleanup cleanup() {
+        return new ScratchCleanup(ports, target.address().staleAfter());
     }
 
-    public RunEnd runEnd() {
-        return new RunEnd(
-                history,
-                new ScratchCleanup(
-                        writer(), stored, history, clock, target.address().staleAfter()));
-    }
-
-    public Status status() {
-        return new Status(states(), replicaSet, detailReader, stored, history);
-    }
-
-    public Causes causes() {
-        return new Causes(
-                new CauseStore(places, clock),
-                stored,
-                new ServerEvidence(session, replicas, target.detail(), target.rowId()),
-                reports,
-                history.run());
-    }
-
-    public List<Incident> incidents() {
-        return IncidentStore.read(places.common());
-    }
-
-    public Undo undo(ReportOptions options) {
-        Map<TableName, ReportSql> laidOut = new HashMap<>();
-        Function<TableName, ReportSql> sql = report -> Objects.requireNonNull(laidOut.get(report));
-        Undo.Layouts layouts = (report, days, partitions) -> {
-            ClickHouseCatalog found = reports().all(options.catalog(session), options);
-            ReportLayout layout = found.layOut(report, days, Set.of(), partitions, today());
-            laidOut.putAll(found.sql());
-            return layout;
-        };
-        return new Undo(
-                detail,
-                layouts,
-                new Changes(
-                        gate(), replicaSet, new ClickHouseScanner(session, replicas, sql), writer(), rowWriter(sql)),
-                stored,
-                history,
-                clock);
+    public Undo undo() {
+        return new Undo(target.detail().info(), (report, days, partitions) -> {
+            ReportModel model = target.model().report(report);
+            return reports.layOut(model.report().orElseThrow(() -> new BlockedException(model.blockers().get(0))), Map.of(), days, partitions, today());
+        }, ports, gate);
     }
 
     public Freeze freeze() {
-        Topology topology = replicas.topology();
-        return new Freeze(
-                stored,
-                replicaSet,
-                clock,
-                target.access().limits().replicaTimeout(),
-                topology.route() == Topology.Route.ONE_OF_MANY ? topology.whyNoRepair() : null);
+        Topology topology = target.topology();
+        return new Freeze(ports, name(), gate.timeout(), topology.route() == Topology.Route.ONE_OF_MANY ? new Reason.Quoted(topology.whyNoRepair()) : null);
     }
 
     public void closeThrough(String pipeline, LocalDate day) {
-        new WatermarkStore(store).close(pipeline, detail.days().end(day), stored.watermarks());
+        new WatermarkStore(rows.named().own().store()).close(pipeline, target.detail().days().end(day), ports.stored().watermarks(name()));
     }
 
     public void retire(String pipeline) {
-        new WatermarkStore(store).retire(pipeline, stored.watermarks());
-    }
-
-    private ReportSql planned(TableName report) {
-        return Objects.requireNonNull(reports.get(report));
-    }
-
-    private RowWriter rowWriter(Function<TableName, ReportSql> sql) {
-        return new ClickHouseRowWriter(session, replicas, scratch(), sql);
-    }
-
-    public ReportWriter writer() {
-        return scratch();
-    }
-
-    private ClickHouseWriter scratch() {
-        return new ClickHouseWriter(
-                session, replicas, allNodes, store, target.address().stateDatabase(), this::definition);
-    }
-
-    private Gate gate() {
-        return gates.create(
-                replicaSet, detailReader, clock, target.access().limits().replicaTimeout());
+        new WatermarkStore(rows.named().own().store()).retire(pipeline, ports.stored().watermarks(name()));
     }
 
     private Table definition(TableName report) {
-        ReportSql planned = reports.get(report);
-        if (planned != null) {
-            return planned.report().table();
-        }
-        if (catalog == null) {
-            catalog = Catalog.read(session);
-        }
-        return catalog.require(report);
+        return target.model().comparable().stream().filter(each -> each.name().equals(report)).map(Report::table).findFirst().orElseGet(() -> {
+            catalog = catalog == null ? Catalog.read(session) : catalog;
+            return catalog.require(report);
+        });
     }
 
     @Override

@@ -10,18 +10,19 @@ import dev.dayclose.core.check.Finding;
 import dev.dayclose.core.client.ClickHouse;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
-import dev.dayclose.engine.options.RunOptions;
+import dev.dayclose.recon.adapter.Address;
+import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.command.Rehearsal;
 import dev.dayclose.recon.command.RunPreview;
+import dev.dayclose.recon.job.ReconJob;
 import dev.dayclose.recon.output.CheckOutput;
 import dev.dayclose.recon.output.TableCheck;
 import dev.dayclose.recon.schema.RowId;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Command;
@@ -56,8 +57,8 @@ final class CheckCommand extends Subcommand {
     @Mixin
     private SharedOptions.Output output;
 
-    @Option(names = "--allow-gap", description = "Assume that runs are given --allow-gap.")
-    private boolean allowGap;
+    @Mixin
+    private SharedOptions.Method method;
 
     @Mixin
     private ReportChoice reports;
@@ -65,7 +66,7 @@ final class CheckCommand extends Subcommand {
     @Override
     public Integer call() {
         if (rehearse) {
-            return report(CheckCommand.class, (table, own) -> List.of(Rehearsal.run(table)));
+            return report(CheckCommand.class, own -> ReportOptions.NAMES_ONLY, (table, own) -> List.of(Rehearsal.run(table, own.method.value(), runs -> ReconJob.run(runs, 1, any -> {}).orElseThrow())));
         }
         Tables<CheckCommand> tables = Tables.of(this, CheckCommand.class);
         List<TableCheck> checked = tables.each(
@@ -76,18 +77,17 @@ final class CheckCommand extends Subcommand {
         return checked.stream().mapToInt(TableCheck::exitCode).max().orElse(0);
     }
 
-    private TableCheck check(Tables<CheckCommand> tables, Target.Address address) {
+    private TableCheck check(Tables<CheckCommand> tables, Address address) {
         List<Finding> found = new ArrayList<>(Checks.forCommandLine(
                 tables.endpoint(),
                 address.table(),
-                address.time(),
+                address.own().time(),
                 address.stateDatabase(),
                 retryHorizon,
                 Set.copyOf(waived)));
         try (ClickHouse server = new ClickHouse(tables.endpoint(), connection.replicaTimeout())) {
             Table table = Catalog.read(server).requireLocal(address.table());
-            RowId.of(table, address.rowId())
-                    .advice(table)
+            RowId.advice(table, address.own().rowId())
                     .ifPresent(advice -> found.add(Finding.warning(Code.COPIES_COUNT, advice)
                             .unless(waived.stream().map(Code::waiver).collect(toSet()))));
         }
@@ -96,19 +96,16 @@ final class CheckCommand extends Subcommand {
     }
 
     /** The sink's user may lack what the job needs, and that must not fail the sink's checks. */
-    private RunPreview preview(Tables<CheckCommand> tables, Target.Address address) {
+    private RunPreview preview(Tables<CheckCommand> tables, Address address) {
+        ReportOptions options = reports.options();
         Target target;
         try {
-            target = Target.discover(tables.access(connection.limits()), address);
+            target = Target.discover(tables.access(connection.limits()), address, options);
         } catch (ConfigurationException | ClickHouseException e) {
             return notExamined(e);
         }
         try (Wiring table = new Wiring(target)) {
-            Set<RunOptions.Flag> flags = new HashSet<>(reports.flags());
-            if (allowGap) {
-                flags.add(RunOptions.Flag.ALLOW_GAP);
-            }
-            return RunPreview.of(table, reports.options(), flags);
+            return RunPreview.of(table, reports.flags(), method.value());
         } catch (ClickHouseException e) {
             return notExamined(e);
         }

@@ -4,7 +4,7 @@ import dev.dayclose.core.catalog.TimeOptions;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.recon.adapter.Target;
+import dev.dayclose.recon.adapter.TableOptions;
 import dev.dayclose.recon.server.Limits;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -74,7 +73,7 @@ final class ConnectionOptions {
     @Option(
             names = "--row-id",
             paramLabel = "A,B",
-            description = "Rows of one day that agree in these columns, or with '*' in all, are copies and count once.")
+            description = "Rows of one day that agree in these columns, or with '*' in all, are copies and count once. With none, identical rows all count.")
     private @Nullable String rowId;
 
     @Option(
@@ -158,13 +157,11 @@ final class ConnectionOptions {
         return new Limits(usual.maxThreads(), usual.maxMemory(), usual.statementTimeout(), replicaTimeout);
     }
 
-    Target.Address address(TableName table, Duration staleAfter) {
-        return new Target.Address(
-                table,
-                new TimeOptions(timeColumn == null ? null : Values.column("--time-column", timeColumn), timeZone),
-                rowId == null ? List.of() : Values.columns("--row-id", rowId),
-                Objects.requireNonNullElse(stateDatabase, table.database()),
-                cluster,
-                staleAfter);
+    @Nullable String cluster() {
+        return cluster;
+    }
+
+    TableOptions tableOptions() {
+        return new TableOptions(new TimeOptions(timeColumn == null ? null : Values.column("--time-column", timeColumn), timeZone), rowId == null ? List.of() : Values.columns("--row-id", rowId), stateDatabase);
     }
 }

@@ -7,7 +7,7 @@ import java.time.LocalDate;
 import java.util.List;
 import picocli.CommandLine.Option;
 
-/** The days that {@code freeze} and {@code release} act on. */
+/** The days that {@code freeze}, {@code release} and {@code purge} act on. */
 final class DayRange {
     @Option(names = "--from", required = true, paramLabel = "DAY", description = "The first day.")
     private DayName from;

@@ -3,6 +3,7 @@ package dev.dayclose.recon.cli;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.options.DayName;
+import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.job.ReconJob;
 import dev.dayclose.recon.output.TextOutput;
@@ -34,7 +35,8 @@ import picocli.CommandLine.Command;
             RetireCommand.class,
             UndoCommand.class,
             FreezeCommand.class,
-            ReleaseCommand.class
+            ReleaseCommand.class,
+            PurgeCommand.class
         },
         footerHeading = "%nExamples:%n",
         footer = {
@@ -91,6 +93,7 @@ public final class Main {
                 .registerConverter(DayName.class, converter(DayName::parse))
                 .registerConverter(Values.Size.class, converter(Values::size))
                 .registerConverter(Values.Share.class, converter(Values::share))
+                .registerConverter(RepairMethod.class, converter(Values::method))
                 .registerConverter(ZoneId.class, converter(Values::zone))
                 .registerConverter(TableName.class, converter(Values::table))
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -149,6 +152,9 @@ public final class Main {
         if (e instanceof CommandLine.UnmatchedArgumentException unmatched
                 && !unmatched.getUnmatched().isEmpty()) {
             String first = unmatched.getUnmatched().get(0);
+            if (first.equals("--allow-gap")) {
+                return "There is no option --allow-gap any more, since no repair leaves a gap. Remove it.";
+            }
             if (first.startsWith("-")) {
                 return "There is no option " + first.replaceFirst("(?s)=.*", "") + ".";
             }

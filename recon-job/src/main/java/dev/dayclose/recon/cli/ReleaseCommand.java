@@ -3,7 +3,6 @@ package dev.dayclose.recon.cli;
 import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.recon.command.EachShard;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,11 +24,11 @@ final class ReleaseCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        DayMark.Kind kind = expired ? DayMark.Kind.EXPIRED : DayMark.Kind.FROZEN;
+        Set<DayMark.Kind> kinds = expired ? Set.of(DayMark.Kind.EXPIRED, DayMark.Kind.EMPTIED) : Set.of(DayMark.Kind.FROZEN, DayMark.Kind.UNDONE);
         return report(ReleaseCommand.class, (table, own) -> {
-            long released = EachShard.release(table, kind, Set.copyOf(own.range.days(table)));
+            long released = EachShard.release(table, kinds, Set.copyOf(own.range.days(table)));
             return List.of("Released " + released + " "
-                    + kind.name().toLowerCase(Locale.ROOT) + " day(s) of "
+                    + (expired ? "expired" : "frozen") + " day(s) of "
                     + table.name() + ".");
         });
     }

@@ -37,7 +37,10 @@ final class RequestOptions {
     private ReportChoice reports;
 
     @Mixin
-    private SharedOptions.Settling settling;
+    private SharedOptions.Closing closing;
+
+    @Mixin
+    private SharedOptions.Method method;
 
     @Option(
             names = "--wait",
@@ -69,7 +72,7 @@ final class RequestOptions {
 
     @Option(
             names = "--accept-view-change",
-            description = "Rebuild days that were verified under another definition of the view.")
+            description = "Rebuild days whose rows were written under another definition of the view.")
     private boolean acceptViewChange;
 
     @Option(
@@ -77,11 +80,8 @@ final class RequestOptions {
             description = "Rebuild even if that erases rows inserted straight into the report.")
     private boolean acceptOtherWriters;
 
-    @Option(
-            names = "--allow-gap",
-            description =
-                    "Delete and refill drifted keys where nothing else can repair them. Readers miss them for a moment.")
-    private boolean allowGap;
+    @Option(names = "--accept-deletes", description = "Rebuild even if that takes rows out of the report that the detail table has lost.")
+    private boolean acceptDeletes;
 
     @Option(names = "--full", description = "Compare days that have not changed too.")
     private boolean full;
@@ -131,8 +131,7 @@ final class RequestOptions {
                         dryRun,
                         RunOptions.Flag.FULL,
                         full,
-                        RunOptions.Flag.ALLOW_GAP,
-                        allowGap,
+                        RunOptions.Flag.ACCEPT_DELETES, acceptDeletes,
                         RunOptions.Flag.VERIFY_FINAL,
                         verifyFinal,
                         RunOptions.Flag.ACCEPT_VIEW_CHANGE,
@@ -150,7 +149,7 @@ final class RequestOptions {
         return new RunRequest(
                 new RunOptions(
                         new Selection(days, from, to),
-                        settling.time,
+                        method.value(), closing.settle, closing.after,
                         maxOpen,
                         rebuildWithin,
                         maxChange.value(),

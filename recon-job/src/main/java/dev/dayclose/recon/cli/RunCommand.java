@@ -1,12 +1,13 @@
 package dev.dayclose.recon.cli;
 
 import dev.dayclose.engine.result.TableResult;
-import dev.dayclose.recon.adapter.Target;
+import dev.dayclose.recon.adapter.Address;
 import dev.dayclose.recon.command.Explanation;
 import dev.dayclose.recon.command.RunPlanner;
 import dev.dayclose.recon.command.RunRequest;
 import dev.dayclose.recon.command.TableRun;
 import dev.dayclose.recon.job.ReconJob;
+import dev.dayclose.recon.output.TextOutput;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ final class RunCommand extends Subcommand {
                     this::complain));
         }
         List<TableRun> runs = plan();
-        runs.stream().flatMap(run -> run.notes().stream()).distinct().forEach(note -> err().println("Note: " + note));
+        runs.stream().flatMap(run -> Stream.concat(run.notes().stream(), Stream.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED).filter(any -> run.known().closingUnknown() && output.format == Format.JSON))).distinct().forEach(note -> err().println("Note: " + note));
         Optional<List<TableResult>> results = ReconJob.run(runs, parallelism, destinations);
         results.ifPresent(tables -> destinations.write(tables, out()));
         return results.map(TableResult::worstExitCode).orElse(0);
@@ -105,8 +106,7 @@ final class RunCommand extends Subcommand {
     private static RunPlanner.Request request(Tables<RunCommand> tables, Tables.Choice<RunCommand> choice) {
         RunCommand own = choice.options();
         RunRequest request = own.options.request();
-        Target.Address address =
-                own.connection.address(choice.name(), Values.atLeastASecond("--stale-after", own.staleAfter));
+        Address address = choice.address( Values.atLeastASecond("--stale-after", own.staleAfter));
         return new RunPlanner.Request(tables.access(own.scans.limits(own.connection)), address, request);
     }
 }

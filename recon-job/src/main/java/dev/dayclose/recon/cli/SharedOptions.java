@@ -1,6 +1,7 @@
 package dev.dayclose.recon.cli;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.result.RepairMethod;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -28,13 +29,27 @@ final class SharedOptions {
         Path file;
     }
 
-    static final class Settling {
+    static final class Method {
+        @Option(names = "--method", paramLabel = "update|replace-partition", defaultValue = "update",
+                description = "How drift is repaired: by a mutation, or by replacing closed partitions. Default: ${DEFAULT-VALUE}.")
+        private RepairMethod method;
+
+        RepairMethod value() {
+            return method;
+        }
+    }
+
+    /** When a day is closed. */
+    static final class Closing {
+        @Option(names = "--close-after", paramLabel = "TIME",
+                description = "For a table that no guarded sink writes: a day closes this long after its end, once it has settled.")
+        @Nullable Duration after;
         @Option(
                 names = "--settle",
                 paramLabel = "TIME",
                 defaultValue = "10m",
                 description = "A day stays open this long after a write. Default: ${DEFAULT-VALUE}.")
-        Duration time;
+        Duration settle;
     }
 
     /** Definitions of views, given in files. */

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.cli;
 
 import dev.dayclose.engine.result.TableResult;
+import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.command.TableStatus;
 import dev.dayclose.recon.output.HtmlOutput;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Mixin;
         footer = "  dayclose status --table shop.events --html status.html")
 final class StatusCommand extends Subcommand {
     @Mixin
-    private SharedOptions.Settling settling;
+    private SharedOptions.Closing closing;
 
     @Mixin
     private SharedOptions.Output output;
@@ -33,7 +34,7 @@ final class StatusCommand extends Subcommand {
         Optional<Path> html = Optional.ofNullable(page.file);
         html.ifPresent(OutputFile::requireWritable);
         List<TableResult> tables = Tables.of(this, StatusCommand.class)
-                .open((table, own) -> TableStatus.read(table, own.settling.time), Failure::asResult);
+                .open(own -> ReportOptions.NAMES_ONLY, (table, own) -> TableStatus.read(table, own.closing.settle, own.closing.after), Failure::asResult);
         out().println((output.format == Format.JSON
                         ? JsonOutput.status(tables)
                         : new TextOutput(main.colour()).status(tables))

@@ -1,5 +1,6 @@
 package dev.dayclose.recon.cli;
 
+import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.EachShard;
 import dev.dayclose.recon.command.Failure;
@@ -8,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -41,9 +43,13 @@ abstract class Subcommand implements Callable<Integer> {
 
     /** Makes a change for each table, with the options as they are for that table, and prints the lines that it gives. */
     <C extends Subcommand> int report(Class<C> type, BiFunction<Wiring, C, List<String>> action) {
+        return report(type, own -> ReportOptions.NAMES_ONLY, action);
+    }
+
+    /** The same for a command that needs to understand the reports. */
+    <C extends Subcommand> int report(Class<C> type, Function<C, ReportOptions> reports, BiFunction<Wiring, C, List<String>> action) {
         return Collections.max(Tables.of(type.cast(this), type)
-                .open(
-                        (table, own) -> {
+                .open(reports, (table, own) -> {
                             EachShard.prepareToWrite(table);
                             action.apply(table, own).forEach(out()::println);
                             return 0;

@@ -6,13 +6,17 @@ import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.recon.adapter.Address;
+import dev.dayclose.recon.adapter.ReportOptions;
+import dev.dayclose.recon.adapter.TableOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.schema.DetailTables;
 import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.Limits;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,9 +35,14 @@ final class Tables<C extends Subcommand> {
     private final List<Choice<C>> choices = new ArrayList<>();
     private Failure.Policy policy = Failure.Policy.THROW;
 
-    record Choice<C extends Subcommand>(TableName name, C options) {
-        Target.Address address() {
-            return options.connection.address(name, Target.Address.STALE_AFTER);
+    /** {@code others} has what the user says about the further tables that may feed its reports. */
+    record Choice<C extends Subcommand>(TableName name, C options, Map<TableName, TableOptions> others, TableOptions common) {
+        Address address() {
+            return address(Address.STALE_AFTER);
+        }
+
+        Address address(Duration staleAfter) {
+            return new Address(name, options.connection.tableOptions(), others, common, options.connection.cluster(), staleAfter);
         }
     }
 
@@ -59,7 +68,7 @@ final class Tables<C extends Subcommand> {
             tables.choose(names, name -> name, command, type);
             return tables;
         }
-        try (Session session = new Session(tables.access(command.connection.limits()))) {
+        try (JobClient session = new JobClient(tables.access(command.connection.limits()))) {
             Catalog catalog = Catalog.read(session);
             if (!arguments.fileGivesTable()) {
                 named.forEach(catalog::require);
@@ -78,13 +87,15 @@ final class Tables<C extends Subcommand> {
                     throw new ConfigurationException("The config file has settings for both " + one + " and " + other
                             + ", which hold the same rows. Put them under one name.");
                 }));
+        Map<TableName, C> own = keys.values().stream().collect(toMap(key -> key, key -> type.cast(command.main.parse(arguments.forTable(key)))));
+        Map<TableName, TableOptions> configured = own.entrySet().stream().collect(toMap(Map.Entry::getKey, table -> table.getValue().connection.tableOptions()));
         Set<TableName> chosen = new HashSet<>();
         for (TableName name : names) {
             TableName stored = local.apply(name);
             if (chosen.add(stored)) {
                 TableName key = keys.get(stored);
                 choices.add(new Choice<>(
-                        name, key == null ? command : type.cast(command.main.parse(arguments.forTable(key)))));
+                        name, key == null ? command : own.getOrDefault(key, command), configured, command.connection.tableOptions()));
             }
         }
     }
@@ -113,11 +124,11 @@ final class Tables<C extends Subcommand> {
     }
 
     /** Like {@link #each}, with the table opened. */
-    <T> List<T> open(BiFunction<Wiring, C, T> action, Function<Failure, T> failed) {
+    <T> List<T> open(Function<C, ReportOptions> reports, BiFunction<Wiring, C, T> action, Function<Failure, T> failed) {
         return each(
                 choice -> {
                     try (Wiring table = new Wiring(
-                            Target.discover(access(choice.options().connection.limits()), choice.address()))) {
+                            Target.discover(access(choice.options().connection.limits()), choice.address(), reports.apply(choice.options())))) {
                         return action.apply(table, choice.options());
                     }
                 },

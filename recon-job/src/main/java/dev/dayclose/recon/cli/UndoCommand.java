@@ -1,7 +1,6 @@
 package dev.dayclose.recon.cli;
 
 import dev.dayclose.engine.options.DayName;
-import dev.dayclose.engine.repair.Undo;
 import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.command.EachShard;
 import picocli.CommandLine.Command;
@@ -17,11 +16,7 @@ final class UndoCommand extends Subcommand {
     @Option(names = "--day", required = true, paramLabel = "DAY", description = "2026-03-08, 20260308 or yesterday.")
     private DayName day;
 
-    @Option(
-            names = "--allow-gap",
-            description =
-                    "Delete and refill rows where nothing else can put them back. Readers miss them for a moment.")
-    private boolean allowGap;
+    
 
     @Mixin
     private SharedOptions.ViewSql viewSql;
@@ -30,10 +25,6 @@ final class UndoCommand extends Subcommand {
     public Integer call() {
         return report(
                 UndoCommand.class,
-                (table, own) -> EachShard.undo(
-                        table,
-                        own.day.on(table.today()),
-                        own.allowGap ? Undo.Gap.ALLOWED : Undo.Gap.FORBIDDEN,
-                        ReportOptions.forUndo(own.viewSql.read())));
+                own -> ReportOptions.forUndo(own.viewSql.read()), (table, own) -> EachShard.undo(table, own.day.on(table.today())));
     }
 }

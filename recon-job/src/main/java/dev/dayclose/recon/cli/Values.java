@@ -3,7 +3,10 @@ package dev.dayclose.recon.cli;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
+import dev.dayclose.engine.result.RepairMethod;
 import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the values of options. Each refusal shows the right form. */
 final class Values {
@@ -74,6 +78,13 @@ final class Values {
             throw new ConfigurationException("'" + text + "' is not a share. Write 0% to 100%, with the sign.");
         }
         return new Share(new BigDecimal(percent.group(1)).movePointLeft(2));
+    }
+
+    static RepairMethod method(String text) {
+        return Stream.of(RepairMethod.UPDATE, RepairMethod.REPLACE_PARTITION)
+                .filter(method -> method.label().equalsIgnoreCase(text.strip().replaceAll("[_ ]", "-")))
+                .findFirst()
+                .orElseThrow(() -> new ConfigurationException("'" + text + "' is not a method. Write update or replace-partition."));
     }
 
     static TableName table(String text) {
@@ -135,10 +146,12 @@ final class Values {
         return value;
     }
 
-    /** UTF-8, with or without a byte order mark. */
+    /** UTF-8, or whatever its byte order mark says. */
     static String file(String option, Path path) {
-        try {
-            return Files.readString(path).replaceFirst("^\uFEFF", "");
+        try (Reader file = new org.yaml.snakeyaml.reader.UnicodeReader(Files.newInputStream(path))) {
+            StringWriter text = new StringWriter();
+            file.transferTo(text);
+            return text.toString();
         } catch (java.nio.charset.CharacterCodingException e) {
             throw new ConfigurationException(option + " " + path + " is not UTF-8 text. Save it as UTF-8.");
         } catch (IOException e) {

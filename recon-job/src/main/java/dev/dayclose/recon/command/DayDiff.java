@@ -1,32 +1,31 @@
 package dev.dayclose.recon.command;
 
-import dev.dayclose.core.catalog.Catalog;
-import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.ReportCatalog;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.ReportLabel;
+import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.recon.adapter.ClickHouseCatalog;
-import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.compare.DriftedKey;
 import dev.dayclose.recon.compare.KeyDiff;
-import dev.dayclose.recon.compare.ReportSql;
-import dev.dayclose.recon.schema.ReportLabels;
+import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -49,64 +48,56 @@ public record DayDiff(
         }
 
         private boolean isByShard() {
-            return shards.get(0).shard() > 0;
+            return shards.get(0).cluster().isSharded() && shards.get(0).extent() == Target.Extent.OWN_SHARD;
         }
     }
 
     private static final String SHARD = "_shard_num";
 
-    public static DayDiff prepare(Wiring table, DayName name, ReportOptions options, Set<RunOptions.Flag> flags) {
-        LocalDate today = table.today();
-        LocalDate day = name.on(today);
-        List<ReportDiff> diffs = new ArrayList<>();
-        List<String> problems = new ArrayList<>();
-        List<String> notes = new ArrayList<>();
-        Optional<String> fullScan = table.target().detail().info().whyNotRead(flags);
-        try (Session session = new Session(table.target().access())) {
-            Catalog catalog = options.catalog(session);
-            ClickHouseCatalog reports = table.reports().all(catalog, options);
-            Map<TableName, ReportLabel> labels = ReportLabels.of(catalog, table.name());
-            for (TableName report : reports.reports()) {
-                ReportLabel label = Objects.requireNonNull(labels.get(report));
-                try {
-                    ReportLayout layout = reports.layOut(report, Set.of(day), Set.of(), Set.of(), today);
-                    fullScan.ifPresent(reason -> {
-                        throw new HeldException(reason);
-                    });
-                    ReportSql sql = Objects.requireNonNull(reports.sql().get(report));
-                    sql.report()
-                            .whyEqualityProvesNothing()
-                            .ifPresent(why -> problems.add(label.shown()
-                                    + " may have drifted in keys that are not listed. " + label.showIn(why)));
-                    if (!layout.report().notCompared().isEmpty()) {
-                        notes.add("These columns of " + label.shown() + " are not compared: "
-                                + String.join(", ", layout.report().notCompared()) + ".");
-                    }
-                    diffs.add(new ReportDiff(
-                            label,
-                            new KeyDiff(sql),
-                            segments(layout, day),
-                            sql.cluster() == null
-                                    ? table.target().shards()
-                                    : List.of(table.target().wholeCluster())));
-                } catch (HeldException e) {
-                    problems.add(label.shown() + " cannot be compared. " + label.showIn(e.reason()));
-                }
+    public static DayDiff prepare(Wiring table, DayName name, Set<RunOptions.Flag> flags) {
+        Target target = table.target();
+        LocalDate day = name.on(table.today());
+        DayDiff diff = new DayDiff(target, day, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(target.model().notes()));
+        if (target.model().reports().isEmpty() && diff.notes.isEmpty()) {
+            throw new ConfigurationException("No materialized view reads " + table.name() + ", so it has no report. Name the detail table that the sink writes.");
+        }
+        for (ReportModel report : target.model().reports()) {
+            try {
+                diff.add(table, report, flags);
+            } catch (BlockedException e) {
+                diff.problems.add(report.label().shown() + " cannot be compared. " + report.label().words(e.reason()));
             }
         }
-        table.target()
-                .shardsOutOfReach()
-                .forEach((shard, why) ->
-                        problems.add("Shard " + shard + " of " + table.name() + " cannot be compared. " + why));
+        target.cluster().outOfReach().forEach((shard, why) -> diff.problems.add("Shard " + shard + " of " + table.name() + " cannot be compared. " + Wording.of(why)));
+        table.states().read(Duration.ZERO, null).tables().forEach((detail, closing) -> closing.whyOpen(day).ifPresent(why -> diff.notes.add(
+                day + " of " + detail + (closing.canClose() ? " is open" : " is not known to be closed") + ", so rows that arrive meanwhile can show as drift. " + Wording.of(why))));
+        return diff;
+    }
 
-        table.states()
-                .read(Duration.ZERO)
-                .closing()
-                .whyOpen(day)
-                .ifPresent(why -> notes.add(day + " of " + table.name()
-                        + " is open, so rows that arrive meanwhile can show as drift. " + why));
-        table.target().rowId().advice(table.target().detail().table()).ifPresent(notes::add);
-        return new DayDiff(table.target(), day, diffs, problems, notes);
+    private void add(Wiring table, ReportModel model, Set<RunOptions.Flag> flags) {
+        ReportLabel label = model.label();
+        ReportCatalog.Entry entry = table.reports().layOut(model.name(), day, table.today());
+        if (entry instanceof ReportCatalog.Entry.Unsupported unsupported) {
+            throw new BlockedException(unsupported.reason());
+        }
+        if (!(entry instanceof ReportCatalog.Entry.Comparable comparable)) {
+            notes.add(label.words(SchemaLimit.UNAFFECTED.with(model.name())));
+            return;
+        }
+        ReportInfo report = comparable.layout().report();
+        report.sources().stream().flatMap(source -> Stream.ofNullable(source.fullScan())).filter(any -> !flags.contains(RunOptions.Flag.ALLOW_FULL_SCAN)).forEach(why -> {
+            throw new BlockedException(why);
+        });
+        List<Segment> segments = segments(comparable.layout(), day);
+        Stream.concat(Stream.ofNullable(report.blindToReplays()), segments.stream().flatMap(segment -> segment.sources().stream())
+                        .flatMap(source -> table.ports().detail().undeclaredCopies(source, table.ports().replicas().answering(), Version.UNKNOWN).stream()))
+                .findFirst()
+                .ifPresent(why -> problems.add(label.shown() + " may have drifted in keys that are not listed. " + label.words(why)));
+        if (!report.notCompared().isEmpty()) {
+            notes.add("These columns of " + label.shown() + " are not compared: " + String.join(", ", report.notCompared()) + ".");
+        }
+        reports.add(new ReportDiff(label, new KeyDiff(table.reports().sql(model.name())), segments,
+                target.extentOf(model) == Target.Extent.OWN_SHARD ? target.shards() : List.of(target.overAllShards())));
     }
 
     /** The rows that a run lists under the day, or else those that the day feeds together with others. */
@@ -120,19 +111,19 @@ public record DayDiff(
                         .toList()
                 : own;
         if (segments.isEmpty()) {
-            throw new HeldException("No partition of the report takes this day.");
+            throw new BlockedException(SchemaLimit.DAY_NOT_LAID_OUT, layout.report().name(), day);
         }
         return segments;
     }
 
     public void list(ReportDiff report, Consumer<DriftedKey> each) {
         for (Target shard : report.shards) {
-            try (Session session = new Session(shard.access())) {
+            try (JobClient session = new JobClient(shard.access())) {
                 Node node = new Replicas(session, shard.topology()).answering();
                 report.segments.forEach(segment -> report.keys.list(session, node, segment, key -> {
                     Map<String, @Nullable String> named = new LinkedHashMap<>();
                     if (report.isByShard()) {
-                        named.put(SHARD, Integer.toString(shard.shard()));
+                        named.put(SHARD, Integer.toString(shard.shard().shardNumber()));
                     }
                     named.putAll(key.key());
                     each.accept(new DriftedKey(named, key.found(), key.truth()));

@@ -1,39 +1,46 @@
 package dev.dayclose.recon.command;
 
-import dev.dayclose.engine.repair.Undo;
-import dev.dayclose.engine.result.HeldException;
-import dev.dayclose.engine.result.ShardResults;
+import dev.dayclose.engine.decide.ShardResults;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.Refusal;
+import dev.dayclose.engine.reason.Wording;
+import dev.dayclose.engine.repair.Freeze;
+import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.state.DayMark;
-import dev.dayclose.engine.state.Swap;
-import dev.dayclose.recon.adapter.ReportOptions;
+import dev.dayclose.engine.state.RepairRecord;
+import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** Runs the commands other than {@code run} on every shard of a table. A table without shards counts as one shard. */
+/** Runs the commands other than {@code run} on every shard of a table. */
 public final class EachShard {
     private EachShard() {}
 
+    /** Each shard that can be reached, and then, if there are several, all of them together. */
+    static List<Target> andAllTogether(Target table) {
+        return Stream.concat(table.shards().stream(), Stream.of(table.overAllShards()).filter(any -> table.cluster().isSharded())).toList();
+    }
+
     /** Hands the action each shard that can be reached, in the order of their numbers. */
-    static <T> T with(Wiring table, Function<List<Wiring>, T> action) {
-        if (table.target().cluster() == null) {
-            return action.apply(List.of(table));
-        }
-        List<Wiring> shards = table.target().shards().stream().map(Wiring::new).toList();
+    private static <T> T with(Wiring table, Function<List<Wiring>, T> action) {
+        List<Wiring> shards = table.target().shards().stream().map(shard -> shard.equals(table.target()) ? table : new Wiring(shard)).toList();
         try {
             return action.apply(shards);
         } finally {
-            shards.forEach(Wiring::close);
+            shards.stream().filter(shard -> !shard.equals(table)).forEach(Wiring::close);
         }
     }
 
@@ -44,15 +51,6 @@ public final class EachShard {
         });
     }
 
-    /** The action's result for each shard that can be reached, by the shard's number. */
-    static <T> SortedMap<Integer, T> map(Wiring table, Function<Wiring, T> action) {
-        return with(table, shards -> {
-            SortedMap<Integer, T> results = new TreeMap<>();
-            shards.forEach(shard -> results.put(shard.target().shard(), action.apply(shard)));
-            return results;
-        });
-    }
-
     /** To be called before a command changes anything. The URL may lead to any shard, so each needs the state tables. */
     public static void prepareToWrite(Wiring table) {
         forEach(table, Wiring::prepareToWrite);
@@ -60,43 +58,62 @@ public final class EachShard {
 
     /** The days are marked on every shard that answers, even if this throws. */
     public static void freeze(Wiring table, List<LocalDate> days, String reason) {
-        forEach(table, shard -> shard.freeze().freeze(shard.name(), days, reason));
-        requireAll(table, "The days are marked as frozen, but the freeze is not confirmed.");
+        forEach(table, shard -> shard.freeze().freeze(days, reason));
+        outOfReach(table).ifPresent(why -> {
+            throw Freeze.unconfirmed(why);
+        });
     }
 
     /** For how many days a mark was lifted. */
-    public static long release(Wiring table, DayMark.Kind kind, Set<LocalDate> days) {
-        long released = Collections.max(
-                map(table, shard -> shard.freeze().release(kind, days)).values());
-        requireAll(table, "The days are released on the other shards.");
+    public static long release(Wiring table, Set<DayMark.Kind> kinds, Set<LocalDate> days) {
+        long released = with(table, shards -> shards.stream().mapToLong(shard -> shard.freeze().release(kinds, days)).max().orElse(0));
+        requireAll(table, Refusal.RELEASED_ELSEWHERE);
         return released;
     }
 
     /** Undoes the last run that rebuilt the day on any shard. Every shard is checked before the first is changed. */
-    public static List<String> undo(Wiring table, LocalDate day, Undo.Gap gap, ReportOptions reports) {
-        requireAll(table, "Nothing was changed.");
+    public static List<String> undo(Wiring table, LocalDate day) {
+        requireAll(table, Refusal.NOTHING_CHANGED);
         List<String> done = with(table, shards -> {
             String lastRun = shards.stream()
-                    .flatMap(shard -> shard.undo(reports).lastRebuild(day).stream())
-                    .max(Comparator.comparing(Swap.Verification::at))
-                    .map(Swap.Verification::run)
+                    .flatMap(shard -> shard.undo().lastRebuild(day).stream())
+                    .max(Comparator.comparing(RepairRecord.Verification::at))
+                    .map(RepairRecord.Verification::run)
                     .orElse("");
             Map<Integer, Supplier<List<String>>> checked = new TreeMap<>();
-            shards.forEach(shard -> checked.put(
-                    shard.target().shard(), shard.undo(reports).prepare(day, lastRun, gap, shard::requireGrants)));
+            shards.forEach(shard -> checked.put(shard.target().shard().shardNumber(),
+                    shard.undo().prepare(day, lastRun, repairs -> repairs.forEach(repair -> shard.requireGrants(List.of(repair.report()), repair.method())))));
             List<String> lines = new ArrayList<>();
-            checked.forEach((shard, undo) -> undo.get().forEach(line -> lines.add(ShardResults.named(shard, line))));
+            checked.forEach((shard, undo) -> undo.get().forEach(line -> lines.add(shards.size() == 1 ? line : Wording.of(new Reason.OnShard(shard, new Reason.Quoted(line))))));
             return lines;
         });
         if (done.isEmpty()) {
-            throw Undo.nothingToUndo(table.name(), day);
+            throw new BlockedException(Refusal.NOTHING_TO_UNDO, table.name(), day);
         }
         return done;
     }
 
-    private static void requireAll(Wiring table, String consequence) {
-        table.target().shardsOutOfReach().forEach((shard, why) -> {
-            throw new HeldException(consequence + " " + ShardResults.named(shard, why));
+    private static void requireAll(Wiring table, Refusal consequence) {
+        outOfReach(table).ifPresent(why -> {
+            throw new BlockedException(consequence.with().and(why));
         });
+    }
+
+    private static Optional<Reason> outOfReach(Wiring table) {
+        return table.target().cluster().outOfReach().entrySet().stream().findFirst().map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
+    }
+
+    /** One result for the table, from those of its shards and that of all of them together. */
+    static TableResult join(List<Target> targets, List<TableResult> results) {
+        SortedMap<Integer, TableResult> byShard = new TreeMap<>();
+        Optional<TableResult> together = Optional.empty();
+        for (int i = 0; i < targets.size(); i++) {
+            if (targets.get(i).extent() == Target.Extent.OWN_SHARD) {
+                byShard.put(targets.get(i).shard().shardNumber(), results.get(i));
+            } else {
+                together = Optional.of(results.get(i)).filter(result -> !result.results().isEmpty());
+            }
+        }
+        return ShardResults.join(byShard, together, targets.get(0).cluster().outOfReach());
     }
 }

@@ -3,7 +3,7 @@ package dev.dayclose.recon.command;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.result.TableResult;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -49,7 +49,7 @@ public record Failure(TableName table, String message, int exitCode) {
                     || refusal.code() == ClickHouseException.UNKNOWN_DATABASE;
             return configuration ? USAGE : ERROR;
         }
-        return e instanceof ConfigurationException ? USAGE : e instanceof HeldException ? NEEDS_A_PERSON : ERROR;
+        return e instanceof ConfigurationException ? USAGE : e instanceof BlockedException ? NEEDS_A_PERSON : ERROR;
     }
 
     public String sentence() {
@@ -58,15 +58,6 @@ public record Failure(TableName table, String message, int exitCode) {
 
     /** The table's zone is unknown, and the server may be out of reach. */
     public TableResult asResult() {
-        return new TableResult(
-                        table,
-                        ZoneId.of("UTC"),
-                        Instant.now(),
-                        List.of(),
-                        List.of(),
-                        List.of(),
-                        List.of(sentence()),
-                        null)
-                .withFailureCode(exitCode);
+        return TableResult.withoutDays(table, ZoneId.of("UTC"), Instant.now(), List.of(), List.of(sentence()), exitCode);
     }
 }

@@ -1,34 +1,36 @@
 package dev.dayclose.recon.command;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
-import dev.dayclose.core.catalog.TimeOptions;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
-import dev.dayclose.core.time.Clock;
-import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.options.Selection;
-import dev.dayclose.engine.repair.Undo;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Refusal;
+import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.state.DayMark;
+import dev.dayclose.recon.adapter.Address;
 import dev.dayclose.recon.adapter.ReportOptions;
+import dev.dayclose.recon.adapter.TableOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
-import dev.dayclose.recon.schema.Discovery;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.update.EditsTable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.LocalDate;
-import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Runs the whole protocol on scratch tables, to show that it works on this server as this user. */
@@ -38,20 +40,20 @@ public final class Rehearsal {
     private static final int REPLAYED = 50;
 
     private final Target real;
-    private final Session session;
+    private final JobClient session;
     private final Replicas replicas;
     private final StateStore store;
     private final TableName events;
     private final TableName report;
     private final TableName view;
 
-    private Rehearsal(Target real, Session session) {
+    private Rehearsal(Target real, JobClient session) {
         this.real = real;
         this.session = session;
         this.replicas = new Replicas(session, real.topology());
         this.store =
-                new StateStore(session, real.detail().name(), real.address().stateDatabase());
-        this.events = new TableName(real.address().stateDatabase(), "dayclose_rehearsal_events");
+                new StateStore(session, real.detail().name(), real.stateDatabase());
+        this.events = new TableName(real.stateDatabase(), "dayclose_rehearsal_events");
         this.report = events.sibling("dayclose_rehearsal_report");
         this.view = events.sibling("dayclose_rehearsal_view");
     }
@@ -59,27 +61,34 @@ public final class Rehearsal {
     /**
      * Returns a line that says what was done.
      *
-     * @throws HeldException if a step does not end as it should
+     * @param job carries out planned runs
+     * @throws BlockedException if a step does not end as it should
      */
-    public static String run(Wiring table) {
-        table.requireGrants(List.of());
-        if (table.target().cluster() != null) {
+    public static String run(Wiring table, RepairMethod method, Function<List<TableRun>, List<TableResult>> job) {
+        table.requireGrants(List.of(), method);
+        if (table.target().cluster().isSharded()) {
             throw new ConfigurationException("--rehearse does not work on " + table.name()
                     + ", which has several shards. Run check without it, and run --dry-run.");
         }
-        try (Session session = new Session(table.target().access())) {
+        try (JobClient session = new JobClient(table.target().access())) {
             Rehearsal rehearsal = new Rehearsal(table.target(), session);
             List<TableName> scratch = List.of(rehearsal.view, rehearsal.report, rehearsal.events);
-            scratch.forEach(table.writer()::dropEverywhere);
+            scratch.forEach(table.ports().scratch()::dropEverywhere);
             try {
-                return rehearsal.play();
+                return rehearsal.play(method, job);
             } finally {
-                scratch.forEach(table.writer()::dropEverywhere);
+                scratch.forEach(table.ports().scratch()::dropEverywhere);
+                rehearsal.editsTables().forEach(table.ports().scratch()::dropEverywhere);
             }
         }
     }
 
-    private String play() {
+    private Set<TableName> editsTables() {
+        return replicas.askAvailable(Query.of("SELECT name FROM system.tables WHERE database = {database:String} AND startsWith(name, {prefix:String})").bind(report).bind("prefix", EditsTable.prefix(report)))
+                .values().stream().flatMap(List::stream).map(row -> report.sibling(row.text("name"))).collect(toSet());
+    }
+
+    private String play(RepairMethod method, Function<List<TableRun>, List<TableResult>> job) {
         create(
                 events,
                 "TABLE",
@@ -102,39 +111,21 @@ public final class Rehearsal {
                             + "', 'UTC') + number, number, 1 FROM numbers(" + rows + ")"));
         }
         String cluster = real.topology().cluster();
-        Target.Address address = new Target.Address(
-                events,
-                TimeOptions.DERIVED,
-                List.of(),
-                events.database(),
-                cluster.isEmpty() ? null : cluster,
-                real.address().staleAfter());
-        try (Wiring table = new Wiring(Target.discover(real.access(), address))) {
+        Address address = new Address(events, TableOptions.NONE, cluster.isEmpty() ? null : cluster, real.address().staleAfter());
+        ReportOptions reports = ReportOptions.forUndo(Map.of());
+        try (Wiring table = new Wiring(Target.discover(real.access(), address, reports))) {
             table.closeThrough("rehearsal", DAY);
-            Arrays.stream(DayMark.Kind.values()).forEach(kind -> table.freeze().release(kind, List.of(DAY)));
+            table.freeze().release(EnumSet.allOf(DayMark.Kind.class), List.of(DAY));
             Duration day = Duration.ofDays(1);
-            RunRequest request = new RunRequest(
-                    new RunOptions(
-                            Selection.ALL, Duration.ZERO, day, day, BigDecimal.ONE, 5, Duration.ofHours(1), Set.of()),
-                    new ReportOptions(Map.of(), Set.of(), Discovery.OutsideInput.HOLD, 0),
-                    Duration.ZERO,
-                    day);
-            TableResult result = RunPlanner.plan(
-                            List.of(new RunPlanner.Request(real.access(), address, request)), Failure.Policy.THROW)
-                    .get(0)
-                    .runHere(Gate::new);
+            RunRequest request = new RunRequest(new RunOptions(Selection.ALL, method, Duration.ZERO, null, day, day, BigDecimal.ONE, 5, Duration.ofHours(1), Set.of()), reports, Duration.ZERO, day);
+            TableResult result = job.apply(RunPlanner.plan(List.of(new RunPlanner.Request(real.access(), address, request)), Failure.Policy.THROW)).get(0);
             if (result.results().size() != 1 || !result.results().get(0).isRebuilt()) {
-                throw new HeldException("The rehearsal's day was not rebuilt: "
-                        + Stream.concat(
-                                        result.results().stream()
-                                                .map(each -> each.outcome().label() + ". " + each.reason()),
-                                        result.problems().stream())
-                                .collect(joining(" ")));
+                throw new BlockedException(Refusal.REHEARSAL_NOT_REBUILT, Stream.concat(result.results().stream().map(each -> each.outcome().label() + ". " + each.reason()), result.problems().stream()).collect(joining(" ")));
             }
             requireTotal(ROWS, "rebuild");
-            EachShard.undo(table, DAY, Undo.Gap.FORBIDDEN, ReportOptions.forUndo(Map.of()));
+            EachShard.undo(table, DAY);
             requireTotal(ROWS + REPLAYED, "undo");
-            table.runEnd().cleanup().run();
+            table.cleanup().run();
             return "Rehearsed on " + table.target().topology().replicas().size()
                     + " replica(s): drift was found, rebuilt, verified and undone.";
         }
@@ -144,8 +135,7 @@ public final class Rehearsal {
         replicas.askAll(Query.of("SELECT sum(amount) AS total FROM " + report.sql()))
                 .forEach((replica, rows) -> {
                     if (rows.get(0).number("total") != expected) {
-                        throw new HeldException("After the rehearsal's " + step + ", replica " + replica
-                                + " has a total of " + rows.get(0).text("total") + " and not " + expected + ".");
+                        throw new BlockedException(Refusal.REHEARSAL_WRONG_TOTAL, step, replica, rows.get(0).text("total"), expected);
                     }
                 });
     }
@@ -161,10 +151,6 @@ public final class Rehearsal {
 
     /** Outside a Replicated database, it is repeated until every replica that the URL leads to has it. */
     private void create(TableName name, String kind, String definition) {
-        Session.UNTIL_ROUTED.until(Clock.MONOTONIC, () -> {
-            session.execute(StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition));
-            session.reconnect();
-            return replicas.holders(name).size() >= real.topology().replicas().size();
-        });
+        session.sendUntil(() -> StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition), () -> replicas.holders(name).size() >= real.topology().replicas().size());
     }
 }

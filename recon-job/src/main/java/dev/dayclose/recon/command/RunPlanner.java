@@ -1,36 +1,41 @@
 package dev.dayclose.recon.command;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.dayclose.core.catalog.Catalog;
 import dev.dayclose.core.catalog.Distribution;
 import dev.dayclose.core.catalog.Table;
+import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.engine.decide.OutcomePolicy;
+import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.ReportLabel;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.task.Plan;
-import dev.dayclose.recon.adapter.ClickHouseCatalog;
-import dev.dayclose.recon.adapter.OtherShards;
+import dev.dayclose.recon.adapter.Address;
+import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.schema.Discovery;
-import dev.dayclose.recon.schema.ReportLabels;
+import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.schema.ViewGraph;
 import dev.dayclose.recon.server.Access;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -43,14 +48,12 @@ public final class RunPlanner {
     private final Map<Request, List<TableRun>> planned = new HashMap<>();
     private final List<Wiring> toClose = new ArrayList<>();
 
-    /** One table, and what the user asked for it. */
-    public record Request(Access access, Target.Address address, RunRequest run) {}
+    private final Set<TableName> taken = new HashSet<>();
 
-    private record Opened(
-            List<Wiring> shards,
-            ClickHouseCatalog reports,
-            Map<TableName, ReportLabel> labels,
-            List<String> problems) {}
+    /** One table, and what the user asked for it. */
+    public record Request(Access access, Address address, RunRequest run) {}
+
+    private record Opened(Target target, List<Wiring> shards, List<String> problems) {}
 
     private RunPlanner(Failure.Policy policy) {
         this.policy = policy;
@@ -89,7 +92,7 @@ public final class RunPlanner {
     }
 
     private void open(Request request) {
-        try (Session session = new Session(request.access)) {
+        try (JobClient session = new JobClient(request.access)) {
             Catalog catalog = request.run.reports().catalog(session);
             Table named = catalog.require(request.address.table());
             TableName local = Distribution.localTable(named);
@@ -97,25 +100,34 @@ public final class RunPlanner {
                             && !catalog.viewsOn(named.name()).isEmpty()
                     ? named
                     : catalog.require(local);
-            Map<TableName, ReportLabel> labels = ReportLabels.of(catalog, detail.name());
-            if (detail.engine().matches("Distributed|Buffer|Merge")) {
-                planned.put(
-                        request,
-                        List.of(new TableRun(
-                                withoutDays(session, catalog, detail).withLabels(labels), null, List.of())));
+            if (!detail.family().endsWith("MergeTree")) {
+                planned.put(request, List.of(new TableRun(withoutDays(session, catalog, detail, request.run.reports()), null, List.of())));
                 return;
             }
-            List<Wiring> shards = Target.discover(session, catalog, request.address).shards().stream()
-                    .map(this::open)
-                    .toList();
-            Wiring table = shards.get(0);
-            ClickHouseCatalog reports = table.reports().ofTarget(catalog, request.run.reports());
-            request.run.options().selection().requireOrdered(table.today());
-            if (!request.run.options().isDryRun()) {
-                table.requireGrants(reports.rebuildable());
+            Target found = Target.discover(session, catalog, request.address, request.run.reports());
+            requireReports(found, catalog, request.run.reports());
+            // A report that several of the tables feed is repaired once, with the first of them.
+            Target target = found.withOnly(report -> !taken.contains(report.name()));
+            List<Wiring> shards = target.shards().stream().map(this::open).toList();
+            RunOptions options = request.run.options();
+            options.selection().requireOrdered(shards.get(0).today());
+            if (!options.isDryRun()) {
+                shards.get(0).requireGrants(target.model().comparable().stream().filter(report -> !report.isSpread()).map(Report::name).toList(), options.method());
             }
-            waiting.put(
-                    request, new Opened(shards, reports, labels, viewsOnDistributedTables(catalog, table.target())));
+            taken.addAll(target.model().reportNames());
+            waiting.put(request, new Opened(target, shards, viewsOnDistributedTables(catalog, target)));
+        }
+    }
+
+    /** Among several tables, {@code --report} may leave one without any. */
+    private void requireReports(Target target, Catalog catalog, ReportOptions options) {
+        TableName name = target.detail().name();
+        List<TableName> all = new ViewGraph(catalog).below(name);
+        if (all.isEmpty() && target.model().refreshable().isEmpty()) {
+            throw new ConfigurationException("No materialized view reads " + name + ", so it has no report. Name the detail table that the sink writes.");
+        }
+        if (policy == Failure.Policy.THROW && !options.only().isEmpty() && target.model().reports().isEmpty()) {
+            throw new ConfigurationException("--report names no report of " + name + ". Its reports are " + all + ". Name one of them, or the table that feeds the report.");
         }
     }
 
@@ -126,8 +138,7 @@ public final class RunPlanner {
     }
 
     private static List<String> viewsOnDistributedTables(Catalog catalog, Target target) {
-        return Stream.ofNullable(target.cluster())
-                .flatMap(cluster -> cluster.distributions().stream())
+        return target.cluster().distributions().stream()
                 .flatMap(each -> catalog.viewsOn(each.table()).stream()
                         .map(view -> "View " + view.name() + " reads the Distributed table " + each.table()
                                 + ", so it runs on whichever node takes an insert, and its report is not compared. Let it read "
@@ -142,55 +153,35 @@ public final class RunPlanner {
         shards.get(0)
                 .states()
                 .awaitYesterday(
-                        request.options().settle(),
-                        Duration.between(Clock.MONOTONIC.now(), start.plus(request.waitForYesterday())));
+                        request.options(), Duration.between(Clock.MONOTONIC.now(), start.plus(request.waitForYesterday())));
     }
 
     private List<TableRun> plan(Opened opened, RunRequest request) {
-        Wiring first = opened.shards.get(0);
-        if (first.target().cluster() == null) {
-            return List.of(plan(first, opened.reports, opened, request));
-        }
-        OtherShards others = ShardSurvey.of(opened.shards, request.options());
-        List<TableRun> runs = new ArrayList<>();
-        try (Session session = new Session(first.target().access())) {
-            Catalog catalog = request.reports().catalog(session);
-            for (Target target : Stream.concat(
-                            first.target().shards().stream(),
-                            Stream.of(first.target().wholeCluster()))
-                    .toList()) {
-                Wiring table = open(target.knowing(others));
-                ClickHouseCatalog reports = table.reports().ofTarget(catalog, request.reports());
-                if (!target.isWholeCluster() || !reports.reports().isEmpty()) {
-                    runs.add(plan(table, reports, opened, request));
-                }
-            }
-        }
-        return runs;
+        Target target = opened.target.knowing(new ShardSurvey(opened.shards, request.options()).read());
+        return EachShard.andAllTogether(target).stream()
+                .map(each -> each.withOnly(report -> each.extentOf(report) == each.extent()))
+                .filter(each -> each.extent() == Target.Extent.OWN_SHARD || !each.model().reports().isEmpty())
+                .map(each -> plan(open(each), opened, request))
+                .toList();
     }
 
-    private static TableRun plan(Wiring table, ClickHouseCatalog reports, Opened opened, RunRequest request) {
-        Target target = table.target();
-        Plan plan = table.plan(reports, request.options());
+    private static TableRun plan(Wiring table, Opened opened, RunRequest request) {
+        Plan plan = table.plan(request.options());
         return new TableRun(
-                plan.known().withLabels(opened.labels).withProblems(opened.problems),
-                new TableRun.Work(target, reports.sql(), plan, table.now().plus(request.timeBudget())),
-                target.rowId().advice(target.detail().table()).stream().toList());
+                plan.known().withLabels(opened.target.model().labels(), List.of()).withProblems(opened.problems),
+                new TableRun.Work(table.target(), table.reports().sql(), plan, table.ports().clock().now().plus(request.timeBudget())),
+                opened.target.model().notes());
     }
 
     /** Such a table has no parts, so yesterday stands for all its days. */
-    private static TableResult withoutDays(Session session, Catalog catalog, Table table) {
-        ZoneId zone = ZoneId.of(
-                session.one(Query.of("SELECT serverTimezone() AS zone")).text("zone"));
+    private static TableResult withoutDays(JobClient session, Catalog catalog, Table table, ReportOptions options) {
+        ZoneId zone = ZoneId.of(session.one(Query.of("SELECT serverTimezone() AS zone")).text("zone"));
         Instant now = session.now();
-        List<TableName> names = Discovery.names(catalog, table.name());
-        List<DayResult> held = (names.isEmpty() ? List.of(table.name()) : names)
-                .stream()
-                        .map(name -> OutcomePolicy.withoutDays(
-                                name,
-                                LocalDate.ofInstant(now, zone).minusDays(1),
-                                DetailTable.unhandled(table).orElseThrow()))
-                        .toList();
-        return new TableResult(table.name(), zone, now, List.of(), List.of(), held, List.of(), null);
+        ViewGraph graph = new ViewGraph(catalog);
+        List<TableName> reports = graph.below(table.name());
+        List<DayResult> held = (reports.isEmpty() ? Stream.of(table.name()) : reports.stream().filter(options.wanted(catalog, table.name())))
+                .map(name -> OutcomePolicy.withoutDays(name, LocalDate.ofInstant(now, zone).minusDays(1), DetailTable.unhandled(table).orElseThrow()))
+                .toList();
+        return TableResult.withoutDays(table.name(), zone, now, held, List.of(), 0).withLabels(reports.stream().collect(toMap(name -> name, graph::label)), List.of());
     }
 }

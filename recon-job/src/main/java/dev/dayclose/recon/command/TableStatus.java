@@ -1,39 +1,25 @@
 package dev.dayclose.recon.command;
 
-import dev.dayclose.core.catalog.Catalog;
-import dev.dayclose.engine.result.ShardResults;
+import dev.dayclose.core.commit.IncidentStore;
 import dev.dayclose.engine.result.TableResult;
+import dev.dayclose.engine.run.Status;
+import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
-import dev.dayclose.recon.schema.ReportLabels;
-import dev.dayclose.recon.server.Session;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.SortedMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code status} shows of one table. It only reads. */
 public final class TableStatus {
     private TableStatus() {}
 
-    public static TableResult read(Wiring table, Duration settle) {
-        SortedMap<Integer, TableResult> shards = EachShard.map(table, shard -> recorded(shard, settle));
-        if (table.target().cluster() != null) {
-            try (Wiring whole = new Wiring(table.target().wholeCluster())) {
-                Optional.of(recorded(whole, settle))
-                        .filter(found -> !found.results().isEmpty())
-                        .ifPresent(found -> shards.put(ShardResults.WHOLE_CLUSTER, found));
+    public static TableResult read(Wiring table, Duration settle, @Nullable Duration closeAfter) {
+        List<Target> targets = EachShard.andAllTogether(table.target());
+        List<TableResult> results = targets.stream().map(target -> {
+            try (Wiring shard = new Wiring(target)) {
+                return new Status(shard.states(), shard.ports()).read(settle, closeAfter);
             }
-        }
-        TableResult status = (table.target().cluster() == null
-                        ? Objects.requireNonNull(shards.get(shards.firstKey()))
-                        : ShardResults.join(shards, table.target().shardsOutOfReach()))
-                .withIncidents(table.incidents());
-        try (Session session = new Session(table.target().access())) {
-            return status.withLabels(ReportLabels.of(Catalog.read(session), table.name()));
-        }
-    }
-
-    private static TableResult recorded(Wiring table, Duration settle) {
-        return table.causes().recall(table.status().read(table.name(), settle));
+        }).toList();
+        return EachShard.join(targets, results).withLabels(table.target().model().labels(), IncidentStore.read(table.storedRows().named().common()));
     }
 }

@@ -1,328 +1,199 @@
 package dev.dayclose.recon.compare;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
-import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.result.HeldException;
-import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.layout.SegmentIndex;
-import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Measure;
-import dev.dayclose.recon.schema.Report;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The statement that compares two sets of report rows key by key, on the server. It folds both sides in one GROUP BY,
- * which unlike a join treats NULL keys as equal and needs no special case for a missing row. In it, {@code aN} and
- * {@code bN} are the two sides' values of measure N.
+ * Sums a {@link KeyComparison} up, so that only totals leave the server. It has two halves, the facts about each key and their
+ * summary, so that the facts can pass through a staging table together with the rows that a repair needs.
  */
 public final class ComparisonQuery {
-
+    private final KeyComparison keys;
     private final ReportSql sql;
-    private final List<Segment> segments;
     private final SegmentIndex index;
-    private final Folded folded;
-    private final MeasureSql measureSql;
-    private final List<Measure> dimensions;
-    private final List<Measure> compared;
-    private final List<Measure> unfilled;
-    private final List<Measure> additive;
-    private final List<Measure> uncorrectable;
+    private final List<MeasureSql> additive;
+    private final List<MeasureSql> dimensions;
 
     /**
-     * The sides that are expected to have one row for each key. The size of an exact set is then read from that row,
-     * which saves building the set once more. The statement counts the keys for which the expectation is wrong.
-     */
-    public enum Folded {
-        NEITHER,
-        TRUTH,
-        BOTH
-    }
-
-    public ComparisonQuery(ReportSql sql, List<Segment> segments, Folded folded) {
-        this.sql = sql;
-        this.segments = segments;
-        this.index = new SegmentIndex(sql.axis(), segments);
-        List<Measure> measures = sql.report().measures();
-        this.compared = measures.stream().filter(Measure::isCompared).toList();
-        this.unfilled = measures.stream()
-                .filter(measure -> measure.promise() == Measure.Promise.UNFILLED)
-                .toList();
-        this.additive = compared.stream().filter(Measure::isAdditive).toList();
-        this.uncorrectable = measures.stream()
-                .filter(measure -> measure.isCompared() || measure.replay() != Measure.Replay.NO_EFFECT)
-                .toList();
-        this.dimensions = sql.report().dimensions();
-        this.measureSql = new MeasureSql(sql.report().name(), sql.tolerance());
-        this.folded = compared.stream().anyMatch(measure -> measure.promise() == Measure.Promise.SET)
-                ? folded
-                : Folded.NEITHER;
-    }
-
-    /** Both sides are FROM clauses that end in a WHERE condition. */
-    public String sql(String reportSide, String truthSide, String guard) {
-        return """
-                SELECT dayclose_partition, dayclose_period, %s AS position, if(differs, %s, 0) AS quarter,
-                       countIf(differs) AS drifted, sum(foreign) AS foreign_rows, sum(unfolded) AS unfolded_keys, %s, %s%s,
-                       arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%s)((-(%s), [toString(key)%s]), differs))) AS worst
-                FROM (%s)
-                WHERE %s
-                GROUP BY dayclose_partition, dayclose_period, position, quarter""".formatted(
-                        index.position("axis"),
-                        QuarterHours.of("axis", sql.axis(), segments),
-                        side("a"),
-                        side("b"),
-                        each(additive, this::totals)
-                                + each(
-                                        dimensions,
-                                        measure -> numbered(
-                                                measure,
-                                                "anyIf(arrayPushFront(b#, toString(key)), length(b#) > 1) AS several#"))
-                                + each(
-                                        uncorrectable,
-                                        measure -> "max(differs AND stuck%1$s) AS uncorrectable%1$s"
-                                                .formatted(uncorrectable.indexOf(measure))),
-                        Drift.WORST_KEYS,
-                        "toFloat64(0)"
-                                + additive.stream()
-                                        .map(m -> " + abs(toFloat64(" + excess(m) + "))")
-                                        .collect(joining()),
-                        each(additive, measure -> "toString(" + excess(measure) + ")"),
-                        perKey(
-                                reportSide,
-                                truthSide,
-                                "",
-                                each(
-                                        uncorrectable,
-                                        measure -> isStuck(measure) + " AS stuck" + uncorrectable.indexOf(measure))),
-                        guard);
-    }
-
-    /**
-     * A SELECT with a row for each key, in which {@code differs} is the verdict.
+     * What a summary says about one segment.
      *
-     * @param furtherFolds more aggregates of the key's rows, each after a comma; {@code dayclose_left} marks the report's
-     * @param furtherValues more columns, each after a comma
+     * @param unstagedDigest of the report's keys that were not staged
+     * @param vanishedDigest of the report's keys that the second side lacks
+     * @param hasUncheckedTies whether the detail rows must be read again to tell a tie of argMin or argMax from a new value
      */
-    String perKey(String reportSide, String truthSide, String furtherFolds, String furtherValues) {
-        String columns = sql.report().storedColumns().stream()
-                .map(Column::name)
-                .map(Sql::identifier)
-                .collect(joining(", "));
-        List<String> key = Stream.concat(
-                        sql.report().sortingKey().stream(),
-                        sql.axis().partitioning() == Partitioning.BY_TIME
-                                ? Stream.empty()
-                                : sql.report().partitionKey().stream())
-                .distinct()
-                .toList();
+    public record Summary(Comparison comparison, long unstagedDigest, long vanishedDigest, boolean hasUncheckedTies) {
+        Summary plus(Summary other) {
+            return new Summary(comparison.plus(other.comparison), unstagedDigest + other.unstagedDigest, vanishedDigest + other.vanishedDigest, hasUncheckedTies || other.hasUncheckedTies);
+        }
+    }
+
+    public ComparisonQuery(KeyComparison keys) {
+        this.keys = keys;
+        this.sql = keys.sql();
+        this.index = new SegmentIndex(sql.axis(), keys.segments());
+        this.additive = keys.compared(Measure::isAdditive);
+        this.dimensions = keys.compared(measure -> measure.promise() == Measure.Promise.DIMENSION);
+    }
+
+    /**
+     * A SELECT of the facts about each key. Both sides are FROM clauses that end in a WHERE condition.
+     *
+     * @param staged the keys whose rows of the second side it also gives, folded, as {@link StagedRows} reads them; null for none
+     */
+    public String facts(String reportSide, String truthSide, ReportScanner.@Nullable Keys staged) {
+        StagedRows folded = new StagedRows(sql.report());
+        return "SELECT " + names(staged) + " FROM (" + keys.perKey(reportSide, truthSide, staged == null ? "" : folded.folds(),
+                KeyComparison.each(computed(staged).entrySet(), fact -> fact.getValue() + " AS " + fact.getKey()) + (staged == null ? "" : folded.values())) + ")";
+    }
+
+    /** The columns of {@link #facts}, as a select list. */
+    String names(ReportScanner.@Nullable Keys staged) {
+        return "dayclose_period, in_a, in_b, foreign, truth_rows, " + String.join(", ", computed(staged).keySet())
+                + KeyComparison.each(additive, each -> each.numbered("a#, b#")) + (staged == null ? "" : new StagedRows(sql.report()).names());
+    }
+
+    private Map<String, String> computed(ReportScanner.@Nullable Keys staged) {
+        Function<String, String> rows = side -> keys.count().map(count -> "toInt64(" + count.numbered(side + "#") + ")").orElse("toInt64(dayclose_" + side + " > 0)");
+        Map<String, String> facts = new LinkedHashMap<>();
+        facts.put("position", "toUInt32(" + index.position("axis") + ")");
+        facts.put("quarter", "toInt64(" + QuarterHours.of("axis", sql.axis(), keys.segments()) + ")");
+        facts.put("kind", keys.kind());
+        facts.put("staged", staged == null ? "0" : staged == ReportScanner.Keys.ALL ? "1" : "toUInt8(differs)");
+        facts.put("text", "if(differs, toString(key), '')");
+        facts.put("tie", "toUInt8(" + keys.uncheckedTie() + ")");
+        facts.put("hash_a", "if(in_a, " + keys.hash("a") + ", 0)");
+        facts.put("hash_b", "if(in_b, " + keys.hash("b") + ", 0)");
+        facts.put("rows_a", rows.apply("a"));
+        facts.put("rows_b", rows.apply("b"));
+        facts.put("differing", numbers(each -> each.numbered("differs#")));
+        facts.put("filled", numbers(each -> "in_a AND " + each.isFilled()));
+        facts.put("overflowing", numbers(each -> each.overflows().orElse("0")));
+        dimensions.forEach(each -> facts.put(each.numbered("several#"), each.numbered("if(length(b#) > 1, arrayPushFront(b#, toString(key)), [])")));
+        return facts;
+    }
+
+    /** An array with the number of each compared measure for which a condition holds. */
+    private String numbers(Function<MeasureSql, String> condition) {
+        return "arrayFilter(x -> x >= 0, [toInt16(-1)" + KeyComparison.each(keys.compared(), each -> "if(ifNull(" + condition.apply(each) + ", 0), " + each.number() + ", -1)") + "])";
+    }
+
+    /** {@code facts} is a FROM clause that ends in a WHERE condition. */
+    public String summary(String facts) {
         return """
-                SELECT dayclose_partition, dayclose_period, dayclose_key AS key, dayclose_axis AS axis, %s AS in_a, %s AS in_b, %s AS unfolded,
-                       dayclose_foreign AS foreign%s, %s AS differs%s
-                FROM (SELECT %s AS dayclose_partition, tuple(%s) AS dayclose_key, any(%s) AS dayclose_period, any(%s) AS dayclose_axis,
-                             countIf(dayclose_left) AS dayclose_a, countIf(NOT dayclose_left) AS dayclose_b,
-                             countIf(dayclose_left AND (%s)) AS dayclose_foreign%s%s
-                      FROM (SELECT %s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s, 0 AS dayclose_left FROM %s)
-                      GROUP BY dayclose_partition, dayclose_key)""".formatted(
-                        present("a"),
-                        present("b"),
-                        switch (folded) {
-                            case NEITHER -> "0";
-                            case TRUTH -> "dayclose_b > 1";
-                            case BOTH -> "greatest(dayclose_a, dayclose_b) > 1";
-                        },
-                        each(compared, this::values),
-                        differs(),
-                        furtherValues,
-                        Report.partitionId(sql.report().partitionKey()),
-                        key.isEmpty() ? "''" : String.join(", ", key),
-                        sql.axis().period(),
-                        sql.axis().key(),
-                        Stream.concat(Stream.of("0"), unfilled.stream().map(ComparisonQuery::isSet))
-                                .collect(joining(" OR ")),
-                        each(compared, this::folds),
-                        furtherFolds,
-                        columns,
-                        reportSide,
-                        columns,
-                        truthSide);
+                SELECT dayclose_period, position, quarter, sum(foreign) AS foreign_rows, max(tie) AS ties%s,
+                       countIf(in_a) AS keys_a, toInt64(sum(hash_a)) AS digest_a, sum(rows_a) AS count_a,
+                       countIf(in_b) AS keys_b, toInt64(sum(hash_b)) AS digest_b, sum(rows_b) AS count_b,
+                       toInt64(sumIf(hash_a, NOT staged)) AS digest_unstaged, toInt64(sumIf(hash_a, truth_rows = 0)) AS digest_vanished%s%s%s,
+                       arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%s)((-(toFloat64(0)%s), [text%s]), kind > 0))) AS worst
+                FROM %s
+                GROUP BY dayclose_period, position, quarter""".formatted(
+                KeyComparison.each(List.of(Differences.Kind.values()), kind -> "countIf(kind = %1$s) AS kind%1$s".formatted(KeyComparison.code(kind))),
+                KeyComparison.each(List.of("differing", "filled", "overflowing"), name -> "CAST(groupUniqArrayArray(%1$s), 'Array(String)') AS %1$s_columns".formatted(name)),
+                KeyComparison.each(additive, each -> each.numbered(
+                                "sumIf(%1$s, kind > 0) AS excess#, sumIf(abs(%1$s), kind > 0) AS distance#, sum(%2$s) AS total#, sum(abs(%3$s)) AS size_a#, sum(abs(%2$s)) AS size_b#")
+                        .formatted(finite(each, "a# - b#"), finite(each, "b#"), finite(each, "a#"))),
+                KeyComparison.each(dimensions, each -> each.numbered("max(several#) AS values#")), Drift.WORST_KEYS,
+                additive.stream().map(each -> " + abs(toFloat64(" + finite(each, "a# - b#") + "))").collect(joining()),
+                KeyComparison.each(additive, each -> "toString(" + finite(each, "a# - b#") + ")"), facts);
     }
 
-    /** The N of {@code aN} and {@code bN}. */
-    int numberOf(Measure measure) {
-        return compared.indexOf(measure);
+    private static String finite(MeasureSql each, String value) {
+        return each.numbered(each.measure().promise() == Measure.Promise.SUM ? value : "ifNotFinite(" + value + ", 0)");
     }
 
-    String differs(Measure measure) {
-        return "(" + measureSql.differs(measure, numberOf(measure)) + ")";
+    /** What the rows of one or several summaries say about each segment. Rows of other segments are passed over. */
+    public Map<Segment, Summary> read(List<Row> rows) {
+        Comparison nothing = Comparison.empty(additive.stream().map(each -> each.measure().name()).toList(), columns(), keys.ignored());
+        Map<Segment, Summary> summaries = new LinkedHashMap<>();
+        keys.segments().forEach(segment -> summaries.put(segment, new Summary(nothing, 0, 0, false)));
+        rows.forEach(row -> index.segment(row).ifPresent(segment -> summaries.merge(segment,
+                new Summary(read(row), row.number("digest_unstaged"), row.number("digest_vanished"), row.flag("ties")), Summary::plus)));
+        return summaries;
     }
 
-    /** Whether no further row can make the column right. A key that the report lacks can always be added whole. */
-    private String isStuck(Measure measure) {
-        return "dayclose_a > 0 AND ("
-                + (!measure.isCompared()
-                        ? "1"
-                        : (measure.isAdditive() || dimensions.contains(measure) ? "" : "dayclose_b = 0 OR ")
-                                + differs(measure) + " AND NOT (" + numbered(measure, CorrectionSql.isPossible(measure))
-                                + ")")
-                + ")";
-    }
-
-    private static String each(List<Measure> measures, Function<Measure, String> text) {
-        return measures.stream().map(measure -> ", " + text.apply(measure)).collect(joining());
-    }
-
-    private String numbered(Measure measure, String text) {
-        return text.replace("#", Integer.toString(compared.indexOf(measure)));
-    }
-
-    private String folds(Measure measure) {
-        String both = fold(measure, "dayclose_left", folded == Folded.BOTH)
-                + numbered(measure, " AS dayclose_a#, ")
-                + fold(measure, "NOT dayclose_left", folded != Folded.NEITHER)
-                + numbered(measure, " AS dayclose_b#");
-        return CorrectionSql.needsUnion(measure)
-                ? both + ", " + MeasureSql.fold(measure, "1") + numbered(measure, " AS dayclose_u#")
-                : both;
-    }
-
-    private static String fold(Measure measure, String side, boolean oneRow) {
-        return oneRow && measure.promise() == Measure.Promise.SET
-                ? "maxIf(finalizeAggregation(" + Sql.identifier(measure.name()) + "), " + side + ")"
-                : MeasureSql.fold(measure, side);
-    }
-
-    private String values(Measure measure) {
-        String value = MeasureSql.value(measure);
-        return numbered(
-                measure, value.formatted("dayclose_a#") + " AS a#, " + value.formatted("dayclose_b#") + " AS b#");
-    }
-
-    /** A SummingMergeTree drops a row whose sums are all zero, at any merge or insert, so such a row is no key. */
-    private String present(String side) {
-        String stored = "dayclose_" + side + " > 0";
-        if (additive.isEmpty() || !sql.report().dropsZeroRows()) {
-            return stored;
-        }
-        return compared.stream()
-                .filter(measure -> !dimensions.contains(measure))
-                .map(measure -> numbered(measure, measureSql.isNotZero(measure, side + "#")))
-                .collect(joining(" OR ", stored + " AND (", ")"));
-    }
-
-    private String differs() {
-        // Without a sum to be zero, a row differs from no row by being there.
-        Stream<String> presence = Stream.of(additive.isEmpty() ? "in_a != in_b" : "0");
-        return Stream.concat(
-                        presence,
-                        compared.stream().map(measure -> measureSql.differs(measure, compared.indexOf(measure))))
-                .collect(joining(") OR (", "((", "))"));
-    }
-
-    private static String isSet(Measure measure) {
-        return "toString(tuple(" + Sql.identifier(measure.name()) + ")) != toString(tuple("
-                + Feed.defaultOf(measure.column()) + "))";
-    }
-
-    private String finite(Measure measure, String value) {
-        return numbered(measure, measure.promise() == Measure.Promise.SUM ? value : "ifNotFinite(" + value + ", 0)");
-    }
-
-    private String excess(Measure measure) {
-        return finite(measure, "a# - b#");
-    }
-
-    private String totals(Measure measure) {
-        return numbered(
-                        measure,
-                        "sumIf(%s, differs) AS excess#, sum(%s) AS total#, sum(abs(%s)) AS size_a#, sum(abs(%2$s)) AS size_b#")
-                .formatted(excess(measure), finite(measure, "b#"), finite(measure, "a#"));
-    }
-
-    private String side(String side) {
-        String values = each(compared, measure -> numbered(measure, MeasureSql.hashed(measure, side + "#")));
-        return "countIf(in_%1$s) AS keys_%1$s, toInt64(sumIf(sipHash64(toString(tuple(key%2$s))), in_%1$s)) AS digest_%1$s"
-                .formatted(side, values);
-    }
-
-    /** Whether the statement's rows are void because a side was not folded as expected. */
-    public static boolean metUnfoldedKeys(List<Row> rows) {
-        return rows.stream().anyMatch(row -> row.number("unfolded_keys") > 0);
-    }
-
-    /** Adds the statement's rows to the comparisons of their segments. Rows of other segments are passed over. Fails with {@link HeldException} if the truth has rows that the report's key cannot keep apart. */
-    public void addTo(Map<Segment, Comparison> comparisons, List<Row> rows) {
-        for (Row row : rows) {
-            index.segment(row).ifPresent(segment -> comparisons.merge(segment, read(row), Comparison::plus));
-        }
-    }
-
-    public Comparison nothing() {
-        return Comparison.empty(additive.stream().map(Measure::name).toList());
-    }
-
-    private void requireOneValue(Measure dimension, List<String> keyAndValues) {
-        if (!keyAndValues.isEmpty()) {
-            throw new HeldException("Column " + Sql.display(dimension.name()) + " is not in the sorting key of "
-                    + sql.report().name() + ", but the view gives it both " + keyAndValues.get(1) + " and "
-                    + keyAndValues.get(2) + " for the key " + keyAndValues.get(0)
-                    + ". A merge keeps one of them and adds"
-                    + " the other's rows to it. Add the column to the sorting key, or pass --skip-report.");
-        }
+    private Set<String> columns() {
+        return keys.compared().stream().map(each -> each.measure().name()).collect(toSet());
     }
 
     private Comparison read(Row row) {
-        dimensions.forEach(measure -> requireOneValue(measure, row.texts(numbered(measure, "several#"))));
-        Map<String, BigDecimal> excess = amounts(measure -> row.text(numbered(measure, "excess#")));
+        Map<String, BigDecimal> excess = amounts(row, "excess#");
         List<Drift.Key> worst = new ArrayList<>();
         List<String> texts = row.texts("worst");
         for (int at = 0; at < texts.size(); at += 1 + additive.size()) {
             int first = at + 1;
-            worst.add(new Drift.Key(texts.get(at), amounts(measure -> texts.get(first + additive.indexOf(measure)))));
+            worst.add(new Drift.Key(texts.get(at), amounts(each -> texts.get(first + additive.indexOf(each)))));
         }
-        int hour = Instant.ofEpochSecond(row.number("quarter") * QuarterHours.SECONDS)
-                .atZone(sql.detail().days().zone())
-                .getHour();
-        boolean timed = sql.axis().hasTimeOfDay() && row.number("drifted") > 0;
-        Drift drift = new Drift(
-                row.number("drifted"),
-                excess,
-                amounts(measure -> row.text(numbered(measure, "total#"))),
-                timed ? Map.of(hour, excess) : Map.of(),
-                worst);
-        return new Comparison(
-                drift,
-                side(row, "a"),
-                side(row, "b"),
-                row.number("foreign_rows"),
-                uncorrectable.stream()
-                        .filter(measure -> row.flag("uncorrectable" + uncorrectable.indexOf(measure)))
-                        .map(Measure::name)
-                        .toList());
+        Map<Differences.Kind, Long> kinds = Arrays.stream(Differences.Kind.values())
+                .filter(kind -> row.number("kind" + KeyComparison.code(kind)) > 0)
+                .collect(toMap(kind -> kind, kind -> row.number("kind" + KeyComparison.code(kind))));
+        boolean timed = sql.axis().hasTimeOfDay();
+        int hour = timed ? Instant.ofEpochSecond(row.number("quarter") * QuarterHours.SECONDS).atZone(sql.detail().days().zone()).getHour() : 0;
+        Drift drift = new Drift(kinds.values().stream().mapToLong(count -> count).sum(), excess, amounts(row, "total#"),
+                timed && !kinds.isEmpty() ? Map.of(hour, excess) : Map.of(), worst);
+        Differences differences = new Differences(kinds, amounts(row, "distance#"), names(row, "differing"), names(row, "filled"), row.number("foreign_rows"),
+                Map.of(hour, row.number("count_a")), Map.of(hour, row.number("count_b")));
+        return new Comparison(drift, side(row, "a"), side(row, "b"), differences, columns(), keys.ignored(), obstacle(row).orElse(null));
+    }
+
+    private Optional<Reason> obstacle(Row row) {
+        TableName report = sql.report().name();
+        Stream<Reason> severalValues = dimensions.stream().flatMap(each -> Stream.of(row.texts(each.numbered("values#")))
+                .filter(values -> !values.isEmpty())
+                .map(values -> SchemaLimit.SEVERAL_VALUES.with(Sql.display(each.measure().name()), report, values.get(1), values.get(2), values.get(0))));
+        Stream<Reason> tooNarrow = measures(row, "overflowing").map(measure -> {
+            String type = measure.valueType();
+            String wider = type.startsWith("Decimal") ? type.replaceFirst("\\d+", "38") : "Int64";
+            return SchemaLimit.TOO_NARROW.with(Sql.display(measure.name()), report, type,
+                    "ALTER TABLE " + report + " MODIFY COLUMN " + Sql.display(measure.name()) + " " + measure.column().type().replace(type, wider));
+        });
+        return Stream.concat(severalValues, tooNarrow).findFirst();
+    }
+
+    private Stream<Measure> measures(Row row, String fact) {
+        return row.texts(fact + "_columns").stream().map(number -> sql.report().measures().get(Integer.parseInt(number)));
+    }
+
+    private Set<String> names(Row row, String fact) {
+        return measures(row, fact).map(Measure::name).collect(toSet());
     }
 
     private Comparison.Side side(Row row, String side) {
-        return new Comparison.Side(
-                row.number("keys_" + side),
-                amounts(measure -> row.text(numbered(measure, "size_" + side + "#"))),
-                row.number("digest_" + side));
+        return new Comparison.Side(row.number("keys_" + side), amounts(row, "size_" + side + "#"), row.number("digest_" + side));
     }
 
-    private Map<String, BigDecimal> amounts(Function<Measure, String> text) {
+    private Map<String, BigDecimal> amounts(Row row, String column) {
+        return amounts(each -> row.text(each.numbered(column)));
+    }
+
+    private Map<String, BigDecimal> amounts(Function<MeasureSql, String> text) {
         Map<String, BigDecimal> amounts = new LinkedHashMap<>();
-        additive.forEach(measure -> amounts.put(measure.name(), new BigDecimal(text.apply(measure))));
+        additive.forEach(each -> amounts.put(each.measure().name(), new BigDecimal(text.apply(each))));
         return amounts;
     }
 }

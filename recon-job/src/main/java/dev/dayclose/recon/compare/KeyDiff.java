@@ -9,17 +9,18 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.schema.Measure;
-import dev.dayclose.recon.schema.ReportLabels;
+import dev.dayclose.recon.schema.ViewGraph;
 import dev.dayclose.recon.server.Node;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists the keys of one segment that {@link ComparisonQuery} counts as drifted. It only reads, and holds no row in memory. */
+/** Lists the keys of one segment that {@link KeyComparison} counts as drifted. It only reads, and holds no row in memory. */
 public final class KeyDiff {
     private final ReportSql sql;
     private final Map<String, String> keys = new LinkedHashMap<>();
@@ -28,12 +29,13 @@ public final class KeyDiff {
     public KeyDiff(ReportSql sql) {
         this.sql = sql;
         Table table = sql.report().table();
-        table.sortingKeyElements().forEach(element -> keys.put(ReportLabels.name(element), element.sql()));
+        table.sortingKeyElements().forEach(element -> keys.put(ViewGraph.name(element), element.sql()));
+        sql.report().engine().furtherKeyColumns().forEach(column -> keys.put(column, Sql.identifier(column)));
         // Rows fold only within a partition, so its key belongs to a row's key unless the sorting key implies it.
         List<Tokens> further = table.partitionKeyElements().stream()
                 .filter(element -> !keys.keySet().containsAll(element.reads(table.columnNames())))
                 .toList();
-        further.forEach(element -> keys.put(ReportLabels.name(element), element.sql()));
+        further.forEach(element -> keys.put(ViewGraph.name(element), element.sql()));
         this.compared =
                 sql.report().measures().stream().filter(Measure::isCompared).toList();
     }
@@ -47,9 +49,9 @@ public final class KeyDiff {
     }
 
     /** In order of the key, unless the segment has to be cut into slices to fit in memory. */
-    public void list(Session session, Node node, Segment segment, Consumer<DriftedKey> each) {
+    public void list(JobClient session, Node node, Segment segment, Consumer<DriftedKey> each) {
         List<Segment> one = List.of(segment);
-        ComparisonQuery comparison = new ComparisonQuery(sql, one, ComparisonQuery.Folded.NEITHER);
+        KeyComparison comparison = new KeyComparison(sql, one, Set.of(), KeyComparison.Sides.TRUTH_WITH_TIES_CHECKED);
         List<String> expressions = List.copyOf(keys.values());
         String named = IntStream.range(0, keys.size())
                 .mapToObj(i -> ", any(tuple(" + expressions.get(i) + ")) AS dayclose_k" + i)
@@ -60,7 +62,7 @@ public final class KeyDiff {
                 + IntStream.range(0, compared.size())
                         .mapToObj(i -> ", " + value(i, "a") + " AS found" + i + ", " + value(i, "b") + " AS truth" + i)
                         .collect(joining());
-        String truth = sql.truth(one) + " AND " + sql.axis().between(segment.from(), segment.to());
+        String truth = sql.truth(one, ReportSql.Reading.DAYS) + " AND " + sql.axis().between(segment.from(), segment.to());
         new Slices(session, sql, one, 0).forEach(node, slice -> {
             String perKey = comparison.perKey(
                     sql.rowsIn(sql.report().name(), one) + " AND " + slice, truth + " AND " + slice, named, shown);
@@ -80,12 +82,13 @@ public final class KeyDiff {
 
     private String value(int number, String side) {
         Measure measure = compared.get(number);
-        String value = side + number;
+        String value = side + sql.report().measures().indexOf(measure);
         String fold = "dayclose_" + value;
         String shown = text(
                 switch (measure.promise()) {
                     case EXTREME, QUANTILE -> "finalizeAggregation(" + fold + ")";
                     case APPROXIMATE -> fold;
+                    case NEWEST_ROW -> value + ".3";
                     // The comparison holds each distinct value as the text of a tuple of one.
                     case DIMENSION ->
                         "arrayStringConcat(arrayMap(x -> if(startsWith(x, '(\\''), extract(x, '(?s)^..(.*)..$'), substring(x, 2, length(x) - 2)), "

@@ -3,17 +3,20 @@ package dev.dayclose.recon.compare;
 import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.recon.schema.Measure;
+import dev.dayclose.recon.schema.RowHash;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /**
- * The parts of a {@link ComparisonQuery} that differ with the kind of measure. {@code dayclose_aN} and {@code dayclose_bN}
- * are the results of {@link #fold} for the report and the truth, and {@code aN} and {@code bN} those of {@link #value}.
+ * The parts of a {@link KeyComparison} that differ with the kind of measure. In them, {@code #} stands for the measure's number.
+ * {@code dayclose_a#} and {@code dayclose_b#} are its folds for the report and the truth, and {@code a#} and {@code b#} what is compared of those.
  *
  * @param tolerance how far two floats may differ, relative to their size
  */
-record MeasureSql(TableName report, double tolerance) {
+public record MeasureSql(Measure measure, int number, double tolerance) {
     /** A Float32 column keeps seven digits, and every merge rounds it again. */
     private static final double FLOAT32_TOLERANCE = 1e-4;
 
@@ -22,47 +25,98 @@ record MeasureSql(TableName report, double tolerance) {
 
     private static final String NUMBER = "'-?[0-9]+(?:[.][0-9]+)?(?:e-?[0-9]+)?'";
 
-    /** The aggregate of the rows that meet a condition. */
-    static String fold(Measure measure, String condition) {
-        String arguments = Sql.identifier(measure.name());
+    /** The text with the measure's number for each {@code #}. It must hold no name of the user's. */
+    String numbered(String text) {
+        return text.replace("#", Integer.toString(number));
+    }
+
+    /** The aggregates of both sides, of both together where that shows whether the truth contains the report's value, and of the weights. */
+    String folds() {
+        String folds = fold("dayclose_left") + numbered(" AS dayclose_a#, ") + fold("NOT dayclose_left") + numbered(" AS dayclose_b#");
+        if (measure.hasReadableWeight()) {
+            folds += ", " + weight("dayclose_left") + numbered(" AS dayclose_wa#, ") + weight("NOT dayclose_left") + numbered(" AS dayclose_wb#");
+        }
+        return needsUnion() ? folds + ", " + fold("1") + numbered(" AS dayclose_u#") : folds;
+    }
+
+    private boolean needsUnion() {
+        return measure.promise() == Measure.Promise.SET
+                || (measure.merging() == Measure.Merging.ABSORBED && Set.of(Measure.Promise.EXACT, Measure.Promise.UNORDERED).contains(measure.promise()));
+    }
+
+    private String fold(String condition) {
+        String arguments = measure.value();
         if (!measure.mapKeys().isEmpty()) {
-            arguments = measure.mapKeys().stream()
-                            .map(Sql::identifier)
-                            .collect(joining(", ", "arrayMap(dayclose_x -> toString(dayclose_x), arrayZip(", ")), "))
-                    + arguments;
+            arguments = measure.mapKeys().stream().map(Sql::identifier).collect(joining(", ", "arrayMap(dayclose_x -> toString(dayclose_x), arrayZip(", ")), ")) + arguments;
         }
         return switch (measure.promise()) {
             case DIMENSION -> "groupUniqArrayIf(2)(toString(tuple(" + arguments + ")), " + condition + ")";
-            case EXTREME, QUANTILE ->
-                measure.function() + "StateIf" + measure.parameters() + "(" + arguments + ", " + condition + ")";
-            default -> measure.function() + "If" + measure.parameters() + "(" + arguments + ", " + condition + ")";
+            case NEWEST_ROW -> "groupUniqArrayIf(" + arguments + ", " + condition + ")";
+            case EXTREME, QUANTILE, SET -> measure.isState() ? state(measure, condition) : plain(arguments, condition);
+            default -> plain(arguments, condition);
         };
     }
 
-    /** A format that turns a fold into what is compared. */
-    static String value(Measure measure) {
-        return switch (measure.promise()) {
-            case SUM ->
-                measure.valueType().startsWith("Decimal")
-                        ? "toDecimal256(ifNull(%s, 0), "
-                                + Tokens.of(measure.valueType()).inside(1).at(2).text() + ")"
-                        : "toInt256(ifNull(%s, 0))";
-            case FLOAT_SUM, MEAN -> "toFloat64(ifNull(%s, 0))";
+    private String plain(String arguments, String condition) {
+        return measure.function() + "If" + measure.parameters() + "(" + arguments + ", " + condition + ")";
+    }
+
+    /** The merged state of the rows that meet a condition. */
+    static String state(Measure measure, String condition) {
+        return measure.function() + "StateIf" + measure.parameters() + "(" + measure.value() + ", " + condition + ")";
+    }
+
+    /** The bytes of a state that count its values. In a mean they follow the sum, and in a state of moments they come first. */
+    private String weight(String condition) {
+        String bytes = "toString(" + state(measure, condition) + ")";
+        if (!measure.function().startsWith("avg")) {
+            return "left(" + bytes + ", " + (measure.column().type().contains("Nullable(") ? 9 : 8) + ")";
+        }
+        String oneValue = argumentTypes(measure).stream().map(type -> ", CAST(1, " + Sql.literal(type) + ")").collect(joining());
+        return "substring(%s, length(toString(initializeAggregation(%s%s))))".formatted(bytes, Sql.literal(measure.function().replace("Merge", "State")), oneValue);
+    }
+
+    public static List<String> argumentTypes(Measure state) {
+        return Tokens.of(state.column().type()).inside(1).split().stream().filter(part -> part.at(0).isName()).skip(1).map(Tokens::sql).toList();
+    }
+
+    /** {@code a#} and {@code b#}. */
+    String values() {
+        return numbered(value("dayclose_a#") + " AS a#, " + value("dayclose_b#") + " AS b#");
+    }
+
+    private String value(String fold) {
+        String format = switch (measure.promise()) {
+            case SUM, FLOAT_SUM, MEAN -> exactNumber(measure, "%s");
             // Any nesting of arrays, tuples and maps becomes its text without the numbers, and the numbers.
-            case APPROXIMATE ->
-                "(replaceRegexpAll(toString(tuple(%1$s)), " + NUMBER + ", '0'), CAST(extractAll(toString(tuple(%1$s)), "
-                        + NUMBER + "), 'Array(Float64)'))";
+            case APPROXIMATE -> "(replaceRegexpAll(toString(tuple(%1$s)), " + NUMBER + ", '0'), CAST(extractAll(toString(tuple(%1$s)), " + NUMBER + "), 'Array(Float64)'))";
             case UNORDERED, DIMENSION -> "arraySort(%s)";
-            case SET -> "ifNull(%s, 0)";
+            case NEWEST_ROW -> "arraySort(%s)[-1]";
+            case SET -> "ifNull(finalizeAggregation(%s), 0)";
             // The state lists every value, so its length shows a replay that leaves the quantile as it was.
             case QUANTILE -> "(finalizeAggregation(%1$s), length(toString(%1$s)))";
             case EXTREME -> "toString(%s)";
-            case EXACT, UNFILLED, NONE -> "%s";
+            case EXACT, IN_ROW, UNFILLED, NONE -> "%s";
         };
+        return format.formatted(fold);
+    }
+
+    /** A number of the measure in a signed type in which sums of it cannot overflow. */
+    public static String exactNumber(Measure measure, String value) {
+        String type = measure.valueType();
+        return type.startsWith("Float") || measure.promise() == Measure.Promise.MEAN ? "toFloat64(ifNull(" + value + ", 0))"
+                : type.startsWith("Decimal") ? "toDecimal256(ifNull(" + value + ", 0), " + decimalArgument(type, 1) + ")"
+                : "toInt256(ifNull(" + value + ", 0))";
+    }
+
+    /** A decimal type's precision (0) or scale (1). */
+    public static int decimalArgument(String type, int index) {
+        return Integer.parseInt(Tokens.of(type).inside(1).split().get(index).sql());
     }
 
     /** What goes into a digest, which the last bits of a float must not change. */
-    static String hashed(Measure measure, String value) {
+    String hashed(String side) {
+        String value = side + number;
         return switch (measure.promise()) {
             case FLOAT_SUM, MEAN -> "toFloat32(" + value + ")";
             case APPROXIMATE -> value + ".1, CAST(" + value + ".2, 'Array(Float32)')";
@@ -70,57 +124,90 @@ record MeasureSql(TableName report, double tolerance) {
         };
     }
 
-    String isNotZero(Measure measure, String value) {
+    String isNotZero(String side) {
+        String value = side + number;
         return switch (measure.promise()) {
             case SUM -> value + " != 0";
-            case FLOAT_SUM -> far(measure, value, "0");
+            case FLOAT_SUM -> far(value, "0");
             default -> "toString(tuple(%1$s)) != toString(tuple(defaultValueOfArgumentType(%1$s)))".formatted(value);
         };
     }
 
-    String differs(Measure measure, int number) {
-        String differs = switch (measure.promise()) {
-            case SUM -> "a# != b#";
-            case FLOAT_SUM, MEAN -> far(measure, "a#", "b#");
-            case APPROXIMATE ->
-                "a#.1 != b#.1 OR arrayExists((x, y) -> " + far(measure, "x", "y")
-                        + ", a#.2, arrayResize(b#.2, length(a#.2)))";
-            case SET -> "a# != b# OR a# != ifNull(dayclose_u#, 0)";
-            // In a tie, the order in which two states are merged decides the result.
-            case EXTREME ->
-                "a# != b# AND %s = %s"
-                        .formatted(
-                                merged(measure, "dayclose_a#, dayclose_b#"),
-                                merged(measure, "dayclose_b#, dayclose_a#"));
-            case DIMENSION -> "in_a AND in_b AND a# != b#";
-            case EXACT, UNORDERED, QUANTILE, UNFILLED, NONE -> "toString(tuple(a#)) != toString(tuple(b#))";
-        };
-        return differs.replace("#", Integer.toString(number))
-                + (measure.rounding().isNone() ? "" : " AND " + beyondRounding(measure, number));
+    /** Whether some row of the report has another value than the type's default. */
+    String isFilled() {
+        return measure.isAdditive() ? numbered("a# != 0") : measure.promise() == Measure.Promise.SET ? numbered("a# > 0") : numbered("dayclose_filled#");
     }
 
-    static String merged(Measure measure, String states) {
+    /** The aggregate behind {@link #isFilled()}, after a comma, if it needs one. */
+    String filledFold() {
+        return measure.isAdditive() || measure.promise() == Measure.Promise.SET
+                ? ""
+                : ", max(dayclose_left AND %s != %s) AS dayclose_filled%s".formatted(RowHash.bytes(List.of(measure.value())),
+                        RowHash.bytes(List.of("defaultValueOfArgumentType(" + measure.value() + ")")), number);
+    }
+
+    /** A tie of argMin or argMax does not count here. */
+    String differs() {
+        String differs = switch (measure.promise()) {
+            case SUM -> "a# != b#";
+            case FLOAT_SUM, MEAN -> far("a#", "b#");
+            case APPROXIMATE -> "a#.1 != b#.1 OR arrayExists((x, y) -> " + far("x", "y") + ", a#.2, arrayResize(b#.2, length(a#.2)))";
+            case SET -> "a# != b# OR a# != " + value("dayclose_u#");
+            case EXTREME -> "a# != b# AND NOT " + looksLikeATie();
+            case DIMENSION -> "in_a AND in_b AND a# != b#";
+            // Of several rows with the newest version, any one may be the last that was inserted.
+            case NEWEST_ROW -> "in_a AND in_b AND NOT (has(dayclose_b#, a#) AND a#.1 = b#.1)";
+            case EXACT, UNORDERED, QUANTILE, IN_ROW, UNFILLED, NONE -> "toString(tuple(a#)) != toString(tuple(b#))";
+        };
+        return numbered("(" + differs + (measure.hasReadableWeight() ? " OR dayclose_wa# != dayclose_wb#" : "") + ")");
+    }
+
+    /** In a tie, the order in which two states are merged decides the result. */
+    String looksLikeATie() {
+        return numbered("(" + merged("dayclose_a#, dayclose_b#") + " != " + merged("dayclose_b#, dayclose_a#") + ")");
+    }
+
+    /** For a measure that differs: whether the truth only adds to the report's value. */
+    String isOnlyShort() {
+        return numbered(switch (measure.promise()) {
+            case SUM, FLOAT_SUM -> "a# < b#";
+            case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
+            case NEWEST_ROW -> "a#.1 <= b#.1";
+            default -> needsUnion() ? "toString(tuple(" + value("dayclose_u#") + ")) = toString(tuple(b#))" : "0";
+        });
+    }
+
+    /** Whether rows that the report lacks can leave it with a value that a repair lowers, as a negative amount or a lower mean does. */
+    boolean canFallWithMoreRows() {
+        return measure.merging() != Measure.Merging.ABSORBED ? !(measure.isAdditive() && measure.valueType().startsWith("UInt")) : measure.promise() == Measure.Promise.DIMENSION;
+    }
+
+    /** Whether the truth does not fit the column; empty if it always does. */
+    Optional<String> overflows() {
+        String type = measure.valueType();
+        return measure.wideType().map(wide -> numbered(type.startsWith("Decimal")
+                ? "abs(toFloat64(b#)) * 1e%s >= exp2(%s)".formatted(decimalArgument(type, 1), decimalArgument(type, 0) <= 9 ? 31 : 63)
+                : "toInt256(CAST(b#, '" + type + "')) != b#"));
+    }
+
+    private String merged(String states) {
         return "toString(tuple(arrayReduce(" + Sql.literal(measure.function()) + ", [" + states + "])))";
     }
 
-    private String far(Measure measure, String a, String b) {
+    private String far(String a, String b) {
         double relative = measure.valueType().equals("Float32") ? Math.max(FLOAT32_TOLERANCE, tolerance) : tolerance;
         return "if(isFinite(%1$s) AND isFinite(%2$s), abs(%1$s - %2$s) > greatest(%3$s * greatest(abs(%1$s), abs(%2$s)), %4$s), toString(%1$s) != toString(%2$s))"
                 .formatted(a, b, relative, tolerance * SMALLEST_SCALE);
     }
 
     /**
-     * Each block that reached the report's partition can have lost one step, and the block numbers of its parts bound how
-     * many there were. A replay makes a sum larger, so an excess gets less room: one step if the view only rounds down, and
-     * else three times the root of the blocks, which is ample for errors in both directions.
+     * Each rounding can have lost one step. A replay makes a sum larger, so an excess gets less room: one step if the view only rounds
+     * down, and else three times the root of the roundings, which is ample for errors in both directions.
+     *
+     * @param roundings SQL for the most that there can have been
      */
-    private String beyondRounding(Measure measure, int number) {
-        String blocks = """
-                greatest(1, (SELECT sumMap(map(partition_id, max_block_number - min_block_number + 1)) FROM system.parts
-                             WHERE active AND database = %s AND table = %s)[dayclose_partition])""".formatted(Sql.literal(report.database()), Sql.literal(report.table()));
-        String excess = measure.rounding().mayRise() ? "least(toFloat64(%1$s), 3 * sqrt(%1$s))".formatted(blocks) : "1";
-        // One step is always allowed, because the last bit of a float can decide which way a sum is rounded.
-        return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)"
-                .formatted(number, measure.rounding().step(), blocks, excess);
+    String beyondRounding(String roundings) {
+        String excess = "least(toFloat64(%1$s), %2$s)".formatted(roundings, measure.rounding().mayRise() ? "3 * sqrt(" + roundings + ")" : "1");
+        return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)".formatted(number, measure.rounding().step(), roundings, excess);
     }
 }

@@ -1,23 +1,31 @@
 package dev.dayclose.recon.compare;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
-import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.Fingerprint;
-import dev.dayclose.engine.port.RowWriter;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.layout.ReportTimeKey;
 import dev.dayclose.recon.schema.Definition;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Feed;
+import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
-import dev.dayclose.recon.schema.RowId;
+import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.server.Cluster;
 import java.io.Serializable;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -27,124 +35,121 @@ import org.jspecify.annotations.Nullable;
  * @param tolerance how far two float sums may differ, relative to their size
  * @param cluster the cluster on all of whose shards both sides are read; null if they are read on one
  */
-public record ReportSql(
-        DetailTable detail,
-        RowId rowId,
-        Report report,
-        ReportTimeKey axis,
-        Definition definition,
-        double tolerance,
-        @Nullable String cluster)
-        implements Serializable {
-    /** The digests equal those of the first release for all that it could handle: daily partitions, and no row id. */
-    public ReportInfo info(@Nullable String missingGrants, @Nullable String whyNoRise) {
-        String id = rowId.isGiven() ? "/row id " + rowId.definition() : "";
-        String days = detail.axis().isPartitionedByDay()
-                ? ""
-                : "/days " + Fingerprint.digest(detail.axis().indexed().epochDay());
-        List<Feed> feeds = report.feeds();
-        return new ReportInfo(
-                report.name(),
-                report.shownAs(),
-                feeds.subList(0, feeds.size() - 1).stream()
-                        .map(feed -> feed.target().name())
-                        .toList(),
-                definition.meaning() + "/" + tolerance + id + days,
-                report.viewDigest() + id,
-                report.readsOutside() || cluster != null,
-                report.notCompared(),
-                report.whyEqualityProvesNothing().orElse(null),
-                axis.partitioning(),
-                report.rowCount(),
-                missingGrants,
-                whyNoRise,
-                cluster == null
-                        ? null
-                        : "It differs from its truth over all shards. A view writes it through a Distributed table, so its rows lie on other shards than their detail rows and arrive later,"
-                                + " and no repair could be verified. Let the view write to " + report.name()
-                                + " on its own shard, or correct it by hand.");
+public record ReportSql(Report report, ReportTimeKey axis, Definition definition, double tolerance, @Nullable String cluster) implements Serializable {
+    /** Which rows of a detail table the views are run over. */
+    public enum Reading {
+        /** The days' rows, with their copies folded. */
+        DAYS,
+        /** The same, by FINAL over the whole table. */
+        WHOLE_TABLE,
+        /** The days' rows as they are stored. */
+        WITH_COPIES
     }
 
-    /** A FROM clause with the truth of these segments, and perhaps of others. */
-    public String truth(List<Segment> segments) {
-        if (!detail.daysAreIndependent()) {
-            return truthByPlainFinal(segments);
+    public ReportInfo info(@Nullable Reason undatedRows) {
+        return new ReportInfo(report.name(), report.shownAs(), identities(report.name()), report.sources().stream().map(DetailTable::info).toList(),
+                report.upstream(), definition.meaning() + "/" + tolerance, report.viewDigest(), report.readsOutside() || cluster != null,
+                report.notCompared(), !report.unseenColumns().isEmpty(), report.blindToReplays().orElse(null), axis.partitioning(), report.rowCount(),
+                report.newVersions(), undatedRows, cluster == null ? null : SchemaLimit.SPREAD_OVER_SHARDS.with(report.name()));
+    }
+
+    /** A table in a database of the old Ordinary engine has none. */
+    public Set<String> identities(TableName table) {
+        return definition.identities().getOrDefault(table, Set.of()).stream().filter(uuid -> !uuid.matches("[0-]*")).collect(toSet());
+    }
+
+    /** The detail table by which days and event times go. */
+    public DetailTable detail() {
+        return report.firstFeed().source();
+    }
+
+    /** The stored columns, as a select list. */
+    public String columns() {
+        return report.storedColumns().stream().map(column -> Sql.identifier(column.name())).collect(joining(", "));
+    }
+
+    /**
+     * The rounded sums for which the truth also counts the rows that need rounding, each with the name of that count.
+     */
+    Map<Measure, String> inexactCounts() {
+        Map<Measure, String> names = new LinkedHashMap<>();
+        report.measures().stream()
+                .filter(measure -> !measure.rounding().isNone() && report.feeds().stream().allMatch(feed -> feed.inexactRows(measure).isPresent()))
+                .forEach(measure -> names.put(measure, "dayclose_inexact" + names.size()));
+        return names;
+    }
+
+    /** A FROM clause with the truth of these segments, and perhaps of others. It ends in a WHERE condition. */
+    public String truth(List<Segment> segments, Reading reading) {
+        Map<String, String> types = new HashMap<>();
+        report.measures().forEach(measure -> measure.wideType().ifPresent(type -> types.put(measure.name(), type)));
+        String counts = inexactCounts().values().stream().map(name -> ", " + name).collect(joining());
+        return overFeeds(segments, reading, (feed, rows) -> {
+            Map<String, String> further = new LinkedHashMap<>();
+            inexactCounts().forEach((measure, name) -> further.put(name, feed.inexactRows(measure).orElseThrow()));
+            return "SELECT " + columns() + counts + " FROM (" + feed.over(rows, types, further) + ")";
+        });
+    }
+
+    /** A subquery with each key's id and the hash of each state of argMin or argMax that one of its detail rows gives, if the report has that state. */
+    String extremesOfRows(List<Segment> segments, Measure extreme) {
+        String stored = "(SELECT cityHash64(toString(" + extreme.value() + ")) FROM " + rowsIn(report.name(), segments) + ")";
+        return "(SELECT " + report.keyId() + ", arrayJoin(" + extreme.value() + ") FROM "
+                + overFeeds(segments, Reading.DAYS, (feed, rows) -> "SELECT " + columns() + " FROM (" + feed.listingExtremes(rows, stored) + ")") + ")";
+    }
+
+    private String overFeeds(List<Segment> segments, Reading reading, BiFunction<Feed, String, String> select) {
+        boolean wholeDays = report.feeds().size() == 1 && reading != Reading.WHOLE_TABLE && detail().daysAreIndependent() && segments.stream().allMatch(
+                segment -> segment.start().equals(detail().days().start(segment.days().first())) && segment.end().equals(detail().days().end(segment.days().last())));
+        return report.feeds().stream()
+                        .filter(feed -> !Segment.daysOf(feed.source().info(), segments).days().isEmpty())
+                        .map(feed -> select.apply(feed, detailRows(feed, segments, reading)))
+                        .collect(joining(" UNION ALL ", "(", ") WHERE "))
+                + (wholeDays ? "1" : axis.between(Segment.start(segments), null) + " AND (" + axis.key() + ") <= " + axis.valueAt(Segment.end(segments)));
+    }
+
+    private String detailRows(Feed feed, List<Segment> segments, Reading reading) {
+        DetailTable detail = feed.source();
+        if (reading == Reading.WITH_COPIES) {
+            return everywhere(detail.storedRows(Segment.daysOf(detail.info(), segments)));
         }
-        boolean wholeDays = segments.stream()
-                .allMatch(segment -> segment.start()
-                                .equals(detail.days().start(segment.days().first()))
-                        && segment.end().equals(detail.days().end(segment.days().last())));
-        return truthOver(further -> detail.rowsFor(segments, further)) + " WHERE "
-                + (wholeDays ? "1" : around(segments));
+        UnaryOperator<String> rows = further -> everywhere(underFinal(detail, segments, reading, further));
+        return detail.folding().rowId().map(id -> id.withoutCopies(detail, feed.readColumns(), rows)).orElseGet(() -> rows.apply(""));
     }
 
-    /** Like {@link #truth}, with no shortcut. */
-    public String truthByPlainFinal(List<Segment> segments) {
-        return truthOver(further -> rowId.isGiven() ? ofDays(segments, detail.allRows(further)) : detail.allRows())
-                + " WHERE " + around(segments);
+    private static String underFinal(DetailTable detail, List<Segment> segments, Reading reading, String further) {
+        DetailDays days = Segment.daysOf(detail.info(), segments);
+        if (reading == Reading.DAYS && detail.daysAreIndependent()) {
+            return detail.rowsFor(days, further);
+        }
+        // Copies that differ in another day must not hold these.
+        return detail.folding().rowId().isPresent() ? "SELECT * FROM (" + detail.allRows(further) + ") WHERE " + detail.within(days.days()) : detail.allRows("");
     }
 
-    /** A statement whose one row names the columns in which copies of a row differ. */
-    public String conflicts(List<Segment> segments) {
-        return rowId.conflicts(
-                detail,
-                readColumns(),
-                further -> detail.daysAreIndependent()
-                        ? detail.rowsFor(segments, further)
-                        : ofDays(segments, detail.allRows(further)));
-    }
-
-    /** Copies that differ in another day must not hold these. */
-    private String ofDays(List<Segment> segments, String rows) {
-        return "SELECT * FROM (" + rows + ") WHERE " + detail.within(Segment.days(segments));
+    /** For a feed with a row id: a statement whose one row names the columns in which copies of a row differ. */
+    public Optional<String> conflicts(Feed feed, List<Segment> segments) {
+        return feed.source().folding().rowId()
+                .map(id -> id.conflicts(feed.source(), feed.readColumns(), further -> underFinal(feed.source(), segments, Reading.DAYS, further)));
     }
 
     private String everywhere(String select) {
         return cluster == null ? select : "SELECT * FROM " + Cluster.onEachShard(cluster, select);
     }
 
-    private String truthOver(UnaryOperator<String> ownRows) {
-        UnaryOperator<String> source = further -> everywhere(ownRows.apply(further));
-        return "("
-                + report.truth(rowId.isGiven() ? rowId.withoutCopies(detail, readColumns(), source) : source.apply(""))
-                + ")";
-    }
-
-    private List<Column> readColumns() {
-        return detail.columnsReadBy(report.feeds().get(0).view().select());
-    }
-
-    private String around(List<Segment> segments) {
-        return axis.between(Segment.start(segments), null) + " AND (" + axis.key() + ") <= "
-                + axis.valueAt(Segment.end(segments));
-    }
-
-    /** A FROM clause with these segments' rows of the report or of a table like it; exactly those for a single segment. */
+    /** A FROM clause with these segments' rows of the report or of a table like it, as a reader gets them; exactly those for a single segment. */
     public String rowsIn(TableName table, List<Segment> segments) {
-        String range = segments.size() == 1
-                ? axis.between(segments.get(0).from(), segments.get(0).to())
-                : "1";
-        String rows = table.sql() + " WHERE " + axis.inPeriodsOf(segments) + " AND " + range;
-        return cluster == null
-                ? rows
-                : "("
-                        + everywhere(report.storedColumns().stream()
-                                .map(column -> Sql.identifier(column.name()))
-                                .collect(joining(", ", "SELECT ", " FROM " + rows)))
-                        + ") WHERE 1";
+        String rows = table.sql() + (report.engine() instanceof ReportEngine.Replacing ? " FINAL" : "") + " WHERE " + condition(segments);
+        return cluster == null ? rows : "(" + everywhere("SELECT " + columns() + " FROM " + rows) + ") WHERE 1";
     }
 
-    /** A FROM clause with the rows of some keys. */
-    public String rowsIn(TableName table, RowWriter.Keys keys) {
-        return table.sql() + " WHERE " + axis.inPeriodsOf(List.of(keys.segment())) + " AND " + among(keys);
+    /** The same as they are stored, on this shard. */
+    public String storedRows(Segment segment) {
+        return report.name().sql() + " WHERE " + condition(List.of(segment));
     }
 
-    /** A condition for the rows of some keys, within their partitions. */
-    public String among(RowWriter.Keys keys) {
-        List<Long> hashes = keys.hashes();
-        return axis.between(keys.segment().from(), keys.segment().to())
-                + (hashes == null
-                        ? ""
-                        : hashes.isEmpty() ? " AND 0" : " AND toInt64(" + report.keyHash() + ") IN " + hashes);
+    private String condition(List<Segment> segments) {
+        boolean bounded = segments.stream().allMatch(segment -> segment.from() != null && segment.to() != null);
+        return axis.inPeriodsOf(segments) + " AND " + (segments.size() == 1 ? axis.between(segments.get(0).from(), segments.get(0).to())
+                : bounded ? axis.between(Segment.start(segments), Segment.end(segments)) : "1");
     }
 }

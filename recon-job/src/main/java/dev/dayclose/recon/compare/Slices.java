@@ -4,11 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.AttemptAbortedException;
-import dev.dayclose.engine.result.HeldException;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.server.Node;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ public final class Slices {
     /** What one row can cost in an exact set: a 16-byte hash in a table that is half empty, and copies while it grows. */
     private static final long BYTES_PER_ROW = 160;
 
-    private final Session session;
+    private final JobClient session;
     private final ReportSql sql;
     private final List<Segment> segments;
     private final Instant start;
@@ -39,15 +40,13 @@ public final class Slices {
     private record Slice(Instant from, Instant to, long modulus, long remainder) {}
 
     /** Starts with as many slices as the detail's rows suggest, where each then reads only its own share. */
-    public Slices(Session session, ReportSql sql, List<Segment> segments, long detailRows) {
+    public Slices(JobClient session, ReportSql sql, List<Segment> segments, long detailRows) {
         this.session = session;
         this.sql = sql;
         this.segments = segments;
         this.start = Segment.start(segments);
         this.end = Segment.end(segments);
-        boolean free = sql.detail().isSortedByTime()
-                && sql.detail().daysAreIndependent()
-                && !sql.rowId().isGiven();
+        boolean free = sql.report().sources().stream().allMatch(detail -> detail.isSortedByTime() && detail.daysAreIndependent() && detail.folding().rowId().isEmpty());
         long fitting = Math.max(1, session.access().limits().maxMemory() / BYTES_PER_ROW);
         slices.addAll(byTime(new Slice(start, end, 1, 0), free ? 1 + detailRows / fitting : 1));
     }
@@ -55,7 +54,7 @@ public final class Slices {
     /**
      * Hands each slice's condition to the work, and cuts any slice again on which it runs out of memory.
      *
-     * @throws Held if one key alone is too large
+     * @throws BlockedException if one key alone is too large
      */
     public void forEach(Node node, Consumer<String> work) {
         int next = 0;
@@ -87,8 +86,7 @@ public final class Slices {
             return shorter;
         }
         if (slice.modulus >= 1L << 40 || !hasSeveralKeys(node, slice)) {
-            throw new HeldException("One key of " + sql.report().name() + " alone needs more than --max-memory ("
-                    + (session.access().limits().maxMemory() >> 20) + " MiB). Raise --max-memory.");
+            throw new BlockedException(SchemaLimit.KEY_TOO_LARGE, sql.report().name(), session.access().limits().maxMemory() >> 20);
         }
         return LongStream.range(0, 4)
                 .mapToObj(i -> new Slice(slice.from, slice.to, slice.modulus * 4, slice.remainder + i * slice.modulus))
@@ -110,7 +108,7 @@ public final class Slices {
     }
 
     private boolean hasSeveralKeys(Node node, Slice slice) {
-        String hashes = Stream.of(sql.truth(segments), sql.rowsIn(sql.report().name(), segments))
+        String hashes = Stream.of(sql.truth(segments, ReportSql.Reading.DAYS), sql.rowsIn(sql.report().name(), segments))
                 .map(rows -> "SELECT " + sql.report().keyHash() + " AS dayclose_hash FROM " + rows + " AND "
                         + condition(slice))
                 .collect(joining(" UNION ALL "));
@@ -122,8 +120,7 @@ public final class Slices {
             if (e.code() != ClickHouseException.MEMORY_LIMIT) {
                 throw e;
             }
-            throw new HeldException(
-                    "Even reading the keys of " + sql.report().name() + " needs more than --max-memory. Raise it.");
+            throw new BlockedException(SchemaLimit.KEYS_TOO_LARGE, sql.report().name());
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.dayclose.recon.job;
 
 import dev.dayclose.core.time.Clock;
-import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.run.BatchRunner;
 import dev.dayclose.engine.state.HistoryEntry;
 import dev.dayclose.engine.task.Batch;
@@ -57,8 +56,8 @@ final class BatchOperator extends RichMapFunction<Long, byte[]> {
         Assignment assignment = assignments.get(index.intValue());
         TableRun.Work work = Objects.requireNonNull(runs.get(assignment.run).work());
         OpenTable table = open.computeIfAbsent(assignment.run, any -> {
-            Wiring wiring = work.open(Gate::new);
-            return new OpenTable(wiring, wiring.runner());
+            Wiring wiring = work.open();
+            return new OpenTable(wiring, new BatchRunner(wiring.ports(), wiring.gate()));
         });
         int attempt = getRuntimeContext().getTaskInfo().getAttemptNumber();
         BatchRunner.Try current = attempt == 0

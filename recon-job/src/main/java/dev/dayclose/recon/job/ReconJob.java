@@ -58,7 +58,7 @@ public final class ReconJob {
         if (assignments.isEmpty() && isLocal()) {
             // Starting a cluster would cost more than the whole night does.
             return Optional.of(
-                    TableRun.concludeAll(runs, index -> runs.get(index).conclude(List.of())));
+                    TableRun.concludeAll(runs, index -> List.of()));
         }
         boolean attended = !isUnattended();
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment(configuration());

@@ -8,6 +8,7 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Report;
@@ -72,27 +73,25 @@ final class Grid {
     }
 
     /** A grid whose periods are the report's partitions, as far as time decides them. */
-    static Grid byPartitions(Statements server, DetailTable detail, Report report) {
+    static Grid byPartitions(Statements server, Report report) {
         List<String> ofTime = ofTime(report, report.partitionKey());
         return ofTime.isEmpty()
-                ? asOnePeriod(server, detail, report)
+                ? asOnePeriod(server, report)
                 : new Grid(
-                        server,
-                        detail,
-                        report,
+                        server, report,
                         ofTime.equals(report.partitionKey()) ? Partitioning.BY_TIME : Partitioning.BY_TIME_AND_MORE,
                         ofTime,
                         candidates(report, report.sortingKey()));
     }
 
     /** A grid that ignores the partitions. Only a key that never falls can then tell days apart, which rules out a day of the week. */
-    static Grid asOnePeriod(Statements server, DetailTable detail, Report report) {
+    static Grid asOnePeriod(Statements server, Report report) {
         List<String> keys = candidates(
                 report,
                 Stream.concat(report.sortingKey().stream(), report.partitionKey().stream())
                         .distinct()
                         .toList());
-        Grid all = new Grid(server, detail, report, Partitioning.NOT_BY_TIME, List.of(), keys);
+        Grid all = new Grid(server, report, Partitioning.NOT_BY_TIME, List.of(), keys);
         Row rises = server.one(Query.of(
                         "SELECT 1%s FROM (SELECT toInt64(number) * 86400 + 43200 AS dayclose_second FROM numbers(11000, 11000))"
                                 .formatted(all.forEachKey(i ->
@@ -100,9 +99,7 @@ final class Grid {
                                                 .formatted(all.ofSecond(keys.get(i)), i))))
                 .rewrite(text -> text + " LIMIT 1"));
         return new Grid(
-                server,
-                detail,
-                report,
+                server, report,
                 Partitioning.NOT_BY_TIME,
                 List.of(),
                 IntStream.range(0, keys.size())
@@ -113,13 +110,11 @@ final class Grid {
 
     private Grid(
             Statements server,
-            DetailTable detail,
-            Report report,
-            Partitioning partitioning,
+            Report report, Partitioning partitioning,
             List<String> timeElements,
             List<String> timeKeys) {
         this.server = server;
-        this.detail = detail;
+        this.detail = report.firstFeed().source();
         this.report = report;
         this.partitioning = partitioning;
         this.timeElements = timeElements;
@@ -130,7 +125,7 @@ final class Grid {
 
     private static List<String> ofTime(Report report, List<String> elements) {
         return elements.stream()
-                .filter(element -> report.inTermsOfTime(element).isPresent())
+                .filter(element -> report.firstFeed().inTermsOfTime(element).isPresent())
                 .toList();
     }
 
@@ -141,6 +136,10 @@ final class Grid {
                 ? single
                 : Stream.concat(single.stream(), Stream.of("tuple(" + String.join(", ", single) + ")"))
                         .toList();
+    }
+
+    DetailInfo detail() {
+        return detail.info();
     }
 
     Partitioning partitioning() {
@@ -192,7 +191,7 @@ final class Grid {
     }
 
     String ofSecond(String keyElement) {
-        return detail.axis().time().evaluate(report.inTermsOfTime(keyElement).orElseThrow(), "dayclose_second");
+        return detail.axis().time().evaluate(report.firstFeed().inTermsOfTime(keyElement).orElseThrow(), "dayclose_second");
     }
 
     /**

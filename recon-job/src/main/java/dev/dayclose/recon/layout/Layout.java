@@ -7,13 +7,18 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
-import dev.dayclose.engine.result.HeldException;
-import dev.dayclose.engine.segment.PartitionGroup;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.schema.DetailTable;
+import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.schema.ReportEngine;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -36,51 +41,55 @@ import org.jspecify.annotations.Nullable;
 /**
  * How the days of the detail table map onto the partitions and rows of one report.
  *
- * @param whyNoRise why no repair may raise a total, or null
+ * @param groups the segments, grouped by the partitions that they share
+ * @param undatedRows why no repair may raise a total, or null
  */
 public record Layout(
         ReportTimeKey axis,
-        List<PartitionGroup> groups,
-        @Nullable String whyNoRise) {
+        List<List<Segment>> groups, @Nullable Reason undatedRows) {
 
     /** Periods shorter than this can fall between the grid's points. */
     private static final Duration SHORTEST_UNALIGNED = Duration.ofHours(1);
 
-    /** Lays out the given days and the report's rows. Fails with {@link HeldException} if those cannot be told by day.
+    /** Lays out the given days and the report's rows. Fails with {@link BlockedException} if those cannot be told by day.
      *
      * @param stored answers the statements that read the report
      */
     public static Layout of(
             Statements server,
             Function<Query, List<Row>> stored,
-            DetailTable detail,
-            Report report,
-            Set<LocalDate> days,
-            Set<String> partitions,
-            LocalDate today) {
+            Report report, Set<LocalDate> days, Set<String> partitions, LocalDate today) {
         LocalDate last = today.plusYears(2);
-        Grid grid = Grid.byPartitions(server, detail, report);
-        if (grid.partitioning() != Partitioning.NOT_BY_TIME) {
-            Optional<Layout> byPeriods = byPeriods(grid, stored, days, partitions, last);
-            if (byPeriods.isPresent()) {
-                return byPeriods.get().checkedBy(new UndatedRows(grid, report, stored));
-            }
-            grid = Grid.asOnePeriod(server, detail, report);
-        }
-        return byKeyAlone(grid, stored, days, today, last)
-                .orElseThrow(() -> new HeldException("The rows of " + report.name()
-                        + " cannot be told by day: no element of its keys follows from "
-                        + Sql.display(detail.axis().time().column().name())
-                        + " alone and rises with it at least once a year" + defaultHint(detail)
-                        + ". Add the day to its sorting key, or pass --skip-report " + report.name() + "."))
+        Grid byPartitions = Grid.byPartitions(server, report);
+        Optional<Layout> byPeriods = byPartitions.partitioning() == Partitioning.NOT_BY_TIME ? Optional.empty() : byPeriods(byPartitions, stored, days, partitions, last);
+        Grid grid = byPeriods.isPresent() || byPartitions.partitioning() == Partitioning.NOT_BY_TIME ? byPartitions : Grid.asOnePeriod(server, report);
+        return byPeriods.or(() -> byKeyAlone(grid, stored, days, today, last))
+                .filter(layout -> !(report.engine() instanceof ReportEngine.Replacing) || layout.keepsVersionsTogether(report))
+                .orElseThrow(() -> noTimeKey(report.firstFeed()))
                 .checkedBy(new UndatedRows(grid, report, stored));
+    }
+
+    static BlockedException noTimeKey(Feed feed) {
+        DetailTable detail = feed.source();
+        return new BlockedException(SchemaLimit.NO_TIME_KEY, feed.last().target().name(), Sql.display(detail.axis().time().column().name()), defaultHint(detail));
+    }
+
+    public List<Segment> segments() {
+        return groups.stream().flatMap(List::stream).toList();
+    }
+
+    /** FINAL folds by the sorting key across partitions, so that key must decide a row's segment and its partition. */
+    private boolean keepsVersionsTogether(Report report) {
+        List<String> sorted = report.sortingKey();
+        return sorted.containsAll(Tokens.of(axis.key()).elements().stream().map(Tokens::sql).toList())
+                && (report.partitionKey().isEmpty() || axis.grain().compareTo(Duration.ofHours(25)) <= 0 || sorted.containsAll(Tokens.of(axis.period()).reads(report.table().columnNames())))
+                && report.partitionKey().stream().allMatch(element -> report.firstFeed().inTermsOfTime(element).isPresent()
+                        || sorted.containsAll(Tokens.of(element).reads(report.table().columnNames())));
     }
 
     /** Rows without their time key matter only where that key tells days apart. */
     private Layout checkedBy(UndatedRows undated) {
-        return groups.stream().flatMap(group -> group.segments().stream()).allMatch(Segment::fillsItsPartitions)
-                ? this
-                : new Layout(axis, groups, undated.whyNoRise(axis.key()).orElse(null));
+        return segments().stream().allMatch(Segment::fillsItsPartitions) ? this : new Layout(axis, groups, undated.find(axis.key()).orElse(null));
     }
 
     private static String defaultHint(DetailTable detail) {
@@ -108,7 +117,7 @@ public record Layout(
                 .forEach(own -> byDays.computeIfAbsent(
                                 own.stream().map(Grid.Cell::day).toList(), key -> new ArrayList<>())
                         .addAll(own));
-        List<PartitionGroup> groups = byDays.values().stream()
+        List<List<Segment>> groups = byDays.values().stream()
                 .filter(own ->
                         own.stream().anyMatch(cell -> days.contains(cell.day()) || stored.containsKey(cell.period())))
                 .map(own -> {
@@ -124,16 +133,10 @@ public record Layout(
                                     .sorted()
                                     .toList();
                     List<List<Grid.Cell>> runs = SegmentCuts.cut(own, finest);
-                    return new PartitionGroup(IntStream.range(0, runs.size())
-                            .mapToObj(i -> segment(
-                                    runs.get(i),
-                                    periods,
-                                    ids,
-                                    i == 0 ? null : runs.get(i).get(0).start(),
-                                    i == runs.size() - 1
-                                            ? null
-                                            : runs.get(i + 1).get(0).start()))
-                            .toList());
+                    return IntStream.range(0, runs.size())
+                            .mapToObj(i -> segment(grid, runs.get(i), periods, ids, i == 0 ? null : runs.get(i).get(0).start(),
+                                    i == runs.size() - 1 ? null : runs.get(i + 1).get(0).start()))
+                            .toList();
                 })
                 .toList();
         return Optional.of(new Layout(
@@ -178,8 +181,7 @@ public record Layout(
             }
             List<Segment> segments = SegmentCuts.cut(cells, finest).stream()
                     .filter(run -> run.stream().anyMatch(cell -> wanted.contains(cell.day())))
-                    .map(run -> segment(
-                            run,
+                    .map(run -> segment(grid, run,
                             List.of(run.get(0).period()),
                             List.of(),
                             run.get(0).start(),
@@ -187,7 +189,7 @@ public record Layout(
                     .toList();
             if (segments.stream().allMatch(segment -> probed.containsAll(around(segment.days(), 2, Days.LAST)))) {
                 return Optional.of(
-                        new Layout(axis(grid, cells, finest.get()), List.of(new PartitionGroup(segments)), null));
+                        new Layout(axis(grid, cells, finest.get()), List.of(segments), null));
             }
         }
         return Optional.empty();
@@ -241,7 +243,7 @@ public record Layout(
                 Duration.ofSeconds(Math.max(900, seconds / values(cells, key))));
     }
 
-    private static Segment segment(
+    private static Segment segment(Grid grid,
             List<Grid.Cell> cells,
             List<String> periods,
             List<String> partitions,
@@ -249,12 +251,8 @@ public record Layout(
             @Nullable Instant to) {
         return new Segment(
                 SegmentCuts.owner(cells),
-                cells.stream().map(Grid.Cell::day).collect(Collectors.toCollection(TreeSet::new)),
-                cells.stream()
-                        .map(Grid.Cell::source)
-                        .filter(id -> !id.isEmpty())
-                        .distinct()
-                        .toList(),
+                List.of(new DetailDays(grid.detail(), cells.stream().map(Grid.Cell::day).collect(Collectors.toCollection(TreeSet::new)),
+                        cells.stream().map(Grid.Cell::source).filter(id -> !id.isEmpty()).distinct().toList())),
                 periods,
                 partitions,
                 from,

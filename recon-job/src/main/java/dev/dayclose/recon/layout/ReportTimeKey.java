@@ -41,6 +41,11 @@ public record ReportTimeKey(
         };
     }
 
+    /** A condition for exactly one segment's rows, in any table that has the report's columns. */
+    public String within(Segment segment) {
+        return period + " IN " + Sql.array(segment.periods()) + " AND " + between(segment.from(), segment.to());
+    }
+
     public boolean hasTimeOfDay() {
         return (isDateTime() || Column.unwrap(type).matches("U?Int(32|64)|Float64|Decimal.*"))
                 && grain.compareTo(Duration.ofHours(1)) <= 0;

@@ -4,7 +4,9 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.recon.schema.Report;
 import java.time.LocalDate;
 import java.util.List;
@@ -24,15 +26,15 @@ record UndatedRows(Grid grid, Report report, Function<Query, List<Row>> stored) 
      * Why no repair may raise a total: there are rows with the default, and no other column tells whether they are old
      * ones, or stand for events whose time is really 0 or NULL.
      *
-     * @throws HeldException if another column shows that they are old ones
+     * @throws BlockedException if another column shows that they are old ones
      */
-    Optional<String> whyNoRise(String key) {
+    Optional<Reason> find(String key) {
         Set<String> columns = new TreeSet<>(Tokens.of(key).reads(report.table().columnNames()));
         // A column of the partition key cannot have been added later.
         columns.removeAll(
                 Tokens.of(report.table().partitionKey()).reads(report.table().columnNames()));
         for (String column : columns) {
-            Optional<String> isAfter1970 = report.timeColumns().keySet().stream()
+            Optional<String> isAfter1970 = report.firstFeed().timeColumns().keySet().stream()
                     .filter(other -> !other.equals(column))
                     .sorted()
                     .map(Sql::identifier)
@@ -41,12 +43,9 @@ record UndatedRows(Grid grid, Report report, Function<Query, List<Row>> stored) 
             if (!hasRows(isUnfilled(column) + " AND (" + isAfter1970.orElse("1") + ")")) {
                 continue;
             }
-            String why = "Some rows of " + report.name() + " have no value in " + Sql.display(column)
-                    + ", as when a column is added to the sorting key later. They cannot be told by day, so a repair could count their days twice."
-                    + " Delete them, and run with --from to add their days again from the detail table. Or pass --skip-report "
-                    + report.name() + ".";
+            Reason why = SchemaLimit.UNDATED_ROWS.with(report.name(), Sql.display(column));
             if (isAfter1970.isPresent()) {
-                throw new HeldException(why);
+                throw new BlockedException(why);
             }
             return Optional.of(why);
         }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.ReportLabel;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +32,7 @@ public final class CheckOutput {
             if (report.repair() != null) {
                 lines.add("  Repair: " + report.repair());
             }
-            report.blockers().forEach(blocker -> lines.add("  Blocked: " + label.showIn(blocker)));
+            report.blockers().forEach(blocker -> lines.add("  Blocked: " + label.words(blocker)));
             lines.add("");
         }
         table.findings()
@@ -73,7 +74,7 @@ public final class CheckOutput {
                         .put("view", Objects.toString(report.label().view(), null))
                         .put("repair", report.repair());
                 report.columns().forEach(entry.putObject("columns")::put);
-                report.blockers().forEach(entry.putArray("blockers")::add);
+                report.blockers().stream().map(Wording::of).forEach(entry.putArray("blockers")::add);
             }
             table.notes().forEach((table.failureCode() == 0 ? notes : problems)::add);
         }

@@ -81,6 +81,7 @@ final class HtmlCalendar {
     private static String sign(String state) {
         return switch (state) {
             case "clean", "unchanged" -> "✓";
+            case "unaffected" -> "=";
             case "rebuilt" -> "↻";
             case "drifted" -> "≠";
             case "held" -> "!";

@@ -75,6 +75,7 @@ public final class HtmlOutput {
                         + Words.time(table.lastSuccess(), table.zone()) + ". Days and times are in " + table.zone()
                         + "."));
         table.problems().forEach(problem -> parts.add(tag("p.problem", problem)));
+        Words.firstLook(table).forEach(line -> parts.add(tag("p", line)));
         Words.byReport(table).forEach(results -> parts.add(report(table, results)));
         if (table.results().isEmpty()) {
             parts.add(tag("p", "No day has been compared."));

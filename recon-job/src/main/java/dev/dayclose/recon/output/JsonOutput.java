@@ -76,7 +76,7 @@ public final class JsonOutput {
             json.writeEndArray();
         }
         texts(json, "notCompared", result.notCompared());
-        cause(json, table.cause(result).orElse(null));
+        cause(json, result.cause());
     }
 
     private static void outcome(JsonGenerator json, DayResult result) throws IOException {

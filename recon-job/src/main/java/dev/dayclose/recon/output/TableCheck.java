@@ -2,6 +2,7 @@ package dev.dayclose.recon.output;
 
 import dev.dayclose.core.check.Finding;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.ReportLabel;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,7 @@ public record TableCheck(
             ReportLabel label,
             Map<String, String> columns,
             @Nullable String repair,
-            List<String> blockers) {}
+            List<Reason> blockers) {}
 
     public long failing() {
         return findings.stream().filter(Finding::fails).count();

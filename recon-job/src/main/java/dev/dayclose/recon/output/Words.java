@@ -2,7 +2,6 @@ package dev.dayclose.recon.output;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
@@ -13,12 +12,12 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -107,16 +106,14 @@ final class Words {
 
     /** Empty if there is none. */
     static String reason(TableResult table, DayResult result) {
-        return table.label(result.report()).showIn(Objects.toString(result.reason(), ""));
+        return result.why() == null ? "" : table.label(result.report()).words(result.why());
     }
 
     /** The span of a drift, and the method by which it was repaired; empty if neither is known. */
     static String drift(TableResult table, DayResult result) {
         ZoneId zone = table.zone();
         return Stream.concat(
-                        table
-                                .cause(result)
-                                .map(cause -> "Drift in event time from "
+                        Optional.ofNullable(result.cause()).map(cause -> "Drift in event time from "
                                         + MINUTE.format(cause.span().from().atZone(zone)) + " to "
                                         + MINUTE.format(cause.span().to().atZone(zone)) + ".")
                                 .stream(),
@@ -126,6 +123,32 @@ final class Words {
 
     /** Empty if the day has not drifted. */
     static String cause(TableResult table, DayResult result) {
-        return table.cause(result).map(Cause::sentence).orElse("");
+        return result.cause() == null ? "" : table.label(result.report()).words(result.cause().evidence());
+    }
+
+    /** For a dry run without write watermarks: what drifted, by how much, and the next step. Else nothing. */
+    static List<String> firstLook(TableResult table) {
+        if (!table.closingUnknown()) {
+            return List.of();
+        }
+        List<String> lines = new ArrayList<>(List.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED));
+        for (List<DayResult> results : byReport(table)) {
+            List<DayResult> drifted = results.stream().filter(result -> result.drift().keys() > 0).toList();
+            drifted.stream().map(DayResult::drift).reduce(Drift::plus).ifPresent(drift -> lines.add(
+                    table.label(results.get(0).report()).shown() + " drifted on " + count(drifted.size(), "day") + ", in " + count(drift.keys(), "key")
+                            + drift.excess().entrySet().stream().filter(column -> column.getValue().signum() != 0)
+                                    .map(column -> "; " + column.getKey() + " by " + signed(column.getValue()) + share(column.getValue(), drift.truth().get(column.getKey())))
+                                    .collect(joining()) + "."));
+        }
+        String named = " --table " + table.detail();
+        lines.add(table.results().stream().filter(result -> result.drift().keys() > 0).map(DayResult::day).max(Comparator.naturalOrder())
+                .map(day -> "Next: list the keys with `dayclose diff" + named + " --day " + day + "`, or repair them with `dayclose run" + named + " --close-after 2h`.")
+                .orElse(table.exitCode() > 0 ? "Next: settle what is held or has failed above, and look again."
+                        : "Nothing drifted. Next: to keep it so, run `dayclose run" + named + " --close-after 2h` every night."));
+        return lines;
+    }
+
+    private static String share(BigDecimal excess, @Nullable BigDecimal truth) {
+        return truth == null || truth.signum() == 0 ? "" : " (" + signed(excess.movePointRight(2).divide(truth.abs(), new java.math.MathContext(2))) + "%)";
     }
 }

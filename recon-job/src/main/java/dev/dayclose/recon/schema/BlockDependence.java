@@ -1,7 +1,8 @@
 package dev.dayclose.recon.schema;
 
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.recon.schema.Measure.Promise;
 import dev.dayclose.recon.schema.Measure.Replay;
 import java.util.List;
@@ -32,7 +33,7 @@ final class BlockDependence {
 
     /**
      * What each block's rounding adds when the function merges the value's rows; empty if the result depends on the blocks
-     * in any other way. Fails with {@link HeldException} if a view counts groups, which differ in every block.
+     * in any other way. Fails with {@link BlockedException} if a view counts groups, which differ in every block.
      */
     Optional<Rounding> of(Aggregate merge, QueryTree value) {
         if (!value.query().isGrouped()) {
@@ -170,11 +171,7 @@ final class BlockDependence {
         return values.stream().filter(value -> !value.aggregates().isEmpty()).toList();
     }
 
-    private HeldException countsGroups() {
-        return new HeldException(
-                view + " computes column " + Sql.display(column) + " from the groups of a GROUP BY, not"
-                        + " from rows. Each inserted block has its own groups, so no query over the whole day gives the stored"
-                        + " value, and a rebuild would restate it. Use a state such as uniqExactState, put the column in the"
-                        + " sorting key if it is no measure, or pass --skip-report.");
+    private BlockedException countsGroups() {
+        return new BlockedException(SchemaLimit.COUNTS_GROUPS, view, Sql.display(column));
     }
 }

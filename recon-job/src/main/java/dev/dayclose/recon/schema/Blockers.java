@@ -2,7 +2,9 @@ package dev.dayclose.recon.schema;
 
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -11,14 +13,14 @@ import java.util.function.Supplier;
 
 /** Gathers every reason why a report cannot be compared, so that the user learns of all at once. */
 final class Blockers {
-    private final Set<String> reasons = new LinkedHashSet<>();
+    private final Set<Reason> reasons = new LinkedHashSet<>();
     private final TableName view;
 
     Blockers(TableName view) {
         this.view = view;
     }
 
-    void add(String reason) {
+    void add(Reason reason) {
         reasons.add(reason);
     }
 
@@ -34,18 +36,18 @@ final class Blockers {
     <T> Optional<T> get(Supplier<T> step) {
         try {
             return Optional.of(step.get());
-        } catch (HeldException e) {
+        } catch (BlockedException e) {
             add(e.reason());
         } catch (ClickHouseException e) {
             if (e.isTransient()) {
                 throw e;
             }
-            add("The server cannot run view " + view + " over the detail table: " + e.getMessage());
+            add(SchemaLimit.VIEW_FAILS.with(view, e.getMessage()));
         }
         return Optional.empty();
     }
 
-    List<String> all() {
+    List<Reason> all() {
         return List.copyOf(reasons);
     }
 }

@@ -9,9 +9,11 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.parts.Fingerprint;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.recon.server.Replicas;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,19 +25,19 @@ import java.util.TreeSet;
  *
  * @param exact changes with any DDL on them, and with any new view into the report; compared within a run
  * @param meaning changes only with what can change a comparison; compared between runs
+ * @param identities each table's UUID on every replica
  */
-public record Definition(String exact, String meaning) implements Serializable {
+public record Definition(String exact, String meaning, Map<TableName, Set<String>> identities) implements Serializable {
 
-    /** Fails with {@link HeldException} if a replica's definition is not the one that the report was understood from. */
-    public static Definition read(Replicas replicas, DetailTable detail, Report report) {
+    /** Fails with {@link BlockedException} if a replica's definition is not the one that the report was understood from. */
+    public static Definition read(Replicas replicas, Report report) {
         Map<TableName, String> expected = new LinkedHashMap<>();
-        expected.put(detail.name(), shape(detail.table()));
-        report.feeds().forEach(feed -> expected.put(feed.target().name(), shape(feed.target())));
-        List<TableName> views =
-                report.feeds().stream().map(feed -> feed.view().name()).toList();
-        String feeders = report.feeds().stream()
-                .map(feed -> "position(create_table_query, "
-                        + Sql.literal(" TO " + feed.target().name() + " ") + ") > 0")
+        report.sources().forEach(detail -> expected.put(detail.name(), shape(detail.table())));
+        report.steps().forEach(step -> expected.put(step.target().name(), shape(step.target())));
+        List<TableName> views = report.steps().stream().map(step -> step.view().name()).distinct().toList();
+        String feeders = report.steps().stream()
+                .map(step -> "position(create_table_query, " + Sql.literal(" TO " + step.target().name() + " ") + ") > 0")
+                .distinct()
                 .collect(joining(" OR "));
         Query query = Query.of("""
                 SELECT database, name, uuid, create_table_query, as_select,
@@ -54,7 +56,7 @@ public record Definition(String exact, String meaning) implements Serializable {
                         feeders,
                         Replicas.isAmong("table", expected.keySet())));
         Set<String> exact = new TreeSet<>();
-        Set<String> identities = new TreeSet<>();
+        Map<TableName, Set<String>> identities = new HashMap<>();
         replicas.askAll(query)
                 .forEach((replica, rows) -> rows.forEach(row -> {
                     TableName name = new TableName(row.text("database"), row.text("name"));
@@ -66,24 +68,24 @@ public record Definition(String exact, String meaning) implements Serializable {
                     }
                     exact.add(replica + row.text("uuid") + row.text("create_table_query") + row.text("as_select"));
                     if (expected.containsKey(name)) {
-                        identities.add(row.text("uuid"));
+                        identities.computeIfAbsent(name, any -> new TreeSet<>()).add(row.text("uuid"));
                     }
                 }));
         return new Definition(
                 Fingerprint.digest(exact.toString()),
-                Fingerprint.digest(identities
-                        + report.truth(detail.allRows())
-                        + expected
-                        + report.meaning()
-                        + report.viewDigest()));
+                Fingerprint.digest(String.join("\n", expected.keySet().stream().map(identities::get).toList().toString(), expected.toString(),
+                        report.feeds().stream().map(feed -> Feed.through(feed.steps(), feed.source().anyRows())).collect(joining()),
+                        report.measures().stream().map(measure -> measure.name() + measure.description() + measure.function()).collect(joining()),
+                        report.sources().stream().map(detail -> detail.axis().indexed().epochDay() + (detail.copySearch() == null)).collect(joining()),
+                        report.detailDefaults(), report.viewDigest())),
+                identities);
     }
 
     private static boolean isKnown(Report report, TableName view, Row row) {
         String select = Tokens.of(row.text("as_select")).sql();
-        return report.feeds().stream()
-                .anyMatch(feed -> feed.view().name().equals(view)
+        return report.steps().stream().anyMatch(step -> step.view().name().equals(view)
                         && (select.isEmpty()
-                                || select.equals(Tokens.of(feed.view().select()).sql())));
+                                || select.equals(Tokens.of(step.view().select()).sql())));
     }
 
     private static String shape(Table table) {
@@ -93,14 +95,13 @@ public record Definition(String exact, String meaning) implements Serializable {
                         .collect(joining(","));
     }
 
-    public void requireUnchanged(Replicas replicas, DetailTable detail, Report report) {
-        if (!read(replicas, detail, report).exact.equals(exact)) {
+    public void requireUnchanged(Replicas replicas, Report report) {
+        if (!read(replicas, report).exact.equals(exact)) {
             throw changed("a table or view behind " + report.name() + " was altered");
         }
     }
 
-    private static HeldException changed(String what) {
-        return new HeldException("The schema changed during the run, or differs between replicas: " + what
-                + ". Run again once it is settled.");
+    private static BlockedException changed(String what) {
+        return new BlockedException(ServerState.SCHEMA_CHANGED, what);
     }
 }

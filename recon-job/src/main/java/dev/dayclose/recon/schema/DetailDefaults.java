@@ -8,7 +8,8 @@ import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,10 +35,10 @@ final class DetailDefaults {
 
     /**
      * The defaults that reading these columns may compute, as text for a digest; empty if there is none. Fails with
-     * {@link HeldException} if one of them can give another value at each read.
+     * {@link BlockedException} if one of them can give another value at each read.
      */
     String behind(List<String> columns) {
-        Set<String> inEveryPart = Report.keyColumns(table);
+        Set<String> inEveryPart = Report.keyColumns(table, List.of());
         Map<String, String> defaults = new TreeMap<>();
         List<String> read = new ArrayList<>(columns);
         for (int i = 0; i < read.size(); i++) {
@@ -58,8 +59,7 @@ final class DetailDefaults {
     }
 
     private void requireStored(Column column, String function) {
-        String subject =
-                "Column " + Sql.display(column.name()) + " of " + table.name() + " defaults to " + function + "()";
+        String name = Sql.display(column.name());
         Query count = Query.of("""
                 SELECT uniqExact(name) - uniqExactIf(name, column = {column:String}) AS parts FROM system.parts_columns
                 WHERE database = {database:String} AND table = {table:String} AND active AND NOT startsWith(name, 'patch-')""");
@@ -67,21 +67,16 @@ final class DetailDefaults {
         try {
             parts = partsWithout.computeIfAbsent(
                     column.name(),
-                    name -> server.one(count.bind(table.name()).bind("column", name))
+                    each -> server.one(count.bind(table.name()).bind("column", each))
                             .number("parts"));
         } catch (ClickHouseException e) {
             if (e.isTransient()) {
                 throw e;
             }
-            throw new HeldException(subject + ", and this user cannot see whether every part stores it (Code "
-                    + e.code() + "). Run: GRANT SELECT ON system.parts_columns TO the user.");
+            throw new BlockedException(SchemaLimit.DEFAULT_NOT_VISIBLE, name, table.name(), function, e.code());
         }
         if (parts > 0) {
-            throw new HeldException(
-                    subject + ", and " + parts + " parts do not store it, so a rebuild would put today's"
-                            + " values into history. If those are right, run: ALTER TABLE " + table.name()
-                            + " MATERIALIZE COLUMN "
-                            + Sql.display(column.name()));
+            throw new BlockedException(SchemaLimit.DEFAULT_NOT_STORED, name, table.name(), function, parts);
         }
     }
 }

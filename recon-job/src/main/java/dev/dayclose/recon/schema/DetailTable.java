@@ -8,6 +8,8 @@ import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.catalog.TimeAxis;
 import dev.dayclose.core.catalog.TimeColumn;
 import dev.dayclose.core.catalog.TimeOptions;
+import dev.dayclose.core.catalog.View;
+import dev.dayclose.core.catalog.Volatility;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
@@ -15,35 +17,52 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Token;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.DetailInfo;
-import dev.dayclose.engine.segment.Segment;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The detail table, and how to read days of it so that the result is plain FINAL's.
  *
  * @param sortingKeyFixesDay whether two rows with the same sorting key are certain to lie in one day
+ * @param copySearch null if no copies can stay unnoticed
  */
-public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay) implements Serializable {
+public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay, Folding folding, @Nullable CopySearch copySearch) implements Serializable {
     /** Enough to include every change of daylight saving, and to see a key repeat after a year. */
     private static final int PROBED_DAYS = 800;
 
-    public static DetailTable read(Statements server, Table table, TimeOptions options) {
-        TimeAxis axis = TimeAxis.discover(server, table, options);
-        return new DetailTable(table, axis, folds(table) && sortingKeyFixesDay(server, table, axis));
+    /**
+     * @param rowId the value of {@code --row-id}
+     * @param writers the views that write the table
+     */
+    static DetailTable read(Statements server, Table table, TimeOptions options, List<String> rowId, List<View> writers, Supplier<Volatility> volatility) {
+        TimeAxis axis = TimeAxis.discover(server, table, options.column() != null || table.family().endsWith("MergeTree") ? options : byFirstTime(table, options));
+        Folding folding = !rowId.isEmpty() && !RowId.isDeclined(table, rowId) ? new Folding.ByRowId(RowId.of(table, rowId))
+                : folds(table) ? new Folding.ByEngine() : new Folding.None();
+        return new DetailTable(table, axis, folds(table) && sortingKeyFixesDay(server, table, axis), folding,
+                CopySearch.of(table, axis, rowId, writers, volatility).orElse(null));
+    }
+
+    /** A table without keys, such as a Null table, has no rows to compare. It needs a time only so that its days can be named. */
+    private static TimeOptions byFirstTime(Table table, TimeOptions options) {
+        return new TimeOptions(table.columns().stream().filter(column -> column.isStored() && column.baseType().startsWith("Date"))
+                .map(Column::name).findFirst().orElse(null), options.zone());
     }
 
     /** An element fixes the day if it only ever rises, or only falls, with time, and changes at every midnight. */
@@ -97,28 +116,26 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
     }
 
     public DetailInfo info() {
-        return new DetailInfo(
-                name(),
-                days(),
-                table.isReplicated(),
-                axis.isPartitionedByDay(),
-                daysAreIndependent() ? null : whyIndependentOrNot());
+        return new DetailInfo(name(), days(), axis.isPartitionedByDay(), !folds(), daysAreIndependent() ? null : SchemaLimit.FULL_SCAN.with(whyIndependentOrNot()));
     }
 
     /** Why this engine is not handled, if it is not. */
-    public static Optional<String> unhandled(Table table) {
+    public static Optional<Reason> unhandled(Table table) {
         if (table.family().equals("MergeTree") || table.family().equals("ReplacingMergeTree")) {
             return Optional.empty();
         }
-        return Optional.of(
-                table.name() + " is a " + table.engine() + " table, but a detail table must be a MergeTree or a"
-                        + " ReplacingMergeTree. "
-                        + (table.engine().matches("Distributed|Buffer")
-                                ? "Name the table that stores its rows."
-                                : "Reconcile its reports by other means."));
+        return Optional.of(table.family().matches("Null|Kafka|RabbitMQ|NATS|FileLog|(S3|Azure)Queue|(Summing|Aggregating)MergeTree")
+                ? SchemaLimit.SOURCE_KEEPS_NO_ROWS.with(table.name(), table.engine())
+                : SchemaLimit.DETAIL_ENGINE.with(table.name(), table.engine(),
+                        table.engine().matches("Distributed|Buffer") ? "Name the table that stores its rows." : "Reconcile its reports by other means."));
     }
 
-    private static boolean folds(Table table) {
+    /** The column by which a new version marks a row as deleted, if the engine has one. */
+    public Optional<String> deleteMark() {
+        return EngineClause.argumentList(table).stream().skip(1).findFirst();
+    }
+
+    static boolean folds(Table table) {
         return !table.family().equals("MergeTree");
     }
 
@@ -153,20 +170,28 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
                 && element.at(0).value().equals(axis.time().column().name());
     }
 
-    /** Every row under plain FINAL. */
-    public String allRows() {
-        return withoutPushdown(select(columns()));
+    /** The stored rows of these days, copies and old versions included. */
+    public String storedRows(DetailDays days) {
+        return "SELECT " + columns() + " FROM " + name().sql() + " WHERE " + in(days);
+    }
+
+    /** A condition for the stored rows of these days. */
+    public String in(DetailDays days) {
+        return days.partitions().isEmpty() ? within(days.days()) : "_partition_id IN " + Sql.array(days.partitions());
+    }
+
+    /** Stands for an inserted block in statements that are only analyzed. */
+    String anyRows() {
+        return "SELECT " + columns() + " FROM " + name().sql();
     }
 
     /**
-     * The rows of the segments' days under FINAL, with further expressions if any are given. Right only if
+     * The rows of these days under FINAL, with further expressions if any are given. Right only if
      * {@link #daysAreIndependent()}.
      */
-    public String rowsFor(Collection<Segment> segments, String further) {
+    public String rowsFor(DetailDays days, String further) {
         String rows = select(columns() + further) + " WHERE "
-                + (axis.isPartitionedByDay()
-                        ? "_partition_id IN " + Sql.array(Segment.detailPartitions(segments))
-                        : selecting(Segment.days(segments)));
+                + (axis.isPartitionedByDay() ? in(days) : selecting(days.days()));
         // A filter of the view would prune parts before FINAL.
         return versionsCanChangePartition() ? withoutPushdown(rows) : rows;
     }
@@ -188,7 +213,7 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
                         : "");
     }
 
-    /** Like {@link #allRows()}, with further expressions. */
+    /** Every row under plain FINAL, with further expressions if any are given. */
     public String allRows(String further) {
         return withoutPushdown(select(columns() + further));
     }
@@ -267,7 +292,7 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
     }
 
     /** The columns that are certain to be functions of the time column, each in terms of it. */
-    Map<String, String> timeColumns() {
+    public Map<String, String> timeColumns() {
         return table.functionsOf(axis.time().column());
     }
 

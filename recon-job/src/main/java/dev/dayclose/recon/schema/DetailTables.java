@@ -30,13 +30,10 @@ public final class DetailTables {
                         WHERE notEmpty(dependencies_table) AND NOT startsWith(name, 'dayclose_') ORDER BY database, name""")).stream()
                 .map(row -> new TableName(row.text("database"), row.text("name")))
                 .toList();
-        Set<TableName> storing = sources.stream()
-                .filter(name -> catalog.table(name)
-                        .filter(table -> DetailTable.unhandled(table).isEmpty())
-                        .isPresent())
-                .collect(toSet());
+        ViewGraph graph = new ViewGraph(catalog);
+        Set<TableName> storing = sources.stream().filter(graph::keepsRows).collect(toSet());
         Set<TableName> reports = storing.stream()
-                .flatMap(name -> Discovery.names(catalog, name).stream())
+                .flatMap(name -> graph.below(name).stream())
                 .collect(toSet());
         List<TableName> details = new ArrayList<>();
         for (TableName name : sources) {
@@ -45,7 +42,7 @@ public final class DetailTables {
             }
             if (storing.contains(name)) {
                 details.add(name);
-            } else if (Discovery.names(catalog, name).stream().anyMatch(storing::contains)) {
+            } else if (graph.below(name).stream().anyMatch(storing::contains)) {
                 LOG.info("{} is left out, because it passes its rows on to a detail table.", name);
             } else if (catalog.viewsInto(name).isEmpty()) {
                 details.add(name);

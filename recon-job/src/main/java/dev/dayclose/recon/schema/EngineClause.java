@@ -7,6 +7,7 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Token;
 import dev.dayclose.core.sql.Tokens;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -16,13 +17,15 @@ public final class EngineClause {
 
     /** The engine's arguments without the Keeper path and the replica's name. */
     public static String arguments(Table table) {
-        return table.engineClause()
-                .filter(clause -> clause.at(1).is("("))
-                .map(clause -> clause.inside(1).split().stream()
-                        .filter(argument -> argument.at(0).kind() != Token.Kind.STRING)
-                        .map(Tokens::sql)
-                        .collect(joining(", ")))
-                .orElse("");
+        return String.join(", ", argumentList(table));
+    }
+
+    static List<String> argumentList(Table table) {
+        return table.engineClause().filter(clause -> clause.at(1).is("(")).stream()
+                .flatMap(clause -> clause.inside(1).split().stream())
+                .filter(argument -> argument.at(0).kind() != Token.Kind.STRING)
+                .map(Tokens::sql)
+                .toList();
     }
 
     /** The server compares keys as text, so a single expression must get no brackets. */

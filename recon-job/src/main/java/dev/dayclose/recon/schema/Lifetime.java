@@ -11,6 +11,8 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
+import dev.dayclose.engine.reason.DriftEvidence;
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.segment.Ttl;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -27,14 +29,16 @@ import org.jspecify.annotations.Nullable;
 /** When TTL starts to remove the rows of a table, as a function of their event time. */
 public final class Lifetime {
     private final List<String> rules = new ArrayList<>();
+    private final List<String> conditionalRules = new ArrayList<>();
     private final TimeColumn time;
     private final boolean hidden;
-    private @Nullable String unknown;
+    private @Nullable Reason unknown;
 
-    private Lifetime(Table table, Map<String, String> timeColumns, Predicate<String> columnMatters, TimeColumn time) {
+    private Lifetime(Table table, Map<String, String> timeColumns, Predicate<String> columnMatters, TimeColumn time, Predicate<Tokens> mayNotMatter) {
         this.time = time;
         this.hidden = table.engineClause().isEmpty();
-        for (Tokens rule : rules(table, columnMatters)) {
+        for (Tokens whole : rules(table, columnMatters)) {
+            Tokens rule = whole.until("DELETE", "WHERE", "GROUP", "SET");
             Map<String, String> values = new HashMap<>(timeColumns);
             for (String name : rule.reads(table.columnNames())) {
                 if (!values.containsKey(name)) {
@@ -43,7 +47,7 @@ public final class Lifetime {
                 }
             }
             if (values.keySet().containsAll(rule.reads(table.columnNames()))) {
-                rules.add(rule.substitute(values));
+                (mayNotMatter.test(whole) ? conditionalRules : rules).add(rule.substitute(values));
             }
         }
     }
@@ -57,8 +61,7 @@ public final class Lifetime {
         }
         // The time of the insert is no earlier than that of the event.
         if (!column.defaultExpression().matches("(now|now64|today)\\([^()]*\\)")) {
-            unknown = "The TTL of " + table.name() + " depends on column " + Sql.display(column.name())
-                    + ", so it may have removed rows of any day. If it has not, name the day with --day or --from.";
+            unknown = DriftEvidence.TTL_UNKNOWN.with(table.name(), Sql.display(column.name()));
         }
         // A column that is the whole rule holds the time of expiry itself, which says nothing about the event's.
         return column.baseType().startsWith("Date") && rule.find("+") >= 0
@@ -66,27 +69,22 @@ public final class Lifetime {
                 : Optional.empty();
     }
 
-    /** A TTL on one column counts only if the report's first view reads that column. */
+    /** A TTL on one column counts only if a view reads that column. A rule with a condition may remove only rows that no view reads. */
     public static Lifetime ofDetail(DetailTable detail, Report report) {
-        Set<String> read = detail.columnsReadBy(report.feeds().get(0).view().select()).stream()
+        Set<String> read = report.feeds().stream()
+                .filter(feed -> feed.source().equals(detail))
+                .flatMap(feed -> feed.readColumns().stream())
                 .map(Column::name)
                 .collect(toSet());
-        return new Lifetime(
-                detail.table(),
-                detail.timeColumns(),
-                read::contains,
-                detail.axis().time());
+        return new Lifetime(detail.table(), detail.timeColumns(), read::contains, detail.axis().time(), rule -> rule.find("WHERE") >= 0);
     }
 
-    public static Lifetime ofReport(DetailTable detail, Report report) {
-        return new Lifetime(
-                report.table(),
-                report.timeColumns(),
-                name -> true,
-                detail.axis().time());
+    public static Lifetime ofReport(Report report) {
+        Feed feed = report.firstFeed();
+        return new Lifetime(report.table(), feed.timeColumns(), name -> true, feed.source().axis().time(), rule -> false);
     }
 
-    /** The TTL expressions that delete, roll up or blank. Those that move or recompress lose nothing. */
+    /** The TTL rules that delete, roll up or blank. Those that move or recompress lose nothing. */
     private static List<Tokens> rules(Table table, Predicate<String> columnMatters) {
         List<Tokens> rules = new ArrayList<>();
         table.engineClause().filter(clause -> clause.find("TTL") >= 0).ifPresent(clause -> {
@@ -100,7 +98,7 @@ public final class Lifetime {
                 // Commas also part the keys and assignments of a GROUP BY rule.
                 boolean isRule = !afterGroupBy || (when.find("=") < 0 && when.find("+") >= 0);
                 if (isRule && !keeps && !removesOnlyTombstones(table, rule)) {
-                    rules.add(when);
+                    rules.add(rule);
                 }
                 afterGroupBy |= rule.find("GROUP", "BY") >= 0;
             }
@@ -129,11 +127,15 @@ public final class Lifetime {
 
     /** For each of these days, when its first row may be removed. */
     public Ttl ttl(Statements server, Set<LocalDate> wanted) {
+        return new Ttl(hidden, expiries(server, rules, wanted), expiries(server, conditionalRules, wanted), unknown);
+    }
+
+    private Map<LocalDate, Instant> expiries(Statements server, List<String> among, Set<LocalDate> wanted) {
         Map<LocalDate, Instant> expiries = new HashMap<>();
-        if (rules.isEmpty() || wanted.isEmpty()) {
-            return new Ttl(hidden, expiries, unknown);
+        if (among.isEmpty() || wanted.isEmpty()) {
+            return expiries;
         }
-        String earliest = rules.stream()
+        String earliest = among.stream()
                 .map(rule -> "toInt64(toDateTime64(" + time.evaluate(rule, "dayclose_second") + ", 0))")
                 .collect(joining(", ", "arrayMin([", "])"));
         Days days = new Days(time.zone());
@@ -144,6 +146,6 @@ public final class Lifetime {
                         "SELECT dayclose_second * 1000 AS event, %s * 1000 AS expires FROM (SELECT toInt64(arrayJoin(%s)) AS dayclose_second)"
                                 .formatted(earliest, seconds)))
                 .forEach(row -> expiries.put(days.dayOf(row.instant("event")), row.instant("expires")));
-        return new Ttl(hidden, expiries, unknown);
+        return expiries;
     }
 }

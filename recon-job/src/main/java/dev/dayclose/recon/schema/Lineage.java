@@ -28,7 +28,7 @@ final class Lineage {
     Lineage(Statements server, String query, DetailTable detail) {
         timeColumns = detail.timeColumns();
         List<String> lines = server
-                .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 1, passes = 1 " + inlined(query)))
+                .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 1, passes = 1 " + ViewText.withoutNamedSubqueries(query)))
                 .stream()
                 .map(row -> row.text("explain"))
                 .toList();
@@ -58,45 +58,11 @@ final class Lineage {
         }
     }
 
-    /** The analyzer prints only the name of a WITH subquery, so each is written out where it is used. */
-    private static String inlined(String query) {
-        Tokens text = Tokens.of(query);
-        for (int use = 1; use < text.size(); use++) {
-            boolean isSource = text.at(use - 1).is("FROM") || text.at(use - 1).is("JOIN");
-            int body = isSource && text.at(use).isName() && !text.at(use + 1).is(".") ? definition(text, use) : -1;
-            if (body >= 0) {
-                String alias =
-                        text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
-                return inlined(
-                        text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias
-                                + text.from(use + 1).sql());
-            }
-        }
-        return query;
-    }
-
-    /** The opening bracket of the nearest finished definition of the name that is in scope, or -1. */
-    private static int definition(Tokens text, int use) {
-        for (int open = use - 1, depth = 0; open >= 0; open--) {
-            boolean closedBeforeUse = depth > 0;
-            depth = text.at(open).is(")") ? depth + 1 : text.at(open).is("(") ? Math.max(0, depth - 1) : depth;
-            if (closedBeforeUse
-                    && depth == 0
-                    && text.at(open - 1).is("AS")
-                    && text.at(open - 2).value().equals(text.at(use).value())) {
-                return open;
-            }
-        }
-        return -1;
-    }
+    
 
     private static Map<String, Tokens> selectList(Tokens select) {
         Map<String, Tokens> columns = new HashMap<>();
-        for (Tokens item : select.from(select.find("SELECT") + 1).until("FROM").split()) {
-            if (item.at(item.size() - 2).is("AS")) {
-                columns.put(item.at(item.size() - 1).value(), item.slice(0, item.size() - 2));
-            }
-        }
+        ViewText.items(select).forEach(item -> ViewText.alias(item).ifPresent(name -> columns.put(name, ViewText.value(item))));
         return columns;
     }
 

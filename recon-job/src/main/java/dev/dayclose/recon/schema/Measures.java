@@ -5,7 +5,8 @@ import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.catalog.Volatility;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.recon.schema.Measure.Promise;
 import dev.dayclose.recon.schema.Measure.Replay;
 import java.util.List;
@@ -14,12 +15,11 @@ import java.util.Set;
 
 /**
  * Works out how each column of a report is compared, from how the engine merges it and how the views compute it. Fails
- * with {@link HeldException} for a column whose values the engine loses.
+ * with {@link BlockedException} for a column whose values the engine loses.
  */
 final class Measures {
-    private static final String NUMBER = "U?Int[0-9]+|Decimal.*|Float(32|64)";
-
-    private final Feed feed;
+    private final ViewStep step;
+    private final ReportEngine engine;
     private final Table table;
     private final QueryTree tree;
     private final Volatility volatility;
@@ -34,40 +34,56 @@ final class Measures {
     private record Merge(Aggregate aggregate, Promise promise, String function, String parameters, String valueType) {}
 
     /** The view is named as a message should begin. */
-    Measures(Feed feed, QueryTree tree, Volatility volatility, String view) {
-        this.feed = feed;
-        this.table = feed.target();
+    Measures(ViewStep step, ReportEngine engine, QueryTree tree, Volatility volatility, String view) {
+        this.step = step;
+        this.engine = engine;
+        this.table = step.target();
         this.tree = tree;
         this.volatility = volatility;
         this.view = view;
-        this.summing = table.family().equals("SummingMergeTree");
+        this.summing = engine instanceof ReportEngine.Summing;
     }
 
     /** A column that cannot be measured is left out, and becomes a blocker. */
     List<Measure> all(Blockers blockers) {
         if (summing && table.engineClause().isEmpty()) {
-            throw new HeldException("The server hides which columns " + table.name()
-                    + " adds up. Run: GRANT SHOW COLUMNS ON " + table.name() + " TO the user, or pass --skip-report.");
+            throw new BlockedException(SchemaLimit.HIDDEN_SUMS, table.name(), table.name().toString());
         }
-        Set<String> keys = Report.keyColumns(table);
+        Set<String> keys = Report.keyColumns(table, engine.furtherKeyColumns());
         return table.columns().stream()
                 .filter(column -> column.isStored() && !keys.contains(column.name()))
                 .filter(column -> !mapKeys(column).contains(column.name()))
                 .flatMap(column ->
                         blockers
-                                .get(() -> feed.filled().contains(column.name()) ? filled(column) : unfilled(column))
+                                .get(() -> step.filled().contains(column.name()) ? filled(column) : unfilled(column))
                                 .stream())
                 .toList();
     }
 
     private Measure filled(Column column) {
         QueryTree value = tree.output(column.name());
-        if (volatility
-                .firstUnrepeatable(value.inputs().stream().map(QueryTree::function))
-                .isPresent()) {
-            return Measure.of(column, Promise.NONE, Replay.NO_EFFECT);
+        if (volatility.firstUnrepeatable(value.inputs().stream().map(QueryTree::function)).isPresent()) {
+            return uncompared(column, Promise.NONE, Replay.NO_EFFECT);
+        }
+        if (engine instanceof ReportEngine.Replacing) {
+            return replaced(column, value);
         }
         return merge(column).map(merge -> merged(column, merge, value)).orElseGet(() -> plain(column, value));
+    }
+
+    /** Of the blocks' aggregates, the engine keeps that of whichever block has the newest row. */
+    private Measure replaced(Column column, QueryTree value) {
+        value.aggregates().stream().filter(call -> Aggregate.named(call.function()).isSum()).findFirst().ifPresent(call -> {
+            throw new BlockedException(SchemaLimit.SUM_IS_REPLACED, Sql.display(column.name()), table.name(), call.function());
+        });
+        return Measure.of(column, value.aggregates().isEmpty() ? Promise.IN_ROW : Promise.NONE, Replay.NO_EFFECT);
+    }
+
+    /** It is not compared, but a repair must know how it merges. */
+    private Measure uncompared(Column column, Promise promise, Replay replay) {
+        return merge(column)
+                .map(merge -> new Measure(column, promise, merge.function, merge.parameters, merge.valueType, replay, Rounding.NONE, mapKeys(column)))
+                .orElse(Measure.of(column, promise, replay));
     }
 
     private Measure merged(Column column, Merge merge, QueryTree value) {
@@ -82,7 +98,7 @@ final class Measures {
         boolean additive = merge.promise == Promise.SUM || merge.promise == Promise.FLOAT_SUM;
         if (rounding.isEmpty() || (!rounding.get().isNone() && !additive)) {
             boolean immune = replay == Replay.NO_EFFECT && ignoresReplays(value);
-            return Measure.of(column, Promise.NONE, immune ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
+            return uncompared(column, Promise.NONE, immune ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
         }
 
         return new Measure(
@@ -124,22 +140,18 @@ final class Measures {
         if (value.aggregates().isEmpty()) {
             return Measure.of(column, Promise.DIMENSION, Replay.NO_EFFECT);
         }
+        if (engine instanceof ReportEngine.PartialSums) {
+            return Measure.of(column, Promise.NONE, ignoresReplays(value) ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
+        }
         for (QueryTree call : value.aggregates()) {
             Aggregate aggregate = Aggregate.named(call.function());
             // A SummingMergeTree is commonly given a sample value, such as max(name), beside its sums.
             boolean sample = summing && aggregate.base().matches("min|max|argMin|argMax");
             if (!aggregate.picksAnyRow() && !sample) {
-                boolean leftOut = isLeftOutByEngine(column);
-                throw new HeldException("Column " + Sql.display(column.name()) + " of " + table.name()
-                        + (leftOut
-                                ? " is not among the columns that its SummingMergeTree lists, but"
-                                : " is a plain " + column.type() + " that")
-                        + " is filled with " + call.function()
-                        + "(). When rows merge, the engine keeps one block's value and loses the others. "
-                        + (leftOut
-                                ? "Create the table with the column in that list"
-                                : "Make it a SimpleAggregateFunction or an AggregateFunction column")
-                        + ", or pass --skip-report.");
+                String name = Sql.display(column.name());
+                throw new BlockedException(isLeftOutByEngine(column)
+                        ? SchemaLimit.COLUMN_NOT_LISTED.with(name, table.name(), call.function())
+                        : SchemaLimit.COLUMN_NOT_MERGED.with(name, table.name(), column.type(), call.function()));
             }
         }
         return Measure.of(column, Promise.NONE, Replay.NO_EFFECT);
@@ -154,12 +166,12 @@ final class Measures {
         boolean added = merge.filter(each -> each.aggregate.isSum()).isPresent()
                 && !column.defaultExpression().matches("[0.]*");
         if (!added) {
-            return Measure.of(column, constant ? Promise.UNFILLED : Promise.NONE, Replay.NO_EFFECT);
+            return uncompared(column, constant ? Promise.UNFILLED : Promise.NONE, Replay.NO_EFFECT);
         }
         // Under a GROUP BY, how often the default is added depends on the blocks.
         return constant && !tree.isGrouped()
                 ? merged(column, merge.get(), value)
-                : Measure.of(column, Promise.NONE, Replay.MAY_CHANGE);
+                : uncompared(column, Promise.NONE, Replay.MAY_CHANGE);
     }
 
     /** Empty for a column of which the engine keeps any one value. */
@@ -171,13 +183,15 @@ final class Measures {
             return Optional.of(
                     new Merge(sumMap, sumMap.promise("", column.type()), sumMap.base(), "", element(column.type())));
         }
-        if (isLeftOutByEngine(column)) {
+        if (isLeftOutByEngine(column) || engine instanceof ReportEngine.Replacing || engine instanceof ReportEngine.Copy) {
             return Optional.empty();
         }
         if (!state && !type.at(0).is("SimpleAggregateFunction")) {
-            return summing && column.baseType().matches(NUMBER)
-                    ? Optional.of(sum(column.baseType()))
-                    : Optional.empty();
+            String function = engine instanceof ReportEngine.PartialSums sums ? sums.functions().get(column.name()) : summing ? "sum" : null;
+            if (function == null || function.equals("sum")) {
+                return Optional.of(sum(column.baseType(), "sum")).filter(any -> function != null && column.baseType().matches(Measure.NUMBER));
+            }
+            return Optional.of(new Merge(Aggregate.named(function), Promise.EXACT, function, "", column.baseType()));
         }
         // Some states carry a serialization version before the function's name.
         List<Tokens> arguments = type.inside(1).split().stream()
@@ -187,7 +201,7 @@ final class Measures {
         String parameters = arguments.get(0).from(1).sql();
         String input = arguments.size() > 1 ? Column.unwrap(arguments.get(1).sql()) : "UInt64";
         if (!state && name.matches("sum(WithOverflow)?")) {
-            return Optional.of(sum(input));
+            return Optional.of(sum(input, name));
         }
         Aggregate aggregate = Aggregate.named(name);
         String element = name.startsWith("count") ? "UInt64" : element(input);
@@ -199,11 +213,10 @@ final class Measures {
                 element.replace("Float32", "Float64")));
     }
 
-    /** The engine adds integers in the column's own width, so they wrap around. */
-    private static Merge sum(String type) {
+    /** A sum of 64 bits or more wraps around for its reader as it does in a merge, and so does one that is declared to. */
+    private static Merge sum(String type, String declared) {
         Aggregate sum = Aggregate.named("sum");
-        return new Merge(
-                sum, sum.promise("", type), type.matches("(Float|Decimal).*") ? "sum" : "sumWithOverflow", "", type);
+        return new Merge(sum, sum.promise("", type), type.matches("(Float|Decimal).*") ? "sum" : type.matches("U?Int(8|16|32)") ? declared : "sumWithOverflow", "", type);
     }
 
     private static String element(String type) {
@@ -235,7 +248,7 @@ final class Measures {
                 && members.stream()
                         .allMatch(each -> element(each.type())
                                 .matches(
-                                        keys.contains(each) ? "(?!Float|Decimal|Nullable|Array|Tuple|Map).*" : NUMBER));
+                                        keys.contains(each) ? "(?!Float|Decimal|Nullable|Array|Tuple|Map).*" : Measure.NUMBER));
         return merged ? keys.stream().map(Column::name).toList() : List.of();
     }
 }

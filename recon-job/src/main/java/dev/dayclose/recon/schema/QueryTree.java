@@ -1,6 +1,7 @@
 package dev.dayclose.recon.schema;
 
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -125,8 +126,7 @@ final class QueryTree {
                 .min(Comparator.comparing(i ->
                         !names.get(i).line.equals(name + " " + values.get(i).type())))
                 .map(values::get)
-                .orElseThrow(() -> new HeldException("The server's query tree does not show where column " + name
-                        + " comes from. Rename the column, or pass --skip-report."));
+                .orElseThrow(() -> new BlockedException(SchemaLimit.COLUMN_WITHOUT_LINEAGE, name));
     }
 
     /** What a column of a subquery stands for. */

@@ -7,77 +7,66 @@ import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
-import dev.dayclose.engine.result.ReportLabel;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.SchemaLimit;
+import dev.dayclose.engine.segment.ReportInfo;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A report whose truth can be computed from the detail table.
+ * A report whose truth can be computed from the detail tables.
  *
- * @param feeds the views from the detail table down to this report
- * @param timeColumns the columns that depend on the detail's time column alone, each in terms of it
+ * @param feeds its truth is the combined result of all of them; days and event times go by the first
  * @param readsOutside whether a view reads more than the inserted rows, so a comparison cannot be remembered
- * @param viewDigest changes when any view on the way is redefined
+ * @param viewDigest changes when any view on the way is redefined, or a row id is
  * @param detailDefaults the default expressions of the detail columns that the views read, or empty
  * @param rowCount a column that counts the rows that reach the report, or null
+ * @param showsEveryReplay whether each feed has a compared column that every replay changes
  */
-public record Report(
-        List<Feed> feeds,
-        List<Measure> measures,
-        Map<String, String> timeColumns,
-        boolean readsOutside,
-        String viewDigest,
-        String detailDefaults,
-        @Nullable String rowCount)
+public record Report(Table table, TableName shownAs, ReportEngine engine, List<Feed> feeds, List<Measure> measures, boolean readsOutside,
+        String viewDigest, String detailDefaults, @Nullable String rowCount, boolean showsEveryReplay, ReportInfo.NewVersions newVersions)
         implements Serializable {
-
-    public Table table() {
-        return feeds.get(feeds.size() - 1).target();
-    }
-
     public TableName name() {
-        return table().name();
+        return table.name();
     }
 
-    public TableName shownAs() {
-        return new ReportLabel(name(), feeds.get(feeds.size() - 1).view().name(), List.of()).shown();
+    public Feed firstFeed() {
+        return feeds.get(0);
     }
 
-    public List<String> filled() {
-        return feeds.get(feeds.size() - 1).filled();
+    public List<DetailTable> sources() {
+        return feeds.stream().map(Feed::source).distinct().toList();
+    }
+
+    public List<ViewStep> steps() {
+        return feeds.stream().flatMap(feed -> feed.steps().stream()).toList();
+    }
+
+    /** The tables between the detail tables and this one. */
+    public List<TableName> upstream() {
+        return steps().stream().map(step -> step.target().name()).filter(name -> !name.equals(name())).distinct().toList();
     }
 
     /** Whether a view on the way writes through a Distributed table, so that its rows need not lie beside their detail rows. */
     public boolean isSpread() {
-        return feeds.stream()
-                .anyMatch(feed -> !feed.target().name().equals(feed.view().target()));
+        return steps().stream().anyMatch(step -> !step.target().name().equals(step.view().target()));
     }
 
-    /** What the views give for these detail rows. A cascade is computed from the detail too, not from stored reports. */
-    public String truth(String detailRows) {
-        return through(feeds, detailRows);
-    }
-
-    static String through(List<Feed> feeds, String detailRows) {
-        String rows = detailRows;
-        for (Feed feed : feeds) {
-            rows = feed.over(rows);
-        }
-        return rows;
-    }
-
-    /** The expressions by which the engine folds rows within a partition. */
     public List<String> sortingKey() {
-        return table().sortingKeyElements().stream().map(Tokens::sql).toList();
+        return table.sortingKeyElements().stream().map(Tokens::sql).toList();
     }
 
     public List<String> partitionKey() {
-        return table().partitionKeyElements().stream().map(Tokens::sql).toList();
+        return table.partitionKeyElements().stream().map(Tokens::sql).toList();
+    }
+
+    /** The expressions by which rows combine within a partition. */
+    public List<String> key() {
+        return Stream.concat(sortingKey().stream(), engine.furtherKeyColumns().stream().map(Sql::display)).distinct().toList();
     }
 
     /** SQL for the id of the partition with these values of its key. */
@@ -85,7 +74,12 @@ public record Report(
         return values.isEmpty() ? "'all'" : "partitionId(" + String.join(", ", values) + ")";
     }
 
-    /** A hash of a row's key, which no setting changes. Rows that the engine would fold have the same. */
+    /** 16 bytes that tell a row's key from all others, whatever its types and the session's settings. Rows that combine have the same. */
+    public String keyId() {
+        return "sipHash128(" + RowHash.bytes(Stream.concat(key().stream(), partitionKey().stream()).distinct().toList()) + ")";
+    }
+
+    /** A cheaper hash of the table's keys, by which work is cut into slices. */
     public String keyHash() {
         return Stream.concat(sortingKey().stream(), partitionKey().stream())
                 .distinct()
@@ -94,80 +88,49 @@ public record Report(
     }
 
     public List<Column> storedColumns() {
-        return table().columns().stream().filter(Column::isStored).toList();
+        return table.columns().stream().filter(Column::isStored).toList();
     }
 
-    /** Whether the view gives one row for each key, so that an insert need not build every state again to fold them. */
-    public boolean isFoldedByItsView() {
-        return table().family().equals("AggregatingMergeTree") && isGroupedByKey();
-    }
-
-    /** Whether the view groups by nothing but elements of the sorting key. */
-    public boolean isGroupedByKey() {
-        List<String> groups = feeds.get(feeds.size() - 1).query().groupedBy();
-        return !groups.isEmpty() && sortingKey().containsAll(groups);
-    }
-
-    /** The columns that either key reads. */
+    /** The columns that a row's key is computed from. */
     public Set<String> keyColumns() {
-        return keyColumns(table());
+        return keyColumns(table, engine.furtherKeyColumns());
     }
 
-    static Set<String> keyColumns(Table table) {
-        return Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
+    static Set<String> keyColumns(Table table, List<String> further) {
+        Set<String> columns = Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
+        columns.addAll(further);
+        return columns;
     }
 
-    /** An expression over the report's columns in terms of the detail's time column, if it depends on nothing else. */
-    public Optional<String> inTermsOfTime(String expression) {
-        Tokens tokens = Tokens.of(expression);
-        return timeColumns.keySet().containsAll(tokens.reads(table().columnNames()))
-                ? Optional.of(tokens.substitute(timeColumns))
-                : Optional.empty();
+    public Optional<Measure> measure(String column) {
+        return measures.stream().filter(measure -> measure.name().equals(column) && measure.isStored()).findFirst();
     }
 
-    /** The plain columns outside the key that the view fills without an aggregate. */
-    public List<Measure> dimensions() {
-        return measures.stream()
-                .filter(measure -> measure.promise() == Measure.Promise.DIMENSION)
-                .toList();
+    /** Whether the truth has at most one row for each key, because the only view groups by nothing but elements of the key. */
+    public boolean isGroupedByKey() {
+        List<String> groups = firstFeed().last().query().groupedBy();
+        return feeds.size() == 1 && !groups.isEmpty() && key().containsAll(groups);
     }
 
-    /** Whether the engine drops a row whose sums are all zero. It keeps every row that has a state or a Nested map. */
+    /** Whether a row whose sums are all zero is as good as none. A SummingMergeTree keeps every row that has a state or a Nested map. */
     public boolean dropsZeroRows() {
-        return table().family().equals("SummingMergeTree")
-                && measures.stream()
-                        .noneMatch(measure -> measure.column().type().startsWith("AggregateFunction")
-                                || !measure.mapKeys().isEmpty());
+        return engine instanceof ReportEngine.PartialSums
+                ? measures.stream().allMatch(measure -> measure.merging() == Measure.Merging.ADDED)
+                : engine instanceof ReportEngine.Summing && measures.stream().noneMatch(measure -> measure.isState() || !measure.mapKeys().isEmpty());
     }
 
-    /** Present if a replay can change a column that is not compared, and leave all that are compared as they were. */
-    public Optional<String> whyEqualityProvesNothing() {
-        String exposed = measures.stream()
-                .filter(measure -> !measure.isCompared() && measure.replay() != Measure.Replay.NO_EFFECT)
-                .map(measure -> Sql.display(measure.name()))
-                .collect(joining(", "));
-        boolean shown = measures.stream()
-                .anyMatch(measure -> measure.isCompared() && measure.replay() == Measure.Replay.CHANGES);
-        return exposed.isEmpty() || shown
-                ? Optional.empty()
-                : Optional.of(
-                        "No difference was found, but " + name() + " may still be wrong: a replay can change columns"
-                                + " that cannot be compared (" + exposed
-                                + "), and no compared column is sure to show it. Add a"
-                                + " count() of all rows to the view and the report, or rebuild a day with run --force --day DAY.");
+    /** The columns that a replay can change without a comparison seeing it. */
+    public List<String> unseenColumns() {
+        return measures.stream().filter(Measure::canHideAReplay).map(Measure::name).toList();
     }
 
-    /** What decides a comparison besides the tables and the views' text, for stored digests. */
-    String meaning() {
-        return measures.stream().map(Measure::meaning).collect(joining(", ", "[", "]"))
-                + detailDefaults
-                + (whyEqualityProvesNothing().isPresent() ? "cannot show a replay" : "");
+    /** Present if a replay can change such a column, and leave all that is compared as it was. */
+    public Optional<Reason> blindToReplays() {
+        return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(name(), unseenColumns().stream().map(Sql::display).collect(joining(", "))))
+                .filter(any -> !unseenColumns().isEmpty() && !showsEveryReplay);
     }
 
     public List<String> notCompared() {
-        return measures.stream()
-                .filter(measure -> !measure.isCompared())
-                .map(Measure::name)
-                .toList();
+        return measures.stream().filter(measure -> !measure.isCompared() && measure.promise() != Measure.Promise.IN_ROW).map(Measure::name).toList();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import java.util.Collection;
+import java.util.List;
 
 /** SQL for a hash of some columns of a row, whatever their types, in which NULL is a value like any other. */
 public final class RowHash {
@@ -23,6 +24,11 @@ public final class RowHash {
     static String wide(Collection<Column> columns) {
         return "sipHash128(0"
                 + columns.stream().map(column -> ", " + value(column)).collect(joining()) + ")";
+    }
+
+    /** SQL for the exact bytes of some values, as one string. */
+    public static String bytes(List<String> values) {
+        return values.stream().map(value -> ", " + value).collect(joining("", "formatRowNoNewline('RowBinary', 0", ")"));
     }
 
     private static String value(Column column) {

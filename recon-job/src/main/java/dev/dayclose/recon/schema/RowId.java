@@ -16,16 +16,28 @@ import java.util.stream.IntStream;
  * The columns by which copies of a row are recognised. Rows of one day that agree in them count once. A row with NULL
  * in one of the named columns has no id, and is never a copy.
  *
- * @param columns in the table's order; empty if copies count as rows
+ * @param columns in the table's order
  * @param wholeRow whether the user asked for {@code *}
  */
 public record RowId(List<Column> columns, boolean wholeRow) implements Serializable {
     /** In the message of a statement that met copies that differ. It is no word that a password could be part of. */
     public static final String CONFLICT = "~=~";
 
-    /** Reads the value of {@code --row-id}: column names, {@code *}, or nothing. */
-    public static RowId of(Table table, List<String> names) {
-        if (names.equals(List.of("*"))) {
+    static final List<String> WHOLE_ROW = List.of("*");
+
+    /** Whether the value of {@code --row-id} says that identical rows are real. A column of that name goes first. */
+    static boolean isDeclined(Table table, List<String> names) {
+        return names.size() == 1 && names.get(0).equalsIgnoreCase("none") && table.column(names.get(0)).isEmpty();
+    }
+
+    /** Whether the table has every column that the value of {@code --row-id} names. */
+    public static boolean fits(Table table, List<String> names) {
+        return names.equals(WHOLE_ROW) || isDeclined(table, names) || table.columnNames().containsAll(names);
+    }
+
+    /** Reads the value of {@code --row-id}: column names or {@code *}. */
+    static RowId of(Table table, List<String> names) {
+        if (names.equals(WHOLE_ROW)) {
             return new RowId(
                     table.columns().stream()
                             .filter(column -> column.isStored() && column.isInsertable())
@@ -39,7 +51,7 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
                 throw new ConfigurationException(
                         "--row-id names " + Sql.display(name) + ", but the columns of " + table.name() + " are "
                                 + table.columnNames().stream().map(Sql::display).collect(joining(", "))
-                                + ". Give some of them, or '*' alone.");
+                                + ". Give some of them, or '*' or none alone.");
             }
         }
         return new RowId(
@@ -49,17 +61,11 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
                 false);
     }
 
-    public boolean isGiven() {
-        return !columns.isEmpty();
-    }
-
-    /** What the user should know if nothing folds the copies in this table. */
-    public Optional<String> advice(Table table) {
-        return Optional.of(
-                        table.name()
-                                + " is a plain MergeTree, so the copies that a replay leaves in it count as rows, in the truth as in"
-                                + " the reports. To count them once, name the columns that identify a row: --row-id A,B or --row-id '*'.")
-                .filter(advice -> !isGiven() && table.family().equals("MergeTree"));
+    /** Present for a table in which nothing folds the copies of a row, and nothing says that they are real. */
+    public static Optional<String> advice(Table table, List<String> names) {
+        return Optional.of(table.name() + " is a plain MergeTree, so nothing folds the copies that a replay leaves in it, and a run holds a day that has identical rows."
+                        + " To count them once, pass --row-id A,B or --row-id '*'. If they are real events, pass --row-id none.")
+                .filter(advice -> names.isEmpty() && table.family().equals("MergeTree"));
     }
 
     /** Part of a report's definition. The order in which the user names the columns does not matter. */

@@ -3,19 +3,20 @@ package dev.dayclose.recon.schema;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** Under a row policy both sides can agree on some rows, and a swap would then erase all the others. */
+/** Under a row policy both sides can agree on some rows, and a repair would then erase all the others. */
 public final class RowPolicies {
     /** The explained statement has no filter of its own. Older servers show a policy as a plain PREWHERE. */
     private static final Pattern POLICY = Pattern.compile("(?i)row[ -]level|^\\W*(prewhere|filter)\\b");
 
     private RowPolicies() {}
 
-    /** Fails with {@link HeldException} if a policy applies to the table on whichever node answers. */
+    /** Fails with {@link BlockedException} if a policy applies to the table on whichever node answers. */
     static void requireNone(TableName table, Function<Query, List<Row>> server) {
         requireNone(table, "1", server);
     }
@@ -27,8 +28,7 @@ public final class RowPolicies {
     public static void requireNone(TableName table, String guard, Function<Query, List<Row>> node) {
         if (node.apply(Query.of("EXPLAIN actions = 1 SELECT " + guard + " FROM " + table.sql())).stream()
                 .anyMatch(row -> POLICY.matcher(row.text("explain")).find())) {
-            throw new HeldException("A row policy hides rows of " + table
-                    + " from this user, so neither side can be read whole. Use a user that no policy applies to.");
+            throw new BlockedException(SchemaLimit.ROW_POLICY, table);
         }
     }
 }

@@ -1,8 +1,11 @@
 package dev.dayclose.recon.schema;
 
+import static java.util.stream.Collectors.toCollection;
+
 import dev.dayclose.core.catalog.Volatility;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.SchemaLimit;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -13,7 +16,7 @@ import java.util.stream.Stream;
 
 /**
  * What the views on the way to a report may contain. A view sees one inserted block at a time, and a rebuild sees the
- * whole day later, so only what gives the same rows both ways is listed. Anything else fails with {@link HeldException}.
+ * whole day later, so only what gives the same rows both ways is listed. Anything else fails with {@link BlockedException}.
  */
 final class ViewRules {
     private static final Pattern CLAUSES =
@@ -102,9 +105,7 @@ final class ViewRules {
     void checkKey(String column) {
         QueryTree value = tree.output(column);
         if (!value.aggregates().isEmpty()) {
-            throw new HeldException(view + " computes the key column " + Sql.display(column) + " from "
-                    + value.aggregates().get(0).function() + "(), so a row's key depends on the block that it arrived"
-                    + " in, and a rebuild would move it. Group by that column, or pass --skip-report.");
+            throw new BlockedException(SchemaLimit.KEY_FROM_AGGREGATE, view, Sql.display(column), value.aggregates().get(0).function());
         }
         use(value, "the key column " + Sql.display(column));
     }
@@ -136,10 +137,7 @@ final class ViewRules {
         volatility
                 .firstUnrepeatable(expression.inputs().stream().map(QueryTree::function))
                 .ifPresent(function -> {
-                    throw new HeldException(
-                            view + " uses " + function + "() in " + place + ". Its result at the time of the"
-                                    + " insert cannot be computed again, so a rebuild could drop or move rows. No option allows that."
-                                    + " Store the value in the detail table and read it from there, or pass --skip-report.");
+                    throw new BlockedException(SchemaLimit.UNREPEATABLE, view, function, place);
                 });
         boolean window = expression.inputs().stream()
                 .anyMatch(node -> node.is("WINDOW") && tree.sources().contains(node.query()));
@@ -167,15 +165,28 @@ final class ViewRules {
 
     /** The columns of the detail table that the checked parts read. */
     List<String> detailColumns() {
-        List<QueryTree> sources = tree.sources();
-        return used.stream()
-                .filter(node -> node.source().equals(Optional.of(sources.get(sources.size() - 1))))
-                .map(QueryTree::columnName)
-                .toList();
+        return List.copyOf(detailColumnsOf(used.stream()));
     }
 
-    private HeldException unsupported(String feature) {
-        return new HeldException(view + " uses " + feature + ", so its result cannot be computed exactly, day by day,"
-                + " from the detail table. Move that into the queries that read the report, or pass --skip-report.");
+    /** The columns of the detail table that decide whether a row counts, and how often. */
+    Set<String> filterColumns() {
+        return detailColumnsOf(tree.sources().stream()
+                .flatMap(source -> source.children().stream())
+                .filter(clause -> clause.kind().matches("WHERE|JOIN EXPRESSIONS?"))
+                .flatMap(clause -> clause.inputs().stream()));
+    }
+
+    /** The columns of the detail table that a column of the report is computed from. */
+    Set<String> columnsBehind(String column) {
+        return detailColumnsOf(tree.output(column).inputs().stream());
+    }
+
+    private Set<String> detailColumnsOf(Stream<QueryTree> nodes) {
+        List<QueryTree> sources = tree.sources();
+        return nodes.filter(node -> node.source().equals(Optional.of(sources.get(sources.size() - 1)))).map(QueryTree::columnName).collect(toCollection(LinkedHashSet::new));
+    }
+
+    private BlockedException unsupported(String feature) {
+        return new BlockedException(SchemaLimit.UNSUPPORTED_FEATURE, view, feature);
     }
 }

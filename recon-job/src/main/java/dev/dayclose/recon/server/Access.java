@@ -11,6 +11,7 @@ import java.io.Serializable;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -120,15 +121,19 @@ public record Access(
                         Long.toString(Math.max(1, limits.statementTimeout().toSeconds()))));
         String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
         Set<String> tunable = Stream.of(
-                        "max_block_size",
-                        "optimize_on_insert",
-                        "max_table_size_to_drop",
+                        "max_block_size", "min_insert_block_size_bytes",
+                        "max_table_size_to_drop", "max_partition_size_to_drop",
                         "allow_replace_partition_from_empty_source")
                 .filter(name -> Optional.ofNullable(known.get(name))
                         .filter(row -> !row.flag("readonly") && (row.text("min") + row.text("max")).isEmpty())
                         .isPresent())
                 .collect(toSet());
         return new Access(endpoint, run, limits, pinned, heavy, tunable);
+    }
+
+    /** An id that was never used before. It begins with the run's. */
+    public String newId() {
+        return run + "_" + UUID.randomUUID().toString().substring(0, 8);
     }
 
     /** The same, for tables on shared storage: a node then learns of all parts before it reads them. */
@@ -138,14 +143,19 @@ public record Access(
         return new Access(endpoint, run, limits, settings, heavy, tunable);
     }
 
-    /** The same run and settings at another URL of the cluster. */
-    Access through(Endpoint other) {
-        return new Access(other, run, limits, pinned, heavy, tunable);
+    /** The same run and settings at other addresses of the cluster. */
+    public Access through(List<String> addresses) {
+        return new Access(endpoint.withHosts(addresses), run, limits, pinned, heavy, tunable);
     }
 
     /** The query with a setting that cannot change its result, unless the profile forbids that. */
     public Query tuned(Query query, String setting, long value) {
         return tunable.contains(setting) ? query.setting(setting, Long.toString(value)) : query;
+    }
+
+    /** An INSERT SELECT whose blocks stay well within the limit on memory. */
+    public Query inSmallBlocks(Query insert) {
+        return tuned(tuned(insert, "max_block_size", 8192), "min_insert_block_size_bytes", Math.min(256L << 20, limits.maxMemory() / 16));
     }
 
     /** The wanted values that the profile permits, lowered to its caps. */

@@ -8,14 +8,15 @@ import dev.dayclose.core.catalog.Distribution;
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ConfigurationException;
-import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.reason.ServerState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -30,17 +31,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds out whether a detail table has several shards. Where this user cannot tell, it fails and names the grant. */
+/** Finds the shards and replicas of a detail table. Where this user cannot tell, it fails and names the grant. */
 public final class ClusterDiscovery {
     private static final int CONNECTIONS_PER_NODE = 6;
     private static final String TO_ASK_NODES = "REMOTE, CREATE TEMPORARY TABLE ON *.*";
 
-    private final Session session;
+    private final JobClient session;
     private final Table detail;
     private final List<TableName> tables;
     private final List<Row> members;
 
-    private ClusterDiscovery(Session session, Table detail, List<TableName> reports) {
+    private ClusterDiscovery(JobClient session, Table detail, List<TableName> reports) {
         this.session = session;
         this.detail = detail;
         this.tables = Stream.concat(Stream.of(detail.name()), reports.stream()).toList();
@@ -54,17 +55,19 @@ public final class ClusterDiscovery {
     }
 
     /**
-     * Empty for a table with one shard.
-     *
+     * @param reports the other tables that must be writable on every replica
      * @param named the table that the user named: the detail table, or a Distributed table over it
      * @param given the value of {@code --cluster}
      */
-    public static Optional<Cluster> find(
-            Session session, Table detail, List<TableName> reports, TableName named, @Nullable String given) {
-        return detail.isShared() ? Optional.empty() : new ClusterDiscovery(session, detail, reports).find(named, given);
+    public static Cluster find(JobClient session, Table detail, List<TableName> reports, TableName named, @Nullable String given) {
+        if (detail.isShared()) {
+            return Cluster.ofOneShard(session.access().withSequentialReads(), Topology.discover(session, detail, reports, given));
+        }
+        return new ClusterDiscovery(session, detail, reports).severalShards(named, given)
+                .orElseGet(() -> Cluster.ofOneShard(session.access(), Topology.discover(session, detail, reports, given)));
     }
 
-    private Optional<Cluster> find(TableName named, @Nullable String given) {
+    private Optional<Cluster> severalShards(TableName named, @Nullable String given) {
         List<String> sharded = members.stream()
                 .map(row -> row.text("cluster"))
                 .distinct()
@@ -157,9 +160,7 @@ public final class ClusterDiscovery {
                     + user());
         }
         if (ask("cluster", cluster).size() < shards(cluster).size()) {
-            throw new HeldException(
-                    "A shard of cluster " + cluster + " does not answer, so it is unknown whether it holds a part of "
-                            + detail.name() + ". Start it, and run again.");
+            throw new BlockedException(ServerState.SHARD_UNKNOWN, cluster, detail.name());
         }
     }
 
@@ -178,18 +179,16 @@ public final class ClusterDiscovery {
             return Optional.empty();
         }
         Set<String> behindUrl = reached(session, nodes);
-        List<Cluster.Shard> reachable = new ArrayList<>();
-        Map<Integer, String> outOfReach = new TreeMap<>();
+        List<Cluster.Nodes> reachable = new ArrayList<>();
+        Map<Integer, Reason> outOfReach = new TreeMap<>();
         shards(name).forEach((number, hosts) -> {
             Row one = answering.get(number);
             try {
                 if (one == null) {
-                    throw new HeldException(
-                            "No replica of it answers with " + detail.name() + ". Start one, and run again.");
+                    throw new BlockedException(ServerState.SHARD_DOWN, detail.name());
                 }
                 if (!detail.isReplicated() && hosts.size() > 1) {
-                    throw new HeldException("It has " + hosts.size() + " nodes, but " + detail.name()
-                            + " is not replicated, so they may hold different rows. Use a Replicated engine.");
+                    throw new BlockedException(ServerState.SHARD_NOT_REPLICATED, hosts.size(), detail.name());
                 }
                 List<Row> own = nodes.stream()
                         .filter(row -> identity(row).equals(identity(one)))
@@ -213,14 +212,13 @@ public final class ClusterDiscovery {
                                 one.text("keeper_path"),
                                 own.stream().map(row -> row.number("position")).toList(),
                                 sharesStatements));
-                reachable.add(new Cluster.Shard(accessTo(topology, own, hosts, behindUrl), topology));
-            } catch (HeldException e) {
+                reachable.add(new Cluster.Nodes(accessTo(topology, own, hosts, behindUrl), topology));
+            } catch (BlockedException e) {
                 outOfReach.put(number.intValue(), e.reason());
             }
         });
         if (reachable.isEmpty()) {
-            throw new HeldException("No shard of " + detail.name() + " can be worked on. Shard 1: "
-                    + outOfReach.values().iterator().next());
+            throw new BlockedException(ServerState.NO_SHARD, detail.name(), new Reason.OnShard(1, outOfReach.values().iterator().next()));
         }
         Topology all = new Topology(
                 Topology.Route.CLUSTER,
@@ -229,7 +227,7 @@ public final class ClusterDiscovery {
                 tables,
                 "",
                 ShardNodes.ALL);
-        return Optional.of(new Cluster(name, session.access(), all, reachable, outOfReach, distributions));
+        return Optional.of(new Cluster(new Cluster.Nodes(session.access(), all), reachable, outOfReach, distributions));
     }
 
     /**
@@ -240,19 +238,11 @@ public final class ClusterDiscovery {
         if (behindUrl.containsAll(names(nodes))) {
             return session.access();
         }
-        Endpoint given = session.access().endpoint();
-        String port = given.httpUrl().startsWith("https") ? "https_port" : "http_port";
-        List<String> addresses = new Replicas(session, shard)
-                .askAvailable(Query.of("SELECT getServerPort('" + port + "') AS port")).values().stream()
-                        .flatMap(List::stream)
-                        .flatMap(row -> hosts.stream()
-                                .map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + row.text("port")))
-                        .distinct()
-                        .toList();
+        List<String> addresses = new Replicas(session, shard).httpAddresses(hosts);
         String error = "";
         if (!addresses.isEmpty()) {
-            Access direct = session.access().through(given.withHosts(addresses));
-            try (Session own = new Session(direct)) {
+            Access direct = session.access().through(addresses);
+            try (JobClient own = new JobClient(direct)) {
                 if (!Collections.disjoint(reached(own, nodes), names(nodes))) {
                     return direct;
                 }
@@ -261,14 +251,13 @@ public final class ClusterDiscovery {
             }
         }
         if (Collections.disjoint(behindUrl, names(nodes))) {
-            throw new HeldException("Neither --url nor " + addresses
-                    + " leads to it. Add the URLs of its replicas to --url, separated by commas." + error);
+            throw new BlockedException(ServerState.SHARD_WITHOUT_URL, addresses, error);
         }
         return session.access();
     }
 
     /** The nodes that new connections lead to. It stops once it has met all the wanted ones. */
-    private static Set<String> reached(Session through, List<Row> wanted) {
+    private static Set<String> reached(JobClient through, List<Row> wanted) {
         Set<String> met = new HashSet<>();
         through.useEveryAddress();
         RetryPolicy.times(CONNECTIONS_PER_NODE * wanted.size()).withoutPauses().until(Clock.MONOTONIC, () -> {

@@ -8,12 +8,14 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Clock;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.ServerState;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -21,10 +23,11 @@ import java.util.TreeMap;
 public final class Replicas {
     private static final String TABLE = "$table";
 
-    private final Session session;
+    private final JobClient session;
     private final Topology topology;
+    private final Map<TableName, Set<String>> logHolders = new HashMap<>();
 
-    public Replicas(Session session, Topology topology) {
+    public Replicas(JobClient session, Topology topology) {
         this.session = session;
         this.topology = topology;
         if (topology.route() != Topology.Route.LOCAL) {
@@ -40,12 +43,27 @@ public final class Replicas {
         return new Node(name, topology.route() == Topology.Route.LOCAL ? "1" : ownName() + " = " + Sql.literal(name));
     }
 
+    /** Stands for whichever replica of this shard takes a statement. */
+    public Node anyReplica() {
+        return new Node("any", topology.shard() == null ? "1" : ownName() + " IN " + Sql.array(topology.replicas()));
+    }
+
+    /** The given hosts, each with every HTTP port that a replica reports. */
+    public List<String> httpAddresses(List<String> hosts) {
+        String port = session.access().endpoint().httpUrl().startsWith("https") ? "https_port" : "http_port";
+        return askAvailable(Query.of("SELECT getServerPort('" + port + "') AS port")).values().stream()
+                .flatMap(List::stream)
+                .flatMap(row -> hosts.stream().map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + row.text("port")))
+                .distinct()
+                .toList();
+    }
+
     /** A replica that the URL leads to. */
     public Node answering() {
         return switch (topology.route()) {
             case LOCAL, ONE_OF_MANY -> node(topology.replicas().get(0));
             case CLUSTER, POLL ->
-                node(Session.UNTIL_ROUTED.poll(
+                node(JobClient.UNTIL_ROUTED.poll(
                         Clock.MONOTONIC,
                         this::nameOfAnsweringNode,
                         name -> topology.shard() == null || topology.replicas().contains(name)));
@@ -105,7 +123,7 @@ public final class Replicas {
     /**
      * Each replica's rows. The query must hold no scalar subquery, since the asking node would answer that for all.
      *
-     * @throws Held if a replica does not answer or is read-only
+     * @throws BlockedException if a replica does not answer or is read-only
      */
     public Map<String, List<Row>> askAll(Query query) {
         if (topology.route() == Topology.Route.LOCAL) {
@@ -115,15 +133,12 @@ public final class Replicas {
         Map<String, List<Row>> rows = byReplica(answers);
         for (String replica : topology.replicas()) {
             if (!rows.containsKey(replica)) {
-                throw new HeldException(
-                        "Replica " + replica + " of " + topology.tables().get(0) + " does not answer, and may hold rows"
-                                + " that the others lack. Start it, or remove it with SYSTEM DROP REPLICA, and run again.");
+                throw new BlockedException(ServerState.REPLICA_DOWN, replica, topology.tables().get(0));
             }
         }
         for (Row answer : answers) {
             if (answer.flag("read_only")) {
-                throw new HeldException("Replica " + answer.text("replica") + " is read-only, so it may be behind."
-                        + " Restore its connection to Keeper and run again.");
+                throw new BlockedException(ServerState.REPLICA_READ_ONLY, answer.text("replica"));
             }
         }
         return rows;
@@ -172,7 +187,7 @@ public final class Replicas {
                     + (topology.shard() == null ? "" : topology.shard().filter())));
         }
         Map<String, List<Row>> answers = new HashMap<>();
-        Session.UNTIL_ROUTED.until(Clock.MONOTONIC, () -> {
+        JobClient.UNTIL_ROUTED.until(Clock.MONOTONIC, () -> {
             try {
                 List<Row> rows = session.query(signed);
                 if (wanted.contains(rows.get(0).text("replica"))) {
@@ -208,7 +223,7 @@ public final class Replicas {
     /**
      * The rows from all the given holders of a table, which the query calls {@code $table}.
      *
-     * @throws Held if one of them has stopped answering
+     * @throws BlockedException if one of them has stopped answering
      */
     public List<Row> gather(TableName table, Set<String> holders, Query query) {
         if (holders.isEmpty()) {
@@ -221,8 +236,7 @@ public final class Replicas {
         }
         Map<String, List<Row>> rows = ask(query.rewrite(text -> text.replace(TABLE, table.sql())), holders);
         if (!rows.keySet().containsAll(holders)) {
-            throw new HeldException(
-                    "A replica stopped answering while " + table + " was read. Run again when it is back.");
+            throw new BlockedException(ServerState.REPLICA_LEFT, table);
         }
         return rows.values().stream().flatMap(List::stream).toList();
     }
@@ -230,7 +244,7 @@ public final class Replicas {
     /** Only this form passes over nodes that lack the table, but the node that is asked must have it. */
     private List<Row> gatherFromSome(TableName table, Query query) {
         try {
-            return Session.UNTIL_ROUTED.call(
+            return JobClient.UNTIL_ROUTED.call(
                     Clock.MONOTONIC,
                     () -> session.query(query.rewrite(text -> text.replace(TABLE, everywhere(table.sql())))),
                     ClickHouseException.withCode(ClickHouseException.UNKNOWN_TABLE));
@@ -248,8 +262,15 @@ public final class Replicas {
     public List<Row> gatherLog(String log, Query query) {
         TableName table = new TableName("system", log);
         try {
+            if (!logHolders.getOrDefault(table, Set.of()).containsAll(topology.replicas())) {
+                logHolders.put(table, holders(table));
+            }
+            return gather(table, Objects.requireNonNull(logHolders.get(table)), query);
+        } catch (BlockedException e) {
+            logHolders.clear();
             return gather(table, holders(table), query);
         } catch (ClickHouseException e) {
+            logHolders.clear();
             if (e.code() != ClickHouseException.ACCESS_DENIED && e.code() != ClickHouseException.UNKNOWN_TABLE) {
                 throw e;
             }

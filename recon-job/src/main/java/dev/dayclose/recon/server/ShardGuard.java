@@ -16,7 +16,7 @@ import java.util.TreeSet;
  * so there the statement must do nothing instead.
  */
 public record ShardGuard(Node node, String queryId) {
-    public static ShardGuard of(Session session, Node node) {
+    public static ShardGuard of(JobClient session, Node node) {
         return new ShardGuard(node, session.newQueryId());
     }
 
@@ -25,7 +25,7 @@ public record ShardGuard(Node node, String queryId) {
      * that lack its scratch table, or without this guard, and block their DDL queues.
      */
     public static void requireOneDatabase(
-            Session session, TableName detail, List<TableName> reports, String stateDatabase) {
+            JobClient session, TableName detail, List<TableName> reports, String stateDatabase) {
         Set<String> databases = new TreeSet<>(List.of(stateDatabase));
         databases.add(detail.database());
         reports.forEach(report -> databases.add(report.database()));

@@ -62,12 +62,17 @@ public record Topology(
         this(route, cluster, replicas, tables, whyNoRepair, null);
     }
 
+    /** Whether every statement reaches the same node. */
+    public boolean isOneServer() {
+        return route == Route.LOCAL;
+    }
+
     /** Whether an ALTER or DELETE also runs on other shards, and so needs a {@link ShardGuard}. */
     public boolean sharesStatements() {
         return shard != null && shard.sharesStatements();
     }
 
-    public static Topology discover(Session session, Table detail, List<TableName> others, @Nullable String cluster) {
+    static Topology discover(JobClient session, Table detail, List<TableName> others, @Nullable String cluster) {
         List<TableName> tables =
                 Stream.concat(Stream.of(detail.name()), others.stream()).toList();
         if (detail.isShared()) {
@@ -116,7 +121,7 @@ public record Topology(
     }
 
     private Optional<Topology> throughCluster(
-            Session session, @Nullable String given, Consumer<String> onRefusedLogin) {
+            JobClient session, @Nullable String given, Consumer<String> onRefusedLogin) {
         Topology incomplete = null;
         for (String name : given == null ? clusters(session) : List.of(given)) {
             Topology candidate = new Topology(Route.CLUSTER, name, replicas, tables);
@@ -159,7 +164,7 @@ public record Topology(
     }
 
     /** The database's own cluster, then those that this node belongs to. */
-    private List<String> clusters(Session session) {
+    private List<String> clusters(JobClient session) {
         try {
             return session.query(Query.of("""
                             SELECT cluster FROM system.clusters GROUP BY cluster

@@ -2,13 +2,15 @@ package dev.dayclose.recon.store;
 
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.Row;
-import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateTable;
 import dev.dayclose.engine.port.RunHistory;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.engine.state.HistoryEntry;
+import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.ServerTime;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -21,11 +23,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -67,7 +69,9 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
     private static final int BEATS_PER_PROMISE = 5;
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseHistory.class);
 
+    private final StoredRows stored;
     private final StateTables tables;
+    private final Access access;
     private final ServerTime clock;
     private final String run;
     private final StateTables forHeartbeats;
@@ -76,17 +80,20 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
 
     /** Each sign of life promises the next within the given time. It is written by another thread, through tables with a connection of their own. */
     public ClickHouseHistory(
-            StateTables tables, StateTables forHeartbeats, ServerTime clock, String run, Duration promise) {
+            StoredRows stored, StateTables forHeartbeats, ServerTime clock, Access access, Duration promise) {
         this.forHeartbeats = forHeartbeats;
         this.promise = promise;
-        this.tables = tables;
+        this.stored = stored;
+        this.tables = stored.named().own();
+        this.access = access;
         this.clock = clock;
-        this.run = run;
+        this.run = access.run();
     }
 
     @Override
     public void add(Collection<HistoryEntry> entries) {
         tables.write(RESULTS, entries.stream().map(this::row).toList());
+        new CauseStore(stored, clock).write(entries.stream().map(HistoryEntry::result).toList());
     }
 
     private Map<String, Object> row(HistoryEntry entry) {
@@ -107,7 +114,7 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
                         "totals_after",
                         texts(result.isRebuilt() ? result.drift().truth() : before)),
                 Map.entry("seconds", entry.took().toMillis() / 1000.0),
-                Map.entry("drift", StateTables.toJson(result.drift())),
+                Map.entry("drift", Json.text(ComparisonJson.write(result.drift()))),
                 Map.entry("version", clock.version()));
     }
 
@@ -120,7 +127,8 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
     @Override
     public List<DayResult> latest() {
         String rest = "ORDER BY version DESC LIMIT 1 BY report, day, outcome = 'unchanged'";
-        List<Row> rows = tables.read(RESULTS, "report, day, outcome, exit_code, reason, drift, version", rest);
+        List<Row> rows = stored.aboutReports(RESULTS, "report, day, outcome, exit_code, reason, drift, version", rest);
+        Function<DayResult, Optional<Cause>> causes = new CauseStore(stored, clock).read();
         Map<List<String>, DayResult> eventful = new HashMap<>();
         StateTables.newest(
                         rows.stream()
@@ -134,18 +142,14 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
                     DayResult before = eventful.get(List.of(row.text("report"), row.text("day")));
                     return before != null && before.isRebuilt() ? before : result(row);
                 })
+                .map(result -> new DayResult(result.report(), result.day(), result.outcome(), result.drift(), result.why(), causes.apply(result).orElse(null), List.of(), result.exitCode()))
                 .sorted(DayResult.ORDER)
                 .toList();
     }
 
     private DayResult result(Row row) {
-        return DayResult.of(
-                        TableName.parse(row.text("report")).orElseThrow(),
-                        row.date("day"),
-                        Outcome.labelled(row.text("outcome")),
-                        tables.fromJson(RESULTS, row.text("drift"), Drift.class),
-                        row.text("reason").isEmpty() ? null : row.text("reason"))
-                .withExitCode((int) row.number("exit_code"));
+        return new DayResult(Json.table(row.text("report")), row.date("day"), Outcome.labelled(row.text("outcome")), tables.parse(RESULTS, row.text("drift"), ComparisonJson::drift),
+                row.text("reason").isEmpty() ? null : new Reason.Quoted(row.text("reason")), null, List.of(), (int) row.number("exit_code"));
     }
 
     /** The first sign of life is written before this returns. */
@@ -171,7 +175,7 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
 
     @Override
     public String newId() {
-        return UUID.randomUUID().toString();
+        return access.newId();
     }
 
     @Override
@@ -228,7 +232,8 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
 
     @Override
     public Map<String, Instant> aliveUntil() {
-        return StateTables.newest(tables.read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version"), "run")
+        // A run on another table may be repairing a report that both feed.
+        return StateTables.newest(stored.tables().stream().flatMap(places -> places.own().read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version").stream()).toList(), "run")
                 .stream()
                 .collect(Collectors.toMap(row -> row.text("run"), row -> row.instant("millis")));
     }

@@ -1,5 +1,6 @@
 package dev.dayclose.recon.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.dayclose.core.state.StateTable;
 import dev.dayclose.recon.server.ServerTime;
 import java.util.List;
@@ -13,16 +14,15 @@ public record PartDaysStore(StateTables tables, ServerTime clock) {
             body String,
             version UInt64""", "ORDER BY detail");
 
-    /** Epoch days by the checksum of a part. It is stored, so its field is part of a format. */
-    record Body(Map<String, List<Long>> days) {}
+    
 
-    /** Empty if the stored days were computed by another expression. */
+    /** Epoch days by the checksum of a part. Empty if the stored days were computed by another expression. */
     public Map<String, List<Long>> read(String dayExpression) {
         return StateTables.newest(tables.read(TABLE, "day_expression, body, version", "ORDER BY version DESC LIMIT 1"))
                 .stream()
                 .filter(row -> row.text("day_expression").equals(dayExpression))
                 .findFirst()
-                .map(row -> tables.fromJson(TABLE, row.text("body"), Body.class).days())
+                .map(row -> tables.parse(TABLE, row.text("body"), body -> Json.map(body, "days", part -> part, days -> Json.list(Json.object().set("days", days), "days", JsonNode::asLong))))
                 .orElse(Map.of());
     }
 
@@ -33,7 +33,7 @@ public record PartDaysStore(StateTables tables, ServerTime clock) {
                         "day_expression",
                         dayExpression,
                         "body",
-                        StateTables.toJson(new Body(days)),
+                        Json.text(Map.of("days", days)),
                         "version",
                         clock.version())));
     }

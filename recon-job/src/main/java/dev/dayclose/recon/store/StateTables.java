@@ -1,97 +1,53 @@
 package dev.dayclose.recon.store;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateReader;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.state.StateTable;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
-import dev.dayclose.engine.parts.DayChecksum;
-import dev.dayclose.engine.result.Comparison;
-import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.result.HeldException;
-import dev.dayclose.engine.result.RepairMethod;
-import dev.dayclose.engine.state.CachedComparison;
-import dev.dayclose.engine.state.Swap;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Session;
-import java.io.UncheckedIOException;
+import dev.dayclose.recon.server.JobClient;
+import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
 /**
  * Rows in the state tables. A read takes the rows of every replica, so it never misses a write that has not been
  * fetched yet.
  */
 public final class StateTables implements StateReader {
-    private static final ObjectMapper JSON = new ObjectMapper()
-            .addMixIn(CachedComparison.class, OptionalFields.class)
-            .addMixIn(Swap.Note.class, OptionalFields.class)
-            .addMixIn(Swap.class, OptionalFields.class)
-            .addMixIn(Swap.Verification.class, OptionalFields.class)
-            .addMixIn(Comparison.class, OptionalFields.class)
-            .addMixIn(Drift.class, OptionalFields.class);
+    
 
-    /** These fields are left out when they are empty, as they are in all that the first release stored. */
-    interface OptionalFields {
-        @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        @JsonSetter(nulls = Nulls.AS_EMPTY)
-        Map<String, DayChecksum> checksums();
-
-        @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        @JsonSetter(nulls = Nulls.AS_EMPTY)
-        List<String> otherDays();
-
-        @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        @JsonSetter(nulls = Nulls.AS_EMPTY)
-        List<String> uncorrectable();
-
-        @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        @JsonSetter(nulls = Nulls.AS_EMPTY)
-        Map<String, Long> digests();
-
-        @JsonInclude(JsonInclude.Include.NON_NULL)
-        String reportFiles();
-
-        @JsonInclude(JsonInclude.Include.NON_NULL)
-        Swap.InPlace inPlace();
-
-        @JsonInclude(JsonInclude.Include.NON_NULL)
-        RepairMethod method();
-    }
-
-    private final Session session;
+    private final JobClient session;
     private final Replicas replicas;
     private final StateStore store;
     private final String key;
     private final Map<String, Map<String, String>> holders = new HashMap<>();
 
-    public StateTables(Session session, Replicas replicas, StateStore store) {
-        this(session, replicas, store, store.detail().toString());
-    }
-
-    /** The rows about one shard. Their {@code detail} is the table's name, a slash and the shard's number. */
-    public StateTables ofShard(int number) {
-        return new StateTables(session, replicas, store, key + "/" + number);
-    }
-
-    private StateTables(Session session, Replicas replicas, StateStore store, String key) {
-        this.key = key;
+    /** The {@code detail} of its rows is the table's name and the suffix, which tells the rows about one shard apart. */
+    public StateTables(JobClient session, Replicas replicas, StateStore store, String suffix) {
+        this.key = store.detail() + suffix;
         this.session = session;
         this.replicas = replicas;
         this.store = store;
+    }
+
+    public StateStore store() {
+        return store;
     }
 
     @Override
@@ -100,7 +56,7 @@ public final class StateTables implements StateReader {
     }
 
     /** {@code rest} continues the WHERE clause. */
-    List<Row> read(StateTable table, String columns, String rest) {
+    public List<Row> read(StateTable table, String columns, String rest) {
         TableName name = store.nameOf(table);
         return replicas.gather(
                 name,
@@ -140,8 +96,7 @@ public final class StateTables implements StateReader {
                                 Clock.MONOTONIC,
                                 () -> !read(table, "version", "AND " + condition)
                                         .isEmpty())) {
-            throw new HeldException("A row of " + store.nameOf(table)
-                    + " has not reached this shard. See system.replication_queue, or raise --replica-timeout.");
+            throw new BlockedException(ServerState.STATE_NOT_REPLICATED, store.nameOf(table));
         }
     }
 
@@ -164,7 +119,7 @@ public final class StateTables implements StateReader {
     }
 
     /** Of the rows with one key, the one with the greatest {@code version}. */
-    static Collection<Row> newest(List<Row> rows, String... key) {
+    public static Collection<Row> newest(List<Row> rows, String... key) {
         Map<List<String>, Row> newest = new HashMap<>();
         for (Row row : rows) {
             newest.merge(
@@ -183,7 +138,7 @@ public final class StateTables implements StateReader {
         for (Map<String, Object> row : rows) {
             Map<String, Object> whole = new HashMap<>(row);
             whole.put("detail", key);
-            body.append(toJson(whole)).append('\n');
+            body.append(Json.text(whole)).append('\n');
         }
         session.repeatable(() -> {
             store.insertWhereAvailable(table, Query.of(body.toString()));
@@ -191,20 +146,19 @@ public final class StateTables implements StateReader {
         });
     }
 
-    static String toJson(Object value) {
-        try {
-            return JSON.writeValueAsString(value);
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+    /** Runs an ALTER until no replica has a row that meets the condition, and returns whether that came true. */
+    boolean update(StateTable table, String assignments, String condition) {
+        BooleanSupplier done = () -> read(table, "version", "AND " + condition + " LIMIT 1").isEmpty();
+        Query update = StateStore.ddl("ALTER TABLE " + store.nameOf(table).sql() + " UPDATE " + assignments + " WHERE detail = " + Sql.literal(key) + " AND " + condition).setting("mutations_sync", "2");
+        return done.getAsBoolean() || session.sendUntil(() -> update, done);
     }
 
-    <T> T fromJson(StateTable table, String json, Class<T> type) {
+    /** Reads a column that holds JSON. */
+    <T> T parse(StateTable table, String json, Function<JsonNode, T> read) {
         try {
-            return JSON.readValue(json, type);
-        } catch (JsonProcessingException e) {
-            throw new ConfigurationException("A row of " + store.nameOf(table) + " is not in " + table.comment() + ": "
-                    + e.getOriginalMessage() + ". Restore the table, or choose another --state-database.");
+            return read.apply(Json.parse(json));
+        } catch (IllegalArgumentException | DateTimeParseException e) {
+            throw new ConfigurationException("A row of " + store.nameOf(table) + " cannot be read: " + e.getMessage() + ". Upgrade Dayclose, restore the table, or choose another --state-database.");
         }
     }
 }

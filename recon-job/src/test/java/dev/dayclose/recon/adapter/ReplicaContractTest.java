@@ -13,7 +13,7 @@ import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.Limits;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.ServerTime;
-import dev.dayclose.recon.server.Session;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.store.ClickHouseState;
 import dev.dayclose.recon.store.PartDaysStore;
 import dev.dayclose.recon.store.StateTables;
@@ -33,7 +33,7 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 class ReplicaContractTest extends PortContract {
     private TestDatabase db;
     private FaultProxy balancer;
-    private Session session;
+    private JobClient session;
 
     @Override
     protected Ports open() {
@@ -46,7 +46,7 @@ class ReplicaContractTest extends PortContract {
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
                 SELECT toDate(ts) AS day, count() AS rows, sum(version) AS versions FROM {db}.events GROUP BY day;""");
         balancer = FaultProxy.start(db.server().urls()).routeByConnection(1);
-        session = new Session(Access.negotiate(
+        session = new JobClient(Access.negotiate(
                 new Endpoint(balancer.url(), db.server().user(), db.server().password(), Map.of()), Limits.DEFAULT));
         TableName events = new TableName(db.name(), "events");
         TableName report = events.sibling("rpt");

@@ -1,0 +1,144 @@
+package dev.dayclose.engine.cause;
+
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Evidence;
+import dev.dayclose.engine.reason.DriftEvidence;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.Differences;
+import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.engine.segment.ReportInfo;
+import dev.dayclose.engine.task.PlannedSegment;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Finds out whether a detail table has lost rows that the report still counts. */
+record LostRows(Evidence evidence, DriftedSegment drift) {
+    /** Up to one row in this many may be left where retention has passed. */
+    private static final BigDecimal FEW = BigDecimal.valueOf(20);
+
+    /** From the server's records and those of earlier runs. */
+    Optional<Evidence.Loss> recorded() {
+        return Optional.ofNullable(drift.planned().age().partlyDue())
+                .map(LostRows::anywhere)
+                .or(() -> drift.segment().sources().stream().flatMap(source -> recorded(source).stream()).findFirst())
+                .or(() -> drift.seenEarlier(Cause.Kind.DELETION)
+                        .filter(any -> !drift.planned().age().named())
+                        .map(LostRows::anywhere));
+    }
+
+    private Optional<Evidence.Loss> recorded(DetailDays source) {
+        TableName table = source.table().name();
+        List<Version.Blocks> now = drift.detailParts(source);
+        List<Version.Blocks> before = drift.planned()
+                .verified()
+                .map(verified -> verified.parts().get(table))
+                .orElse(List.of());
+        return evidence.loss(source, drift.since(), before, now)
+                .or(() -> before.stream()
+                        
+                        .filter(old -> now.stream()
+                                .noneMatch(part ->
+                                        part.covers(old) || part.partition().isEmpty()))
+                        // Where days share parts, a merge can fold a part's rows of this day into a part that the day
+                        // does not lie in.
+                        .filter(old -> source.slice().fillsItsPartitions()
+                                || drift.report().newVersions() != ReportInfo.NewVersions.CAN_REMOVE)
+                        .findFirst()
+                        .map(old -> anywhere(DriftEvidence.PART_DROPPED.with(
+                                old.partition() + "_" + old.min() + "_" + old.max(), table))));
+    }
+
+    /** From differences that no new version can give, and from the age of the days. */
+    Optional<Evidence.Loss> inferred() {
+        ReportInfo.NewVersions versions = drift.report().newVersions();
+        Differences differences = drift.differences();
+        boolean noRows = drift.segment().sources().stream()
+                .allMatch(source -> drift.detailParts(source).isEmpty());
+        long vanished = differences.count(Differences.Kind.VANISHED);
+        if (noRows
+                || (vanished > 0 && versions == ReportInfo.NewVersions.KEEP_THEIR_KEY)
+                || (differences.hasEmptiedHour() && keepsTime(versions))
+                || (differences.truthByHour().values().stream().allMatch(rows -> rows == 0) && versions != ReportInfo.NewVersions.CAN_REMOVE)) {
+            return Optional.of(
+                    new Evidence.Loss(DriftEvidence.KEYS_WITHOUT_ROWS.with(vanished), onlyFirstHoursAreEmpty()));
+        }
+        if (drift.lastRight().filter(this::hadMoreRows).isPresent()) {
+            return Optional.of(anywhere(DriftEvidence.FEWER_THAN_VERIFIED.with()));
+        }
+        PlannedSegment.Age age = drift.planned().age();
+        LocalDate day = drift.segment().day();
+        return age.named()
+                ? Optional.empty()
+                : age.oldestOf().stream()
+                        .filter(table -> evidence.spansPartitions(table, day))
+                        .findFirst()
+                        .map(table -> new Evidence.Loss(DriftEvidence.OLDEST_DAY_CUT.with(table), true))
+                        .or(() -> Optional.ofNullable(age.doubt())
+                                .map(doubt -> anywhere(doubt.and(DriftEvidence.NAME_THE_DAY.with(day)))));
+    }
+
+    /** Whether the loss is at the table's old end: the day's first rows or nearly all are gone, and hardly any older ones are left. */
+    boolean isRetention(Evidence.Loss loss) {
+        if (drift.planned().age().partlyDue() != null) {
+            return true;
+        }
+        String count = drift.report().rowCount();
+        long few = drift.comparison()
+                .report()
+                .size(count)
+                .divide(FEW, 0, RoundingMode.DOWN)
+                .longValue();
+        return (loss.oldestFirst() || drift.comparison().truth().size(count).longValue() <= few)
+                && drift.segment().sources().stream()
+                        .anyMatch(source -> evidence.rowsBefore(
+                                        source.table().name(), source.days().first(), few + 1)
+                                <= few);
+    }
+
+    private boolean hadMoreRows(Comparison verified) {
+        ReportInfo.NewVersions versions = drift.report().newVersions();
+        String count = drift.report().rowCount();
+        if (!drift.detailWritten()
+                && !Objects.requireNonNull(drift.planned().stored())
+                        .comparison()
+                        .differs()
+                && !drift.report().readsOutside()) {
+            return verified.truth().digest() != drift.comparison().truth().digest()
+                    && verified.columns().equals(drift.comparison().columns());
+        }
+        if (count == null || versions == ReportInfo.NewVersions.CAN_REMOVE) {
+            return false;
+        }
+        return verified.truth().size(count).compareTo(drift.comparison().truth().size(count)) > 0
+                || (keepsTime(versions)
+                        && verified.differences().truthByHour().entrySet().stream()
+                                .anyMatch(hour -> hour.getValue()
+                                        > drift.differences().truthByHour().getOrDefault(hour.getKey(), 0L)));
+    }
+
+    private boolean onlyFirstHoursAreEmpty() {
+        Differences differences = drift.differences();
+        List<Boolean> empty = new TreeMap<>(differences.reportByHour())
+                .entrySet().stream()
+                        .filter(hour -> hour.getValue() > 0)
+                        .map(hour -> differences.truthByHour().getOrDefault(hour.getKey(), 0L) == 0)
+                        .toList();
+        return empty.contains(true) && empty.stream().dropWhile(is -> is).noneMatch(is -> is);
+    }
+
+    private static boolean keepsTime(ReportInfo.NewVersions versions) {
+        return versions.compareTo(ReportInfo.NewVersions.KEEP_THEIR_TIME) <= 0;
+    }
+
+    private static Evidence.Loss anywhere(Reason evidence) {
+        return new Evidence.Loss(evidence, false);
+    }
+}

@@ -1,0 +1,149 @@
+package dev.dayclose.engine.cause;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Evidence;
+import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.reason.DriftEvidence;
+import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.Differences;
+import dev.dayclose.engine.result.Origin;
+import dev.dayclose.engine.result.Span;
+import dev.dayclose.engine.segment.ReportInfo;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Works out where a drift comes from. It looks for another writer, a changed view and lost detail rows. If the stored detail rows,
+ * copies included, account for all that the report holds, those are ruled out. If nothing is found, copies and new versions
+ * are taken as the origin wherever the detail folds them and they can give the differences that the keys show.
+ */
+public record OriginFinder(Ports ports) {
+    public Origin find(DriftedSegment drift) {
+        Differences differences = drift.differences();
+        DriftedHours hours = DriftedHours.of(
+                drift.comparison().drift(),
+                new Span(drift.segment().start(), drift.segment().end()),
+                drift.report().sources().get(0).days().zone());
+        if (drift.comparison().report().keys() == 0
+                && differences.foreignRows() == 0
+                && drift.planned().verified().isEmpty()) {
+            return new Origin(
+                    List.of(new Origin.Event(Cause.Kind.MISSED_ROWS, DriftEvidence.MISSED_ROWS.with())),
+                    false,
+                    hours.whole());
+        }
+        OtherWriters writers = new OtherWriters(ports, drift);
+        if (!drift.comparison().differs()) {
+            // A forced repair rewrites columns that are not compared, and another writer's values may be among them.
+            return new Origin(
+                    List.of(writers.evidence(false).or(writers::logged)
+                            .map(evidence -> new Origin.Event(Cause.Kind.OTHER_WRITER, evidence))
+                            .orElse(new Origin.Event(Cause.Kind.UNKNOWN, DriftEvidence.UNKNOWN.with()))),
+                    false,
+                    hours.whole());
+        }
+        boolean retried = writers.isRetry();
+        Optional<Reason> certainWriter = writers.evidence(retried);
+        Optional<Reason> writer = certainWriter.or(writers::logged);
+        Optional<Reason> view = changedView(drift);
+        LostRows lostRows = new LostRows(ports.evidence(), drift);
+        Optional<Evidence.Loss> loss = differences.needsLowering() ? lostRows.recorded() : Optional.empty();
+        boolean unexplained = false;
+        if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
+            loss = loss.or(lostRows::inferred);
+            unexplained = !retried && (differences.count(Differences.Kind.ALTERED) > 0 || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
+        }
+        if (differences.needsLowering() && (!writer.equals(certainWriter) || view.isPresent() || loss.isPresent() || unexplained)) {
+            Comparison withCopies = withCopies(drift);
+            writer = withCopies.differs() ? writer : certainWriter;
+            view = view.filter(any -> withCopies.differs());
+            loss = loss.filter(any -> withCopies.differences().needsLowering());
+            unexplained &= withCopies.differences().needsLowering();
+        }
+        List<Origin.Event> events = new ArrayList<>();
+        writer.ifPresent(evidence -> events.add(new Origin.Event(Cause.Kind.OTHER_WRITER, evidence)));
+        view.ifPresent(evidence -> events.add(new Origin.Event(Cause.Kind.VIEW_CHANGE, evidence)));
+        loss.ifPresent(found -> events.add(new Origin.Event(Cause.Kind.DELETION, found.evidence())));
+        if (events.isEmpty()) {
+            events.add(
+                    unexplained
+                            ? new Origin.Event(Cause.Kind.UNKNOWN, DriftEvidence.UNKNOWN.with())
+                            : retried
+                                    ? new Origin.Event(Cause.Kind.COPIES, DriftEvidence.RETRY.with())
+                                    : new OrdinaryDrift(ports.evidence(), drift, hours).event());
+        }
+        return new Origin(events, loss.filter(lostRows::isRetention).isPresent(), hours.whole());
+    }
+
+    /** The columns that differ because they were added to the report and its view after the segment's rows were written. */
+    public Set<String> addedColumns(DriftedSegment drift) {
+        Differences differences = drift.differences();
+        Set<String> known = drift.lastRight().map(Comparison::columns).filter(columns -> !columns.isEmpty()).orElse(differences.filledColumns());
+        Set<String> added = differences.columns().stream()
+                .filter(column -> drift.comparison().columns().contains(column) && !known.contains(column))
+                .collect(toSet());
+        return added.isEmpty() || known.isEmpty() || redefinedWhileFilled(drift).isEmpty() ? Set.of() : added;
+    }
+
+    private Optional<Reason> changedView(DriftedSegment drift) {
+        if (drift.lastRight()
+                .filter(right ->
+                        right.truth().digest() == drift.comparison().truth().digest())
+                .isPresent()) {
+            return Optional.empty();
+        }
+        boolean onlyLacking = drift.differences().count(Differences.Kind.LACKING)
+                == drift.comparison().drift().keys();
+        return redefinedWhileFilled(drift)
+                .or(() -> onlyLacking
+                        ? Optional.empty()
+                        : viewAge(drift)
+                                .filter(Evidence.ViewAge::dayHadRows)
+                                .map(age -> DriftEvidence.VIEW_NEWER_THAN_ROWS.with(age.definedAt())));
+    }
+
+    private Optional<Reason> redefinedWhileFilled(DriftedSegment drift) {
+        return drift.planned()
+                .verified()
+                .filter(verified -> !verified.view().equals(drift.report().viewDigest()))
+                .map(any -> DriftEvidence.VERIFIED_UNDER_ANOTHER_VIEW.with())
+                .or(() -> drift.seenEarlier(Cause.Kind.VIEW_CHANGE)
+                        .filter(any -> drift.planned().verified().isEmpty()))
+                .or(() -> viewAge(drift)
+                        .filter(Evidence.ViewAge::reportHadRows)
+                        .map(age -> DriftEvidence.VIEW_REDEFINED.with(age.definedAt())));
+    }
+
+    /** Empty if the records of earlier runs, or the segment's own time, show that the present views have fed all of it. */
+    private Optional<Evidence.ViewAge> viewAge(DriftedSegment drift) {
+        if (drift.planned().verified().isPresent()) {
+            return Optional.empty();
+        }
+        Map<TableName, List<Version.Blocks>> parts = drift.segment().sources().stream()
+                .collect(toMap(source -> source.table().name(), drift::detailParts));
+        return Optional.of(ports.evidence().viewAge(drift.report().name(), parts))
+                .filter(age -> age.definedAt().isAfter(drift.segment().start())
+                        && !drift.task().sameViewSince().isBefore(age.definedAt()));
+    }
+
+    private Comparison withCopies(DriftedSegment drift) {
+        ReportScanner.Request request = new ReportScanner.Request(
+                drift.report().name(),
+                drift.seen().replica(),
+                List.of(drift.segment()),
+                new ReportScanner.Wanted.WithCopies(),
+                drift.comparison().ignored());
+        return Objects.requireNonNull(ports.scanner().compare(request).get(drift.segment()));
+    }
+}

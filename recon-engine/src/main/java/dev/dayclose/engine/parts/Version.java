@@ -1,0 +1,55 @@
+package dev.dayclose.engine.parts;
+
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about the rows of a slice at one moment.
+ *
+ * @param scope a digest of all parts in the partitions that can hold the rows
+ * @param parts the fingerprint of the parts that hold them
+ * @param checksum of the folded rows, which no merge changes; null if they were not read
+ * @param rowCount for a report, the total of its count of rows; null if it has none or was not read
+ * @param numbersTakenAt since when the table is certain to give new parts higher block numbers than these have
+ */
+public record Version(
+        String scope,
+        Fingerprint parts,
+        List<Blocks> blocks,
+        @Nullable String checksum,
+        @Nullable BigDecimal rowCount,
+        Instant numbersTakenAt,
+        Instant at)
+        implements Serializable {
+    /** Differs from every real version. */
+    public static final Version UNKNOWN = new Version(
+            "", new Fingerprint("", "", "", "", "", true), List.of(), null, null, Instant.MAX, Instant.EPOCH);
+
+    /**
+     * One of the parts that hold the rows.
+     *
+     * @param mutation the number of the last mutation or lightweight update that passed over it; -1 if none has
+     */
+    public record Blocks(String partition, long min, long max, long mutation, Instant modified)
+            implements Serializable {
+        public static Blocks of(Part part) {
+            return new Blocks(
+                    part.partition(),
+                    part.minBlock(),
+                    part.maxBlock(),
+                    part.isMutated() ? part.dataVersion() : -1,
+                    part.modified());
+        }
+
+        public boolean covers(Blocks other) {
+            return partition.equals(other.partition) && min <= other.min && max >= other.max;
+        }
+    }
+
+    public Version withRows(@Nullable String sum, @Nullable BigDecimal count) {
+        return new Version(scope, parts, blocks, sum, count, numbersTakenAt, at);
+    }
+}

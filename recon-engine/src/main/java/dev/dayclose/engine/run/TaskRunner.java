@@ -1,0 +1,273 @@
+package dev.dayclose.engine.run;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.dayclose.core.client.ClickHouseException;
+import dev.dayclose.engine.close.TableStateReader;
+import dev.dayclose.engine.compare.Gate;
+import dev.dayclose.engine.compare.Observation;
+import dev.dayclose.engine.compare.Scan;
+import dev.dayclose.engine.compare.SegmentComparer;
+import dev.dayclose.engine.compare.StoredComparisons;
+import dev.dayclose.engine.compare.Watch;
+import dev.dayclose.engine.decide.Assessment;
+import dev.dayclose.engine.decide.Decision;
+import dev.dayclose.engine.decide.OutcomePolicy;
+import dev.dayclose.engine.options.RunOptions;
+import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Brake;
+import dev.dayclose.engine.reason.ServerState;
+import dev.dayclose.engine.repair.Change;
+import dev.dayclose.engine.repair.RepairJournal;
+import dev.dayclose.engine.repair.RepairProtocol;
+import dev.dayclose.engine.repair.Replacement;
+import dev.dayclose.engine.repair.Update;
+import dev.dayclose.engine.result.AttemptAbortedException;
+import dev.dayclose.engine.result.DayResult;
+import dev.dayclose.engine.result.Drift;
+import dev.dayclose.engine.result.RepairMethod;
+import dev.dayclose.engine.result.ScanStoppedException;
+import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.engine.segment.Slice;
+import dev.dayclose.engine.state.DayMark;
+import dev.dayclose.engine.state.DayMarks;
+import dev.dayclose.engine.state.RepairRecord;
+import dev.dayclose.engine.state.SegmentRecord;
+import dev.dayclose.engine.task.Plan;
+import dev.dayclose.engine.task.PlannedSegment;
+import dev.dayclose.engine.task.Task;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes one task through its attempts. Each goes one way: observe, compare, decide, record, and hand the protocol a finished change.
+ * The attempt that follows a change verifies it, so a repair is checked exactly as a day that an interrupted run has left.
+ */
+final class TaskRunner implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
+
+    /** Once a run has changed a day, it tries this many times {@code --attempts} before it leaves the day unverified. */
+    private static final int PERSISTENCE = 4;
+
+    private final Ports ports;
+    private final Gate gate;
+    private final TableStateReader states;
+    private final RepairJournal journal;
+    private final SegmentComparer comparer;
+    private final Assessor assessor;
+    private final TaskRecorder recorder;
+    private Task task;
+    private OutcomePolicy policy;
+    private List<Judged> judged = List.of();
+    private int spent;
+
+    TaskRunner(Task task, Plan plan, Ports ports, Gate gate, Instant deadline, List<DayResult> held) {
+        StoredComparisons stored =
+                new StoredComparisons(plan.options(), ports.history().run(), task.report(), gate.detector());
+        this.task = task;
+        this.ports = ports;
+        this.gate = gate;
+        this.states = new TableStateReader(plan.details(), ports);
+        this.policy = new OutcomePolicy(plan.options(), plan.state());
+        this.journal = new RepairJournal(ports.stored(), task.unverified());
+        this.comparer = new SegmentComparer(ports, stored);
+        this.assessor = new Assessor(ports, gate, comparer, stored, journal, deadline, held);
+        this.recorder = new TaskRecorder(task.report(), plan.options(), journal, ports, gate);
+    }
+
+    /** Takes over the scans that an earlier try of this run saw stopped. */
+    void recallStopped(DayMarks marks) {
+        task.segments()
+                .forEach(segment -> marks.find(DayMark.Kind.SLOW, task.report().name(), segment.day())
+                        .filter(mark ->
+                                mark.at().isAfter(policy.state().closing().now()))
+                        .ifPresent(mark -> assessor.stop(segment, mark.reason())));
+    }
+
+    /** Throws the failure of its last attempt; {@link #giveUp} then has the results. */
+    List<DayResult> run() {
+        while (true) {
+            try {
+                Optional<List<DayResult>> results = attempt();
+                if (results.isPresent()) {
+                    return results.get();
+                }
+            } catch (ScanStoppedException e) {
+                assessor.markSlow(task.report(), task.segments(), policy, e);
+                throw e;
+            } catch (AttemptAbortedException | ClickHouseException e) {
+                startOver(e);
+            }
+        }
+    }
+
+    /** Empty if it has changed the report, which the next attempt then verifies. */
+    private Optional<List<DayResult>> attempt() {
+        RunOptions options = policy.options();
+        if (!options.isDryRun()) {
+            new RepairProtocol(ports, gate).endEarlier(journal);
+        }
+        Observation seen = gate.observe(Watch.of(task.report(), task.planned()), comparer.replica());
+
+        List<Judged> found = assessor.assess(task, policy, seen);
+        ports.scanner().requireSameDefinition(task.report().name(), seen.replica());
+        judged = found;
+        if (!repairs().isEmpty()) {
+            readStateAgain();
+        }
+        Map<Segment, SegmentRecord> records = recorder.remember(judged, policy, seen);
+        task = task.with(
+                planned -> planned.with(records.getOrDefault(planned.segment(), planned.stored())), task.unverified());
+        Map<Judged, Decision.Repair> repairs = repairs();
+        if (repairs.isEmpty()) {
+            return Optional.of(recorder.finish(judged, policy, seen));
+        }
+        if (spent >= limit()) {
+            throw new AttemptAbortedException("the report's rows were not as the repair should have left them");
+        }
+        repair(repairs, seen);
+        spent++;
+        return Optional.empty();
+    }
+
+    private Map<Judged, Decision.Repair> repairs() {
+        Map<Judged, Decision.Repair> repairs = new LinkedHashMap<>();
+        judged.forEach(each -> {
+            if (each.decision(policy) instanceof Decision.Repair repair) {
+                repairs.put(each, repair);
+            }
+        });
+        return repairs;
+    }
+
+    private void repair(Map<Judged, Decision.Repair> repairs, Observation seen) {
+        List<Judged> drifted = List.copyOf(repairs.keySet());
+        Instant keptUntil = ports.clock().now().plus(policy.options().keepUndo());
+        if (repairs.values().stream().anyMatch(repair -> repair.method() == RepairMethod.REPLACE_PARTITION)) {
+            Replacement change = Replacement.prepare(
+                    ports,
+                    gate,
+                    task.report(),
+                    seen.replica(),
+                    task.segments(),
+                    drifted.stream().collect(toMap(Judged::segment, TaskRunner::staged)));
+            apply(change, change.backUp(keptUntil), judged, repairs, seen);
+            return;
+        }
+        repairs.forEach((each, repair) -> {
+            Update change = Update.prepare(ports, gate, staged(each), each.segment(), repair.onlyAdding());
+            apply(change, change.backup(keptUntil), List.of(each), Map.of(each, repair), seen);
+        });
+    }
+
+    /** {@code touched} are the segments that it changes or carries over. */
+    private void apply(
+            Change change,
+            RepairRecord.Backup backup,
+            List<Judged> touched,
+            Map<Judged, Decision.Repair> repairs,
+            Observation seen) {
+        LOG.info(
+                "Repairing {} for {} by {}",
+                task.report().shownAs(),
+                repairs.keySet().stream().map(each -> each.segment().day()).toList(),
+                change.method().label());
+        Map<Slice, Version> report = new LinkedHashMap<>();
+        for (Judged each : touched) {
+            Slice slice = task.report().slice(each.segment());
+            report.put(
+                    slice,
+                    each.scan() == null ? seen.version(slice) : each.scan().report());
+        }
+        new RepairProtocol(ports, gate)
+                .apply(
+                        change,
+                        seen.of(touched.stream().map(Judged::segment).toList(), report),
+                        recorder.intent(change, backup, touched, repairs, seen),
+                        journal,
+                        marks -> repairs.keySet().stream()
+                                .anyMatch(each -> each.unverified() == null
+                                        ? marks.frozen(each.segment()).isPresent()
+                                        : marks.isFrozenByOperator(each.segment())));
+    }
+
+    private static ReportScanner.Staged staged(Judged each) {
+        return Optional.ofNullable(each.scan())
+                .map(Scan::staged)
+                .orElseThrow(() -> new AttemptAbortedException("the day was released during its comparison"));
+    }
+
+    private void startOver(RuntimeException failure) {
+        if (failure instanceof ClickHouseException && !ClickHouseException.mayPass(failure)) {
+            throw failure;
+        }
+        if (++spent >= limit()) {
+            throw failure instanceof AttemptAbortedException
+                    ? new BlockedException(ServerState.KEPT_CHANGING, spent, String.valueOf(failure.getMessage()))
+                    : failure;
+        }
+        LOG.info(
+                "An attempt on {} for {} ends: {}",
+                task.report().shownAs(),
+                task.days().last(),
+                failure.getMessage());
+        comparer.close();
+        ports.clock().backOff(Duration.ofMillis(Math.min(1000, 100L * spent)));
+        // The write that ended the attempt may have reopened the day, which then needs no further scan.
+        readStateAgain();
+    }
+
+    private int limit() {
+        return policy.options().attempts() * (journal.hasOwnChange() ? PERSISTENCE : 1);
+    }
+
+    /** A run takes hours, in which a day can reopen or be frozen. */
+    private void readStateAgain() {
+        policy = new OutcomePolicy(policy.options(), states.read(policy.options()));
+    }
+
+    /** The results of a task that could not be finished. Segments that the last attempt settled keep theirs, unless a repair may have changed them. */
+    List<DayResult> giveUp(Assessment why) {
+        List<RepairRecord> unverified = journal.unverified();
+        Assessment told = unverified.isEmpty() ? why : why.and(Brake.UNVERIFIED.with());
+        Map<Segment, Judged> last = judged.stream().collect(toMap(Judged::segment, each -> each));
+        List<DayResult> results = new ArrayList<>();
+        for (PlannedSegment planned : task.planned()) {
+            Optional<Judged> own = Optional.ofNullable(last.get(planned.segment()));
+            Optional<Assessment.Compared> compared = own.flatMap(Judged::compared);
+            results.addAll(
+                    unverified.isEmpty()
+                                    && own.filter(each -> each.unverified() == null
+                                                    && each.decision(policy) instanceof Decision.Verdict)
+                                            .isPresent()
+                            ? policy.results(task.report(), planned, own.get().assessment(), null)
+                            : policy.results(
+                                    task.report().name(),
+                                    task.report().notCompared(),
+                                    planned,
+                                    told,
+                                    journal.changing(planned.segment())
+                                            .findFirst()
+                                            .orElse(null),
+                                    compared.map(found -> found.comparison().drift())
+                                            .orElse(Drift.NONE),
+                                    compared.map(Assessment.Compared::origin).orElse(null)));
+        }
+        return results;
+    }
+
+    @Override
+    public void close() {
+        comparer.close();
+    }
+}

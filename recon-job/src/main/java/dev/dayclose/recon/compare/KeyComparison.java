@@ -1,0 +1,183 @@
+package dev.dayclose.recon.compare;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dayclose.engine.result.Differences;
+import dev.dayclose.engine.segment.Partitioning;
+import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.recon.schema.Measure;
+import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.schema.ReportEngine;
+import dev.dayclose.recon.schema.ViewStep;
+import dev.dayclose.recon.server.Replicas;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The statement that compares two sets of report rows key by key, and gives one row for each key. It folds both sides in one GROUP BY,
+ * which unlike a join treats NULL keys as equal and needs no special case for a missing row.
+ */
+public final class KeyComparison {
+    private final ReportSql sql;
+    private final Report report;
+    private final List<Segment> segments;
+    private final Set<String> ignored;
+    private final List<MeasureSql> compared = new ArrayList<>();
+    private final List<Measure> unfilled;
+    private final Sides sides;
+
+    /** What the second side is. */
+    public enum Sides {
+        /** The views' result. */
+        TRUTH,
+        /** The same, and each tie of argMin or argMax is looked up among the detail rows, which reads them once more. */
+        TRUTH_WITH_TIES_CHECKED,
+        /** Stored rows. */
+        STORED
+    }
+
+    public KeyComparison(ReportSql sql, List<Segment> segments, Set<String> ignored, Sides sides) {
+        this.sql = sql;
+        this.report = sql.report();
+        this.segments = segments;
+        this.ignored = ignored;
+        this.sides = sides;
+        report.measures().stream()
+                .filter(measure -> measure.isCompared() && !ignored.contains(measure.name()))
+                .forEach(measure -> compared.add(new MeasureSql(measure, report.measures().indexOf(measure), sql.tolerance())));
+        this.unfilled = report.measures().stream().filter(measure -> measure.promise() == Measure.Promise.UNFILLED).toList();
+    }
+
+    ReportSql sql() {
+        return sql;
+    }
+
+    List<Segment> segments() {
+        return segments;
+    }
+
+    Set<String> ignored() {
+        return ignored;
+    }
+
+    List<MeasureSql> compared() {
+        return compared;
+    }
+
+    List<MeasureSql> compared(Predicate<Measure> wanted) {
+        return compared.stream().filter(each -> wanted.test(each.measure())).toList();
+    }
+
+    /**
+     * A SELECT with a row for each key, in which {@code differs} is the verdict. Both sides are FROM clauses that end in a WHERE condition.
+     *
+     * @param furtherFolds more aggregates of the key's rows, each after a comma; {@code dayclose_left} marks the report's
+     * @param furtherValues more columns, each after a comma
+     */
+    String perKey(String reportSide, String truthSide, String furtherFolds, String furtherValues) {
+        List<String> key = Stream.concat(report.key().stream(), sql.axis().partitioning() == Partitioning.BY_TIME ? Stream.empty() : report.partitionKey().stream())
+                .distinct()
+                .toList();
+        String tuple = "tuple(" + (key.isEmpty() ? "''" : String.join(", ", key)) + ")";
+        Collection<String> counts = sides == Sides.STORED ? List.of() : sql.inexactCounts().values();
+        // A whole row can have types that GROUP BY does not take.
+        boolean byId = report.engine() instanceof ReportEngine.Copy;
+        return """
+                SELECT dayclose_partition, dayclose_period, dayclose_key AS key, dayclose_axis AS axis, dayclose_b AS truth_rows,
+                       %s AS in_a, %s AS in_b, dayclose_foreign AS foreign%s, %s AS differs%s
+                FROM (SELECT %s AS dayclose_partition, %s AS dayclose_key, %s AS dayclose_id, any(%s) AS dayclose_period, any(%s) AS dayclose_axis,
+                             countIf(dayclose_left) AS dayclose_a, countIf(NOT dayclose_left) AS dayclose_b,
+                             countIf(dayclose_left AND (%s)) AS dayclose_foreign%s%s%s
+                      FROM (SELECT %s%s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s%s, 0 AS dayclose_left FROM %s)
+                      GROUP BY dayclose_partition, %s)""".formatted(
+                present("a"), present("b"), each(compared, measure -> measure.values() + ", " + differs(measure) + measure.numbered(" AS differs#")),
+                Stream.concat(Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"), compared.stream().map(each -> each.numbered("differs#")))
+                        .collect(joining(" OR ", "(", ")")),
+                furtherValues, Report.partitionId(report.partitionKey()), byId ? "any(toString(" + tuple + "))" : tuple,
+                byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0", sql.axis().period(), sql.axis().key(),
+                Stream.concat(Stream.of("0"), unfilled.stream().map(KeyComparison::isSet)).collect(joining(" OR ")),
+                each(compared, measure -> measure.folds() + measure.filledFold()), each(counts, name -> "sum(" + name + ") AS " + name + "_rows"), furtherFolds,
+                sql.columns(), each(counts, name -> "toUInt64(0) AS " + name), reportSide, sql.columns(), each(counts, name -> name), truthSide,
+                byId ? "dayclose_id" : "dayclose_key");
+    }
+
+    static <T> String each(Collection<T> items, Function<T, String> text) {
+        return items.stream().map(item -> ", " + text.apply(item)).collect(joining());
+    }
+
+    private String differs(MeasureSql each) {
+        Measure measure = each.measure();
+        if (measure.promise() == Measure.Promise.EXTREME && sides == Sides.TRUTH_WITH_TIES_CHECKED) {
+            return each.numbered("(a# != b# AND NOT (") + each.looksLikeATie() + each.numbered(" AND (dayclose_id, cityHash64(a#)) IN ") + sql.extremesOfRows(segments, measure) + "))";
+        }
+        return measure.rounding().isNone() || sides == Sides.STORED ? each.differs() : "(" + each.differs() + " AND " + each.beyondRounding(roundings(measure)) + ")";
+    }
+
+    /**
+     * A key was rounded at most once for each of its rows that need rounding, and at most once for each block that reached its
+     * partition. The parts' block numbers give the second; it counts other days too, so it is only ever a further bound.
+     */
+    private String roundings(Measure measure) {
+        String blocks = """
+                greatest(1, (SELECT sumMap(map(partition_id, max_block_number - min_block_number + 1))
+                             FROM system.parts WHERE active AND %s)[dayclose_partition])""".formatted(Replicas.is("table", report.name()));
+        Optional<String> inexact = Optional.ofNullable(sql.inexactCounts().get(measure)).map(name -> name + "_rows");
+        return inexact.or(() -> count().map(count -> count.numbered("b#"))).map(rows -> "least(toFloat64(" + rows + "), " + blocks + ")").orElse(blocks);
+    }
+
+    Optional<MeasureSql> count() {
+        return compared(measure -> measure.name().equals(report.rowCount()) && measure.isAdditive()).stream().findFirst();
+    }
+
+    /** A SummingMergeTree drops a row whose sums are all zero, at any merge or insert, so such a row is no key. Nor is one that is marked as deleted. */
+    private String present(String side) {
+        String stored = "dayclose_" + side + " > 0";
+        if (report.engine() instanceof ReportEngine.Replacing) {
+            return stored + " AND " + side + "0.2";
+        }
+        return compared(Measure::isAdditive).isEmpty() || !report.dropsZeroRows()
+                ? stored
+                : compared(measure -> measure.promise() != Measure.Promise.DIMENSION).stream().map(each -> each.isNotZero(side)).collect(joining(" OR ", stored + " AND (", ")"));
+    }
+
+    /** SQL for the ordinal of the key's {@link Differences.Kind}, plus 1; 0 if it does not differ. */
+    String kind() {
+        Function<Stream<MeasureSql>, String> lowered = measures -> measures
+                .map(each -> " OR (" + each.numbered("differs# AND NOT (") + each.isOnlyShort() + "))")
+                .collect(joining("", "(0", ")"));
+        String anyLowered = lowered.apply(compared.stream());
+        String byValues = count()
+                .map(count -> count.numbered("a# < b# AND NOT %s, %s, a# != b#, %s, %s, %s, %s").formatted(
+                        lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())), code(Differences.Kind.LACKING), code(Differences.Kind.SURPLUS),
+                        anyLowered, code(Differences.Kind.ALTERED), code(Differences.Kind.TOO_LOW)))
+                .orElse("%s, %s, %s".formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));
+        return "toUInt8(multiIf(NOT differs, 0, dayclose_a = 0, %s, dayclose_b = 0, %s, %s))".formatted(code(Differences.Kind.LACKING), code(Differences.Kind.VANISHED), byValues);
+    }
+
+    static int code(Differences.Kind kind) {
+        return kind.ordinal() + 1;
+    }
+
+    /** Whether the key looks like a tie in some column, which has not been checked. */
+    String uncheckedTie() {
+        return compared(measure -> measure.promise() == Measure.Promise.EXTREME && sides == Sides.TRUTH).stream()
+                .map(each -> " OR (" + each.numbered("a# != b# AND ") + each.looksLikeATie() + ")")
+                .collect(joining("", "NOT differs AND (0", ")"));
+    }
+
+    /** The hash of one side of the key. Without a count, only the weights show that a mean counts twice. */
+    String hash(String side) {
+        return "sipHash64(toString(tuple(key" + each(compared, measure -> measure.hashed(side))
+                + each(compared(measure -> measure.hasReadableWeight() && report.rowCount() == null), measure -> measure.numbered("dayclose_w" + side + "#")) + ")))";
+    }
+
+    private static String isSet(Measure measure) {
+        return "toString(tuple(" + measure.value() + ")) != toString(tuple(" + ViewStep.defaultOf(measure.column()) + "))";
+    }
+}

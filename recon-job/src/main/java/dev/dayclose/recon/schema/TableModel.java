@@ -1,0 +1,53 @@
+package dev.dayclose.recon.schema;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.result.ReportLabel;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * A detail table and its reports, as every command knows them.
+ *
+ * @param details that table, and then the others that feed its reports
+ * @param reports each after those that feed it
+ * @param refreshable the views that read the table on a schedule
+ */
+public record TableModel(List<DetailTable> details, List<ReportModel> reports, List<TableName> refreshable) implements Serializable {
+    public DetailTable detail() {
+        return details.get(0);
+    }
+
+    public DetailTable detail(TableName name) {
+        return details.stream().filter(detail -> detail.name().equals(name)).findFirst().orElseThrow();
+    }
+
+    public ReportModel report(TableName name) {
+        return reports.stream().filter(report -> report.name().equals(name)).findFirst().orElseThrow();
+    }
+
+    public List<TableName> reportNames() {
+        return reports.stream().map(ReportModel::name).toList();
+    }
+
+    /** The reports whose views allow a comparison. */
+    public List<Report> comparable() {
+        return reports.stream().flatMap(report -> report.report().stream()).toList();
+    }
+
+    public Map<TableName, ReportLabel> labels() {
+        return reports.stream().collect(toMap(ReportModel::name, ReportModel::label));
+    }
+
+    public TableModel withOnly(Predicate<ReportModel> wanted) {
+        return new TableModel(details, reports.stream().filter(wanted).toList(), refreshable);
+    }
+
+    /** What the user should know, although nothing is wrong. */
+    public List<String> notes() {
+        return refreshable.stream().map(view -> "View " + view + " is refreshable. The server recomputes it, so it is not compared.").toList();
+    }
+}
