@@ -60,7 +60,10 @@ public final class Catalog {
             if (row.text("engine").equals("Distributed")) {
                 catalog.distributed.add(name);
             }
-            if (Tokens.of(row.text("create_table_query")).until("(", "AS", "ENGINE").find("REFRESH") > 5) {
+            if (Tokens.of(row.text("create_table_query"))
+                            .until("(", "AS", "ENGINE")
+                            .find("REFRESH")
+                    > 5) {
                 catalog.refreshable.add(name);
             }
             if (row.text("engine").equals("MaterializedView")) {

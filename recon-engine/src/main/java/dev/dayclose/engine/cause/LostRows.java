@@ -28,7 +28,9 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
     Optional<Evidence.Loss> recorded() {
         return Optional.ofNullable(drift.planned().age().partlyDue())
                 .map(LostRows::anywhere)
-                .or(() -> drift.segment().sources().stream().flatMap(source -> recorded(source).stream()).findFirst())
+                .or(() -> drift.segment().sources().stream()
+                        .flatMap(source -> recorded(source).stream())
+                        .findFirst())
                 .or(() -> drift.seenEarlier(Cause.Kind.DELETION)
                         .filter(any -> !drift.planned().age().named())
                         .map(LostRows::anywhere));
@@ -43,7 +45,7 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                 .orElse(List.of());
         return evidence.loss(source, drift.since(), before, now)
                 .or(() -> before.stream()
-                        
+                        .filter(old -> !old.partition().isEmpty())
                         .filter(old -> now.stream()
                                 .noneMatch(part ->
                                         part.covers(old) || part.partition().isEmpty()))
@@ -64,9 +66,10 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                 .allMatch(source -> drift.detailParts(source).isEmpty());
         long vanished = differences.count(Differences.Kind.VANISHED);
         if (noRows
-                || (vanished > 0 && versions == ReportInfo.NewVersions.KEEP_THEIR_KEY)
+                || (vanished > 0 && versions.compareTo(ReportInfo.NewVersions.KEEP_THEIR_KEY) <= 0)
                 || (differences.hasEmptiedHour() && keepsTime(versions))
-                || (differences.truthByHour().values().stream().allMatch(rows -> rows == 0) && versions != ReportInfo.NewVersions.CAN_REMOVE)) {
+                || (differences.truthByHour().values().stream().allMatch(rows -> rows == 0)
+                        && versions != ReportInfo.NewVersions.CAN_REMOVE)) {
             return Optional.of(
                     new Evidence.Loss(DriftEvidence.KEYS_WITHOUT_ROWS.with(vanished), onlyFirstHoursAreEmpty()));
         }

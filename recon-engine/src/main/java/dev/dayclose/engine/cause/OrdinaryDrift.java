@@ -74,18 +74,20 @@ record OrdinaryDrift(Evidence evidence, DriftedSegment drift, DriftedHours hours
 
     private Optional<Origin.Event> incident() {
         return evidence.incidents().stream()
-                .filter(incident -> incident.at().isAfter(since())
+                .filter(incident -> incident.kind().mayCountTwice()
+                        && incident.at().isAfter(since())
                         && incident.days().contains(drift.segment().day()))
                 .findFirst()
-                .map(incident -> incident.kind() == Incident.Kind.BATCH_IN_DOUBT
-                        ? new Origin.Event(
-                                Cause.Kind.BATCH_IN_DOUBT,
-                                DriftEvidence.BATCH_IN_DOUBT.with(
-                                        incident.pipeline(), time(incident.at()), incident.cause()))
-                        : new Origin.Event(
-                                Cause.Kind.REPLAY,
-                                DriftEvidence.INCIDENT.with(
-                                        incident.pipeline(), time(incident.at()), incident.cause())));
+                .map(incident ->
+                        incident.kind() == Incident.Kind.BATCH_IN_DOUBT || incident.kind() == Incident.Kind.REPLICA_LOST
+                                ? new Origin.Event(
+                                        Cause.Kind.BATCH_IN_DOUBT,
+                                        DriftEvidence.BATCH_IN_DOUBT.with(
+                                                incident.pipeline(), time(incident.at()), incident.cause()))
+                                : new Origin.Event(
+                                        Cause.Kind.REPLAY,
+                                        DriftEvidence.INCIDENT.with(
+                                                incident.pipeline(), time(incident.at()), incident.cause())));
     }
 
     /** Copies that are left from before the day was last verified cannot speak against a later restart. */

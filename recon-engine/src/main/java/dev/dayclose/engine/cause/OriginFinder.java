@@ -47,7 +47,8 @@ public record OriginFinder(Ports ports) {
         if (!drift.comparison().differs()) {
             // A forced repair rewrites columns that are not compared, and another writer's values may be among them.
             return new Origin(
-                    List.of(writers.evidence(false).or(writers::logged)
+                    List.of(writers.evidence(false)
+                            .or(writers::logged)
                             .map(evidence -> new Origin.Event(Cause.Kind.OTHER_WRITER, evidence))
                             .orElse(new Origin.Event(Cause.Kind.UNKNOWN, DriftEvidence.UNKNOWN.with()))),
                     false,
@@ -62,13 +63,18 @@ public record OriginFinder(Ports ports) {
         boolean unexplained = false;
         if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
             loss = loss.or(lostRows::inferred);
-            unexplained = !retried && (differences.count(Differences.Kind.ALTERED) > 0 || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
+            unexplained = !retried
+                    && (differences.count(Differences.Kind.ALTERED) > 0
+                            || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
         }
-        if (differences.needsLowering() && (!writer.equals(certainWriter) || view.isPresent() || loss.isPresent() || unexplained)) {
+        if (differences.needsLowering()
+                && (!writer.equals(certainWriter) || view.isPresent() || loss.isPresent() || unexplained)) {
             Comparison withCopies = withCopies(drift);
             writer = withCopies.differs() ? writer : certainWriter;
             view = view.filter(any -> withCopies.differs());
-            loss = loss.filter(any -> withCopies.differences().needsLowering());
+            // Copies that an earlier repair has taken out of the report may still be stored, and must not make up for
+            // lost rows.
+            loss = loss.filter(any -> withCopies.differs());
             unexplained &= withCopies.differences().needsLowering();
         }
         List<Origin.Event> events = new ArrayList<>();
@@ -89,7 +95,10 @@ public record OriginFinder(Ports ports) {
     /** The columns that differ because they were added to the report and its view after the segment's rows were written. */
     public Set<String> addedColumns(DriftedSegment drift) {
         Differences differences = drift.differences();
-        Set<String> known = drift.lastRight().map(Comparison::columns).filter(columns -> !columns.isEmpty()).orElse(differences.filledColumns());
+        Set<String> known = drift.lastRight()
+                .map(Comparison::columns)
+                .filter(columns -> !columns.isEmpty())
+                .orElse(differences.filledColumns());
         Set<String> added = differences.columns().stream()
                 .filter(column -> drift.comparison().columns().contains(column) && !known.contains(column))
                 .collect(toSet());

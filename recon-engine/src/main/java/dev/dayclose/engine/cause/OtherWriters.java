@@ -44,7 +44,10 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                                 drift.segment().day())
                         .map(DayMark::reason))
                 .or(() -> !retried && changedAlone()
-                        ? Optional.of(DriftEvidence.GAINED_ALONE.with(report.name(), report.sources().get(0).name(), ports.clock().now().truncatedTo(ChronoUnit.SECONDS)))
+                        ? Optional.of(DriftEvidence.GAINED_ALONE.with(
+                                report.name(),
+                                report.sources().get(0).name(),
+                                ports.clock().now().truncatedTo(ChronoUnit.SECONDS)))
                         : Optional.empty());
     }
 
@@ -55,7 +58,14 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                         drift.report().name(),
                         drift.segment(),
                         drift.since(),
-                        drift.lastReportWrite().plus(LOG_SLACK));
+                        drift.lastReportWrite().plus(LOG_SLACK))
+                // The scan also saw what was written after the parts were listed.
+                .or(() -> ports.evidence()
+                        .otherWriter(
+                                drift.report().name(),
+                                drift.segment(),
+                                drift.seen().began(),
+                                ports.clock().now()));
     }
 
     /**

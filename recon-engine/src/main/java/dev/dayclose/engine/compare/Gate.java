@@ -100,9 +100,17 @@ public class Gate {
 
     /** Whether rows may have been added to these days, or changed, between the versions and the observation. */
     public boolean gainedRows(Map<Slice, Version> before, Observation now) {
+        return changes(before, now).anyMatch(change -> change.written() && !change.sameRows());
+    }
+
+    /** Like {@link #gainedRows}, but a replay counts too. */
+    public boolean wasWritten(Map<Slice, Version> before, Observation now) {
+        return changes(before, now).anyMatch(ChangeDetector.Change::written);
+    }
+
+    private Stream<ChangeDetector.Change> changes(Map<Slice, Version> before, Observation now) {
         return before.entrySet().stream()
-                .map(days -> detector.between(days.getKey(), days.getValue(), now.version(days.getKey())))
-                .anyMatch(change -> change.written() && !change.sameRows());
+                .map(days -> detector.between(days.getKey(), days.getValue(), now.version(days.getKey())));
     }
 
     protected void require(boolean unchanged, Slice slice) {

@@ -53,8 +53,9 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
         Map<Segment, Version> same = new LinkedHashMap<>();
         records.forEach((segment, stored) -> {
             Version present = Objects.requireNonNull(now.get(report.slice(segment)));
-            if (detector.between(report.slice(segment), stored.report(), present)
-                    .sameRows()) {
+            ChangeDetector.Change change = detector.between(report.slice(segment), stored.report(), present);
+            // Where the checksum cannot show a replay, it cannot show an undo either.
+            if (report.blindToReplays() == null ? change.sameRows() : change.isUntouched()) {
                 same.put(segment, present);
             }
         });

@@ -69,12 +69,19 @@ record Brakes(
     boolean isUnexplained() {
         return evidence(Cause.Kind.UNKNOWN).isPresent()
                 && found.comparison().differences().needsLowering()
-                && approved().isEmpty()
+                && approved()
+                        .map(RepairRecord.Note::repaired)
+                        .filter(then -> rows(then).compareTo(rows(found.comparison())) <= 0)
+                        .isEmpty()
                 && Stream.of(
                                 RunOptions.Flag.ACCEPT_DELETES,
                                 RunOptions.Flag.ACCEPT_OTHER_WRITERS,
                                 RunOptions.Flag.ACCEPT_VIEW_CHANGE)
                         .noneMatch(options::has);
+    }
+
+    private BigDecimal rows(Comparison comparison) {
+        return comparison.truth().size(found.report().rowCount());
     }
 
     private Optional<Reason> byOrigin() {

@@ -63,6 +63,9 @@ public final class PartsSnapshot {
 
     /** Whether every replica now has each block that any had earlier. Unlike having the same parts, this happens under ingest. */
     public boolean caughtUpWith(PartsSnapshot earlier, Scope scope) {
+        if (replicas().stream().map(replica -> names(replica, scope)).distinct().count() == 1) {
+            return true;
+        }
         for (Part part : earlier.anywhere(scope)) {
             Scope partition = Scope.of(scope.table(), part.partition());
             int holders = 0;
@@ -79,7 +82,13 @@ public final class PartsSnapshot {
 
     /** The condition that the replica still has exactly the parts that it has here. */
     public ExpectedParts expected(String replica, Scope scope) {
-        return new ExpectedParts(
-                scope, parts(replica, scope).stream().map(Part::name).sorted().toList());
+        return new ExpectedParts(scope, names(replica, scope));
+    }
+
+    private List<String> names(String replica, Scope scope) {
+        List<String> names = new ArrayList<>();
+        parts(replica, scope).forEach(part -> names.add(part.name()));
+        names.sort(null);
+        return names;
     }
 }

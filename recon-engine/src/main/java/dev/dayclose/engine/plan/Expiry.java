@@ -149,8 +149,11 @@ final class Expiry {
     /** Present if a TTL with a condition has reached the segment's detail rows. */
     Optional<Reason> partlyDue(Segment segment) {
         return segment.sources().stream()
-                .filter(source -> Objects.requireNonNull(layout.ttls().get(source.table().name())).conditional()
-                        .getOrDefault(source.days().first(), Instant.MAX).isBefore(input.state().closing().now()))
+                .filter(source -> Objects.requireNonNull(
+                                layout.ttls().get(source.table().name()))
+                        .conditional()
+                        .getOrDefault(source.days().first(), Instant.MAX)
+                        .isBefore(input.state().closing().now()))
                 .findFirst()
                 .map(source -> Timing.TTL_REACHED.with(source.table().name()));
     }

@@ -240,7 +240,8 @@ final class ReportPlanner {
                         ? expiry.whyExpired(segment).orElse(null)
                         : null,
                 expiry.expires(segment).orElse(null),
-                expiry.partlyDue(segment).orElse(null), expiry.doubt(segment).orElse(null),
+                expiry.partlyDue(segment).orElse(null),
+                expiry.doubt(segment).orElse(null),
                 expiry.oldestOf(segment),
                 !segment.days().last().isBefore(oldestRecent),
                 listed.stream().anyMatch(input::isNamed));

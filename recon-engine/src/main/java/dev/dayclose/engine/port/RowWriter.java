@@ -56,7 +56,7 @@ public interface RowWriter {
 
         record Failed(String error) implements Progress {}
 
-        /** No replica lists it. */
+        /** No replica lists it, or its edits are gone: another run has cancelled it, so it may have passed over parts without changing them. */
         record Absent() implements Progress {}
     }
 

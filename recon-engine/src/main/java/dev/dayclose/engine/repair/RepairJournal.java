@@ -65,10 +65,10 @@ public final class RepairJournal {
     }
 
     /** Whether another run's change, which this journal does not know, may have touched the same rows since the given time. */
-    boolean conflicts(RepairRecord repair, Instant since) {
+    public boolean conflicts(Predicate<RepairRecord> touchesSameRows, Instant since) {
         return stored.repairsSince(since).stream()
                 .anyMatch(other -> !own.contains(other.id())
-                        && other.overlaps(repair)
+                        && touchesSameRows.test(other)
                         && other.mayHaveRunSince(since)
                         && unverified.stream().noneMatch(known -> known.id().equals(other.id())));
     }
@@ -91,9 +91,13 @@ public final class RepairJournal {
 
     /** What the last change to the segment's rows assumed, if this journal saw it applied in full. */
     public Optional<RepairRecord.Note> completed(Segment segment) {
+        return completedSince(segment, Instant.MIN);
+    }
+
+    public Optional<RepairRecord.Note> completedSince(Segment segment, Instant time) {
         return changing(segment)
                 .reduce((older, newer) -> newer)
-                .filter(repair -> complete.contains(repair.id()))
+                .filter(repair -> complete.contains(repair.id()) && !repair.at().isBefore(time))
                 .flatMap(repair -> repair.note(segment));
     }
 

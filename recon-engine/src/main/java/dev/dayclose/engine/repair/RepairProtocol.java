@@ -41,7 +41,7 @@ public record RepairProtocol(Ports ports, Gate gate) {
             // the other.
             journal.intend(intent);
             boolean isFrozen = frozen.test(ports.stored().marks());
-            if (isFrozen || journal.conflicts(intent, seen.began())) {
+            if (isFrozen || journal.conflicts(intent::overlaps, seen.began())) {
                 journal.withdraw(intent);
                 throw new AttemptAbortedException(
                         isFrozen ? "the day was frozen" : "another run was repairing the same rows");

@@ -45,6 +45,9 @@ final class Restore {
     private final Map<Segment, Slice> segments = new LinkedHashMap<>();
     private final Slice partitions;
 
+    /** Whether a row can reach the report without changing its checksum, so that only the detail shows it. */
+    private boolean lacksACount;
+
     Restore(List<RepairRecord> repairs, Undo.Layouts layouts, Ports ports, Gate gate) {
         this.repairs = repairs;
         this.ports = ports;
@@ -56,6 +59,7 @@ final class Restore {
                     report,
                     Set.copyOf(days()),
                     ports.replicas().parts(List.of(Scope.whole(report))).partitions(report));
+            lacksACount = layout.report().rowCount() == null;
             Set<String> ids = repairs.stream()
                     .flatMap(repair -> repair.segments().entrySet().stream())
                     .filter(note -> note.getValue().repaired() != null)
@@ -109,7 +113,11 @@ final class Restore {
                     gate.detector().between(slice.getKey(), slice.getValue(), seen.version(slice.getKey()));
             return change.sameRows() || !change.written();
         });
-        if (!verified.backupIsComplete() || !unwritten) {
+        boolean unseenRows = lacksACount
+                && repairs.stream()
+                        .flatMap(repair -> repair.segments().values().stream())
+                        .anyMatch(note -> gate.gainedRows(note.detail(), seen));
+        if (!verified.backupIsComplete() || !unwritten || unseenRows) {
             throw new BlockedException(
                     Refusal.WRITTEN_SINCE_BACKUP,
                     first().report(),

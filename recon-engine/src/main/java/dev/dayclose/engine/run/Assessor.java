@@ -268,7 +268,10 @@ final class Assessor {
                 seen,
                 policy.state().marks(),
                 written,
-                journal.completed(segment).filter(note -> !note.onlyAdding()).isPresent());
+                last != null
+                        && journal.completedSince(segment, last.report().at())
+                                .filter(note -> !note.onlyAdding())
+                                .isPresent());
         return attempt(
                         List.of(each),
                         task,
@@ -297,7 +300,7 @@ final class Assessor {
         Optional<RepairRecord.Note> completed = journal.completed(segment);
         if (completed.isPresent()) {
             return task.report().blindToReplays() != null
-                            && gate.gainedRows(completed.get().detail(), seen)
+                            && gate.wasWritten(completed.get().detail(), seen)
                     ? Assessment.UnseenColumns.HALF_REWRITTEN
                     : Assessment.UnseenColumns.REWRITTEN;
         }

@@ -204,14 +204,18 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
     }
 
     private RepairRecord.Verification verification(List<Judged> judged, Observation seen) {
-        // Rows that one change erased, or that came late, are missing from the backups.
-        boolean complete = judged.stream()
-                .allMatch(each -> (each.unverified() == null || each.isRight())
-                        && journal.unverified().stream()
-                                .filter(repair -> repair.concerns(report.name(), List.of(each.segment())))
-                                .allMatch(repair -> repair.note(each.segment())
-                                        .filter(note -> !gate.gainedRows(note.detail(), seen))
-                                        .isPresent()));
+        // Rows that one change erased, or that came late, are missing from the backups. After an interrupted undo, they
+        // hold half-changed rows.
+        boolean complete = journal.unverified().stream().allMatch(repair -> repair.backup() != null)
+                && judged.stream()
+                        .allMatch(each -> (each.unverified() == null || each.isRight())
+                                && journal.unverified().stream()
+                                        .filter(repair -> repair.concerns(report.name(), List.of(each.segment())))
+                                        .allMatch(repair -> repair.note(each.segment())
+                                                .filter(note -> note.repaired() == null
+                                                        ? !gate.wasWritten(note.detail(), seen)
+                                                        : !gate.gainedRows(note.detail(), seen))
+                                                .isPresent()));
         Slice changed = new Slice.Partitions(
                 new Scope(report.name(), journal.unverified().get(0).partitions()));
         Version version = gate.detector()

@@ -18,7 +18,12 @@ public record DetailDays(DetailInfo table, NavigableSet<LocalDate> days, List<St
     DetailDays and(DetailDays more) {
         NavigableSet<LocalDate> all = new TreeSet<>(days);
         all.addAll(more.days);
-        return new DetailDays(table, all, Stream.concat(partitions.stream(), more.partitions.stream()).distinct().toList());
+        return new DetailDays(
+                table,
+                all,
+                Stream.concat(partitions.stream(), more.partitions.stream())
+                        .distinct()
+                        .toList());
     }
 
     public Slice slice() {

@@ -49,7 +49,8 @@ public record Segment(
 
     public Segment fedAlsoBy(DetailDays further) {
         Map<TableName, DetailDays> all = new LinkedHashMap<>();
-        Stream.concat(sources.stream(), Stream.of(further)).forEach(source -> all.merge(source.table().name(), source, DetailDays::and));
+        Stream.concat(sources.stream(), Stream.of(further))
+                .forEach(source -> all.merge(source.table().name(), source, DetailDays::and));
         return new Segment(day, List.copyOf(all.values()), periods, partitions, from, to, start, end);
     }
 

@@ -14,4 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param conditional the same for the rules of a detail table that have a WHERE, whose rows the views may not read
  * @param unknown why rows of any day may be gone, or null
  */
-public record Ttl(boolean hidden, Map<LocalDate, Instant> expiries, Map<LocalDate, Instant> conditional, @Nullable Reason unknown) {}
+public record Ttl(
+        boolean hidden,
+        Map<LocalDate, Instant> expiries,
+        Map<LocalDate, Instant> conditional,
+        @Nullable Reason unknown) {}

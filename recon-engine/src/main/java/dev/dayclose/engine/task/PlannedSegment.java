@@ -43,7 +43,8 @@ public record PlannedSegment(
     public record Age(
             @Nullable Reason expired,
             @Nullable Instant expires,
-            @Nullable Reason partlyDue, @Nullable Reason doubt,
+            @Nullable Reason partlyDue,
+            @Nullable Reason doubt,
             Set<TableName> oldestOf,
             boolean recent,
             boolean named)
@@ -60,7 +61,8 @@ public record PlannedSegment(
                 null,
                 detail.days().start(day),
                 detail.days().end(day));
-        return new PlannedSegment(whole, List.of(day), null, new Age(null, null, null, null, Set.of(), true, false), null);
+        return new PlannedSegment(
+                whole, List.of(day), null, new Age(null, null, null, null, Set.of(), true, false), null);
     }
 
     public PlannedSegment with(@Nullable SegmentRecord newer) {

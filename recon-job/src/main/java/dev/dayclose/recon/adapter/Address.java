@@ -15,7 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param cluster the value of {@code --cluster}
  * @param staleAfter how long a run may be silent before its staging tables are removed
  */
-public record Address(TableName table, TableOptions own, Map<TableName, TableOptions> configured, TableOptions common, @Nullable String cluster, Duration staleAfter) implements Serializable {
+public record Address(
+        TableName table,
+        TableOptions own,
+        Map<TableName, TableOptions> configured,
+        TableOptions common,
+        @Nullable String cluster,
+        Duration staleAfter)
+        implements Serializable {
     public static final Duration STALE_AFTER = Duration.ofMinutes(10);
 
     public Address(TableName table, TableOptions options, @Nullable String cluster, Duration staleAfter) {
@@ -28,10 +35,12 @@ public record Address(TableName table, TableOptions own, Map<TableName, TableOpt
 
     /** Settings may stand under the name of a Distributed table over the given one. */
     TableOptions of(TableName detail, Catalog catalog) {
-        return catalog.storedIn(table).equals(detail) ? own : configured.entrySet().stream()
-                .filter(entry -> catalog.storedIn(entry.getKey()).equals(detail))
-                .map(Map.Entry::getValue)
-                .findFirst()
-                .orElse(common);
+        return catalog.storedIn(table).equals(detail)
+                ? own
+                : configured.entrySet().stream()
+                        .filter(entry -> catalog.storedIn(entry.getKey()).equals(detail))
+                        .map(Map.Entry::getValue)
+                        .findFirst()
+                        .orElse(common);
     }
 }

@@ -21,8 +21,8 @@ import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Lifetime;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportModel;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -72,17 +72,25 @@ public final class ClickHouseCatalog implements ReportCatalog {
     }
 
     @Override
-    public Entry layOut(TableName name, Map<TableName, ? extends Set<LocalDate>> daysWithRows, Set<LocalDate> furtherDays, Set<String> partitions, LocalDate today) {
+    public Entry layOut(
+            TableName name,
+            Map<TableName, ? extends Set<LocalDate>> daysWithRows,
+            Set<LocalDate> furtherDays,
+            Set<String> partitions,
+            LocalDate today) {
         ReportModel model = target.model().report(name);
         List<Reason> reasons = new ArrayList<>(model.blockers());
         try {
             if (reasons.isEmpty()) {
-                return new Entry.Comparable(layOut(model.report().orElseThrow(), daysWithRows, furtherDays, partitions, today));
+                return new Entry.Comparable(
+                        layOut(model.report().orElseThrow(), daysWithRows, furtherDays, partitions, today));
             }
         } catch (BlockedException e) {
             reasons.add(e.reason());
         }
-        return model.isUnaffectedDespite(reasons) ? new Entry.Unaffected() : new Entry.Unsupported(reasons.stream().reduce(Reason::and).orElseThrow());
+        return model.isUnaffectedDespite(reasons)
+                ? new Entry.Unaffected()
+                : new Entry.Unsupported(reasons.stream().reduce(Reason::and).orElseThrow());
     }
 
     /** One day of a report, for the commands that only look. */
@@ -91,27 +99,54 @@ public final class ClickHouseCatalog implements ReportCatalog {
     }
 
     /** Fails with {@link BlockedException} if the report's rows cannot be told by day. */
-    public ReportLayout layOut(Report report, Map<TableName, ? extends Set<LocalDate>> daysWithRows, Set<LocalDate> furtherDays, Set<String> partitions, LocalDate today) {
+    public ReportLayout layOut(
+            Report report,
+            Map<TableName, ? extends Set<LocalDate>> daysWithRows,
+            Set<LocalDate> furtherDays,
+            Set<String> partitions,
+            LocalDate today) {
         TableName name = report.name();
         if (report.isSpread() && !target.cluster().isSharded()) {
             throw new BlockedException(SchemaLimit.WRITTEN_THROUGH_DISTRIBUTED, name);
         }
-        Function<TableName, Set<LocalDate>> withRows = table -> Objects.requireNonNullElse(daysWithRows.get(table), Set.of());
+        Function<TableName, Set<LocalDate>> withRows =
+                table -> Objects.requireNonNullElse(daysWithRows.get(table), Set.of());
         Set<LocalDate> days = new HashSet<>(furtherDays);
         for (DetailTable source : report.sources()) {
-            boolean otherZone = !source.days().equals(report.firstFeed().source().days());
-            withRows.apply(source.name()).forEach(day -> days.addAll(otherZone ? List.of(day.minusDays(1), day, day.plusDays(1)) : List.of(day)));
+            boolean otherZone =
+                    !source.days().equals(report.firstFeed().source().days());
+            withRows.apply(source.name())
+                    .forEach(day ->
+                            days.addAll(otherZone ? List.of(day.minusDays(1), day, day.plusDays(1)) : List.of(day)));
         }
         days.removeIf(Days.FIRST::isAfter);
-        Layout layout = new FurtherFeeds(grid, report).addTo(Layout.of(grid, replicas::askOne, report, days, partitions, today), daysWithRows);
-        ReportSql sql = new ReportSql(report, layout.axis(), Definition.read(replicas, report), target.tolerance(), report.isSpread() ? target.cluster().name() : null);
+        Layout layout = new FurtherFeeds(grid, report)
+                .addTo(Layout.of(grid, replicas::askOne, report, days, partitions, today), daysWithRows);
+        ReportSql sql = new ReportSql(
+                report,
+                layout.axis(),
+                Definition.read(replicas, report),
+                target.tolerance(),
+                report.isSpread() ? target.cluster().name() : null);
         laidOut.put(name, sql);
         List<Segment> unfed = layout.segments().stream()
-                .filter(segment -> segment.sources().stream().allMatch(source -> Collections.disjoint(source.days(), withRows.apply(source.table().name()))))
+                .filter(segment -> segment.sources().stream()
+                        .allMatch(source -> Collections.disjoint(
+                                source.days(), withRows.apply(source.table().name()))))
                 .toList();
-        Set<LocalDate> firstDays = layout.segments().stream().flatMap(segment -> segment.sources().stream()).map(source -> source.days().first()).collect(toSet());
-        Map<TableName, Ttl> ttls = new HashMap<>(Map.of(name, Lifetime.ofReport(report).ttl(grid, firstDays)));
-        report.sources().forEach(source -> ttls.put(source.name(), Lifetime.ofDetail(source, report).ttl(grid, firstDays)));
-        return new ReportLayout(sql.info(layout.undatedRows()), layout.groups(), layout.withRows(replicas::askOne, report, unfed, partitions), ttls);
+        Set<LocalDate> firstDays = layout.segments().stream()
+                .flatMap(segment -> segment.sources().stream())
+                .map(source -> source.days().first())
+                .collect(toSet());
+        Map<TableName, Ttl> ttls =
+                new HashMap<>(Map.of(name, Lifetime.ofReport(report).ttl(grid, firstDays)));
+        report.sources()
+                .forEach(source -> ttls.put(
+                        source.name(), Lifetime.ofDetail(source, report).ttl(grid, firstDays)));
+        return new ReportLayout(
+                sql.info(layout.undatedRows()),
+                layout.groups(),
+                layout.withRows(replicas::askOne, report, unfed, partitions),
+                ttls);
     }
 }

@@ -17,9 +17,9 @@ import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.recon.schema.CopySearch;
 import dev.dayclose.recon.schema.DetailTable;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
@@ -47,7 +47,8 @@ final class ClickHouseDetailReader implements DetailReader {
     private final Set<TableName> warned = new HashSet<>();
     private final Map<List<Object>, Optional<Reason>> searched = new HashMap<>();
 
-    ClickHouseDetailReader(JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays) {
+    ClickHouseDetailReader(
+            JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays) {
         this.session = session;
         this.calendar = new RememberedAnswers(session);
         this.replicas = replicas;
@@ -64,7 +65,9 @@ final class ClickHouseDetailReader implements DetailReader {
             days.addAll(daysOf(detail, parts.partitions(table)).values());
             undated = days.size() < parts.partitions(table).size();
         } else {
-            Set<Long> numbers = partDays.apply(table).partsByDay(replicas.node(replica), parts.parts(replica, Scope.whole(table))).keySet();
+            Set<Long> numbers = partDays.apply(table)
+                    .partsByDay(replicas.node(replica), parts.parts(replica, Scope.whole(table)))
+                    .keySet();
             numbers.stream().filter(day -> day >= 0).forEach(day -> days.add(LocalDate.ofEpochDay(day)));
             undated = numbers.contains(-1L);
         }
@@ -87,19 +90,29 @@ final class ClickHouseDetailReader implements DetailReader {
     public Optional<Reason> undeclaredCopies(DetailDays days, String replica, Version version) {
         DetailTable detail = target.model().detail(days.table().name());
         CopySearch search = detail.copySearch();
-        return search == null ? Optional.empty()
-                : searched.computeIfAbsent(List.of(days, version.parts()), any -> search(detail, search, days, replicas.node(replica)));
+        return search == null
+                ? Optional.empty()
+                : searched.computeIfAbsent(
+                        List.of(days, version.parts()), any -> search(detail, search, days, replicas.node(replica)));
     }
 
     private Optional<Reason> search(DetailTable detail, CopySearch search, DetailDays days, Node node) {
         String rows = detail.name().sql() + " WHERE " + detail.in(days) + " AND " + node.guard();
         String purpose = "looking for copies in " + detail.name();
-        List<String> candidates = session.scan(node, Query.of(search.candidates(rows)), purpose).stream().map(row -> row.text("candidate")).toList();
-        return candidates.isEmpty() ? Optional.empty() : session.scan(node, Query.of(search.confirmed(rows, candidates)), purpose).stream()
-                .findFirst()
-                .map(row -> row.flag("stamped")
-                        ? SchemaLimit.ROWS_DIFFER_IN_STAMP.with(detail.name(), search.stamps().stream().map(column -> Sql.display(column.name())).collect(joining(", ")))
-                        : SchemaLimit.IDENTICAL_ROWS.with(detail.name()));
+        List<String> candidates = session.scan(node, Query.of(search.candidates(rows)), purpose).stream()
+                .map(row -> row.text("candidate"))
+                .toList();
+        return candidates.isEmpty()
+                ? Optional.empty()
+                : session.scan(node, Query.of(search.confirmed(rows, candidates)), purpose).stream()
+                        .findFirst()
+                        .map(row -> row.flag("stamped")
+                                ? SchemaLimit.ROWS_DIFFER_IN_STAMP.with(
+                                        detail.name(),
+                                        search.stamps().stream()
+                                                .map(column -> Sql.display(column.name()))
+                                                .collect(joining(", ")))
+                                : SchemaLimit.IDENTICAL_ROWS.with(detail.name()));
     }
 
     /** The day of each of these partitions that is one. */
@@ -107,8 +120,12 @@ final class ClickHouseDetailReader implements DetailReader {
         if (partitions.isEmpty()) {
             return Map.of();
         }
-        Query days = Query.of("SELECT toDate(min(number)) AS dayclose_day, %s AS id FROM numbers(%s) WHERE id IN %s GROUP BY id"
-                .formatted(detail.axis().partitionIdAt(detail.noon("number")), Days.LAST.toEpochDay() + 1, Sql.array(partitions)));
+        Query days = Query.of(
+                "SELECT toDate(min(number)) AS dayclose_day, %s AS id FROM numbers(%s) WHERE id IN %s GROUP BY id"
+                        .formatted(
+                                detail.axis().partitionIdAt(detail.noon("number")),
+                                Days.LAST.toEpochDay() + 1,
+                                Sql.array(partitions)));
         return calendar.query(days).stream().collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
     }
 }

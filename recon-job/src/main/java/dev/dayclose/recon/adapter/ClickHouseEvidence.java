@@ -22,8 +22,8 @@ import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.TableModel;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.store.StateTables;
 import dev.dayclose.recon.store.StoredRows;
@@ -47,7 +47,13 @@ final class ClickHouseEvidence implements Evidence {
     private final Function<TableName, ReportSql> reports;
     private final StoredRows stored;
 
-    ClickHouseEvidence(JobClient session, Replicas replicas, ReplicaSet parts, Target target, Function<TableName, ReportSql> reports, StoredRows stored) {
+    ClickHouseEvidence(
+            JobClient session,
+            Replicas replicas,
+            ReplicaSet parts,
+            Target target,
+            Function<TableName, ReportSql> reports,
+            StoredRows stored) {
         this.server = new EvidenceQueries(session, replicas);
         this.writers = new WriterLogs(session, server, replicas.topology());
         this.losses = new DetailLosses(server, parts, target);
@@ -77,41 +83,83 @@ final class ClickHouseEvidence implements Evidence {
         DetailTable detail = model.detail(table);
         Map<String, String> ofTime = detail.timeColumns();
         String key = detail.table().partitionKeyElements().stream()
-                .filter(element -> ofTime.keySet().containsAll(element.reads(detail.table().columnNames())))
+                .filter(element ->
+                        ofTime.keySet().containsAll(element.reads(detail.table().columnNames())))
                 .map(element -> ", " + element.substitute(ofTime))
                 .collect(joining("", "toString(tuple(0", "))"));
         TimeColumn time = detail.axis().time();
-        return server.onAnyReplica(Query.of("SELECT " + time.evaluate(key, Long.toString(detail.days().start(day).getEpochSecond()))
-                        + " != " + time.evaluate(key, Long.toString(detail.days().end(day).getEpochSecond() - 1)) + " AS spans"))
-                .stream().anyMatch(row -> row.flag("spans"));
+        return server
+                .onAnyReplica(Query.of("SELECT "
+                        + time.evaluate(
+                                key, Long.toString(detail.days().start(day).getEpochSecond())) + " != "
+                        + time.evaluate(
+                                key, Long.toString(detail.days().end(day).getEpochSecond() - 1)) + " AS spans"))
+                .stream()
+                .anyMatch(row -> row.flag("spans"));
     }
 
     @Override
     public long rowsBefore(TableName table, LocalDate day, long limit) {
         DetailTable detail = model.detail(table);
-        return server.onAnyReplica(Query.of("SELECT count() AS found FROM (SELECT 1 FROM " + table.sql() + " WHERE " + detail.axis().indexed().within(Days.FIRST.plusYears(1), day.minusDays(1)) + " LIMIT " + limit + ")"))
-                .stream().mapToLong(row -> row.number("found")).findFirst().orElse(limit);
+        return server
+                .onAnyReplica(Query.of("SELECT count() AS found FROM (SELECT 1 FROM " + table.sql() + " WHERE "
+                        + detail.axis().indexed().within(Days.FIRST.plusYears(1), day.minusDays(1)) + " LIMIT " + limit
+                        + ")"))
+                .stream()
+                .mapToLong(row -> row.number("found"))
+                .findFirst()
+                .orElse(limit);
     }
 
     /** A replica that was added later has newer times for everything, so the earliest count. */
     @Override
     public ViewAge viewAge(TableName name, Map<TableName, List<Version.Blocks>> detailParts) {
         Report report = reports.apply(name).report();
-        List<TableName> views = report.steps().stream().map(step -> step.view().name()).distinct().toList();
-        Instant definedAt = replicas.askAvailable(Query.of("SELECT toInt64(max(metadata_modification_time)) * 1000 AS defined FROM system.tables WHERE " + Replicas.isAmong("name", views)))
-                .values().stream().flatMap(List::stream).map(row -> row.instant("defined")).min(Comparator.naturalOrder()).orElse(Instant.EPOCH);
-        boolean dayHadRows = detailParts.entrySet().stream().anyMatch(table -> table.getValue().stream().anyMatch(part -> part.modified().isBefore(definedAt)))
-                || detailParts.entrySet().stream().anyMatch(table -> model.detail(table.getKey()).axis().isPartitionedByDay() && !table.getValue().isEmpty()
-                        && hadParts(new Scope(table.getKey(), table.getValue().stream().map(Version.Blocks::partition).distinct().toList()), definedAt));
+        List<TableName> views = report.steps().stream()
+                .map(step -> step.view().name())
+                .distinct()
+                .toList();
+        Instant definedAt = replicas
+                .askAvailable(Query.of(
+                        "SELECT toInt64(max(metadata_modification_time)) * 1000 AS defined FROM system.tables WHERE "
+                                + Replicas.isAmong("name", views)))
+                .values()
+                .stream()
+                .flatMap(List::stream)
+                .map(row -> row.instant("defined"))
+                .min(Comparator.naturalOrder())
+                .orElse(Instant.EPOCH);
+        boolean dayHadRows = detailParts.entrySet().stream()
+                        .anyMatch(table -> table.getValue().stream()
+                                .anyMatch(part -> part.modified().isBefore(definedAt)))
+                || detailParts.entrySet().stream()
+                        .anyMatch(table -> model.detail(table.getKey()).axis().isPartitionedByDay()
+                                && !table.getValue().isEmpty()
+                                && hadParts(
+                                        new Scope(
+                                                table.getKey(),
+                                                table.getValue().stream()
+                                                        .map(Version.Blocks::partition)
+                                                        .distinct()
+                                                        .toList()),
+                                        definedAt));
         return new ViewAge(definedAt, hadParts(Scope.whole(name), definedAt), dayHadRows);
     }
 
     /** Parts that have merged since stay listed for some minutes, and for longer in the part log. */
     private boolean hadParts(Scope scope, Instant before) {
         String rows = SystemParts.in(scope) + " AND rows > 0 AND ";
-        return !server.onEveryReplica(Query.of("SELECT name FROM system.parts WHERE " + rows + "modification_time < " + before.getEpochSecond() + " LIMIT 1")).isEmpty()
-                || !server.logged("part_log", Query.of("SELECT part_name FROM $table WHERE " + rows + "event_type = 'NewPart' AND event_date <= toDate(toDateTime({before:UInt32})) AND event_time < {before:UInt32}"
-                        + " AND table_uuid IN (SELECT uuid FROM system.tables WHERE " + Replicas.is("name", scope.table()) + ") LIMIT 1").bind("before", before.getEpochSecond())).isEmpty();
+        return !server.onEveryReplica(Query.of("SELECT name FROM system.parts WHERE " + rows + "modification_time < "
+                                + before.getEpochSecond() + " LIMIT 1"))
+                        .isEmpty()
+                || !server.logged(
+                                "part_log",
+                                Query.of("SELECT part_name FROM $table WHERE " + rows
+                                                + "event_type = 'NewPart' AND event_date <= toDate(toDateTime({before:UInt32})) AND event_time < {before:UInt32}"
+                                                + " AND table_uuid IN (SELECT uuid FROM system.tables WHERE "
+                                                + Replicas.is("name", scope.table()) + ") LIMIT 1")
+                                        .bind("before", before.getEpochSecond()))
+                        .isEmpty();
     }
 
     @Override
@@ -122,13 +170,24 @@ final class ClickHouseEvidence implements Evidence {
     @Override
     public List<PipelineStart> starts() {
         return stored.tables().stream()
-                .flatMap(places -> StateTables.newest(places.common().read(StartStore.TABLE, StartStore.COLUMNS, "ORDER BY at DESC, version DESC LIMIT " + NEWEST_STARTS), "pipeline", "subtask", "at_ms").stream())
+                .flatMap(places -> StateTables.newest(
+                        places.common()
+                                .read(
+                                        StartStore.TABLE,
+                                        StartStore.COLUMNS,
+                                        "ORDER BY at DESC, version DESC LIMIT " + NEWEST_STARTS),
+                        "pipeline",
+                        "subtask",
+                        "at_ms")
+                        .stream())
                 .map(StartStore::read)
                 .toList();
     }
 
     @Override
     public List<Incident> incidents() {
-        return stored.tables().stream().flatMap(places -> IncidentStore.read(places.common()).stream()).toList();
+        return stored.tables().stream()
+                .flatMap(places -> IncidentStore.read(places.common()).stream())
+                .toList();
     }
 }

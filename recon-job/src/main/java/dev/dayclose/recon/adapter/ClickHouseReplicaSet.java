@@ -9,8 +9,8 @@ import dev.dayclose.engine.parts.Part;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.ReplicaSet;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.server.WritesInFlight;
@@ -46,8 +46,6 @@ record ClickHouseReplicaSet(JobClient session, Replicas replicas, Set<TableName>
     public PartsSnapshot availableParts(List<Scope> scopes) {
         return snapshot(scopes, replicas.askAvailable(query(scopes)));
     }
-
-    
 
     @Override
     public Set<String> writesInFlight() {

@@ -15,9 +15,9 @@ import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.schema.ReportEngine;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.update.EditPlan;
@@ -52,7 +52,12 @@ final class ClickHouseRowWriter implements RowWriter {
     private final ReportMutations running;
     private final Map<String, List<Mutation>> prepared = new HashMap<>();
 
-    ClickHouseRowWriter(JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports, List<TableName> reportNames) {
+    ClickHouseRowWriter(
+            JobClient session,
+            Replicas replicas,
+            ClickHouseScratch scratch,
+            Function<TableName, ReportSql> reports,
+            List<TableName> reportNames) {
         this.session = session;
         this.replicas = replicas;
         this.scratch = scratch;
@@ -74,7 +79,8 @@ final class ClickHouseRowWriter implements RowWriter {
         write(node, plan.backUpRows(backup) + " AND " + node.guard("(SELECT count() FROM " + backup.sql() + ") > 0"));
         Row size = read(node, """
                 SELECT (SELECT count() FROM %s) AS added, sum(rows) AS stored, sum(data_uncompressed_bytes) AS bytes
-                FROM system.parts WHERE active AND %s HAVING %s""".formatted(plan.additions(backup), Replicas.is("table", backup), node.guard())).get(0);
+                FROM system.parts WHERE active AND %s HAVING %s""".formatted(plan.additions(backup), Replicas.is("table", backup), node.guard()))
+                .get(0);
 
         List<Scope> everywhere = new ArrayList<>();
         Set<String> partitions = new TreeSet<>();
@@ -83,7 +89,8 @@ final class ClickHouseRowWriter implements RowWriter {
             additions = scratch.createAdditions(report, node.name());
             new RowCopy(session, sql, node).into(additions, plan.additions(backup));
             write(node, plan.markAddedKeys(backup) + " AND " + node.guard());
-            read(node, "SELECT DISTINCT _partition_id AS id FROM " + additions.sql() + " WHERE " + node.guard()).forEach(row -> partitions.add(row.text("id")));
+            read(node, "SELECT DISTINCT _partition_id AS id FROM " + additions.sql() + " WHERE " + node.guard())
+                    .forEach(row -> partitions.add(row.text("id")));
             if (report.isReplicated() && scratch.store().inReplicatedDatabase()) {
                 everywhere.add(Scope.whole(additions));
             }
@@ -91,16 +98,28 @@ final class ClickHouseRowWriter implements RowWriter {
         List<Mutation> mutations = List.of();
         if (size.number("stored") > 0) {
             EditsTable edits = editsTables.of(sql.report());
-            int chunks = (int) (1 + (size.number("stored") * BYTES_PER_EDIT + size.number("bytes") * COPIES_OF_A_ROW) / session.access().limits().maxMemory());
-            IntStream.range(0, chunks).forEach(chunk -> write(node, plan.insertEdits(edits.name(), id, backup, chunk, chunks) + " AND " + node.guard()));
+            int chunks = (int) (1
+                    + (size.number("stored") * BYTES_PER_EDIT + size.number("bytes") * COPIES_OF_A_ROW)
+                            / session.access().limits().maxMemory());
+            IntStream.range(0, chunks)
+                    .forEach(chunk -> write(
+                            node, plan.insertEdits(edits.name(), id, backup, chunk, chunks) + " AND " + node.guard()));
             List<Row> groups = read(node, edits.groups(id, new RowIdentity(sql.report())) + " AND " + node.guard());
             groups.forEach(group -> partitions.add(group.text("partition")));
             groups.stream().limit(1).forEach(group -> everywhere.add(Scope.of(edits.name(), group.text("stored_in"))));
             mutations = Mutation.all(plan, edits.name(), id, groups);
         }
         prepared.put(id, mutations);
-        return new Edits(id, report.name(), node.name(), everywhere, backup, mutations.stream().map(Mutation::step).toList(), additions,
-                sql.report().engine() instanceof ReportEngine.Replacing, partitions);
+        return new Edits(
+                id,
+                report.name(),
+                node.name(),
+                everywhere,
+                backup,
+                mutations.stream().map(Mutation::step).toList(),
+                additions,
+                sql.report().engine() instanceof ReportEngine.Replacing,
+                partitions);
     }
 
     private void write(Node node, String insert) {
@@ -114,13 +133,21 @@ final class ClickHouseRowWriter implements RowWriter {
     @Override
     public WriteResult start(Edits edits, Step step, Set<String> missed) {
         Mutation mutation = mutation(edits, step);
-        return send(edits, StateStore.ddl(mutation.sql(missed)).setting("allow_nondeterministic_mutations", "1").setting("mutations_sync", "0"),
+        return send(
+                edits,
+                StateStore.ddl(mutation.sql(missed))
+                        .setting("allow_nondeterministic_mutations", "1")
+                        .setting("mutations_sync", "0"),
                 () -> !(running.progress(edits.report(), mutation) instanceof Progress.Absent));
     }
 
     @Override
     public Progress progress(Edits edits, Step step) {
-        return running.progress(edits.report(), mutation(edits, step));
+        Progress progress = running.progress(edits.report(), mutation(edits, step));
+        // Without its edits, which another run may have dropped, a mutation is done and has changed nothing.
+        return progress instanceof Progress.Done && !editsTables.has(edits.report(), edits.id())
+                ? new Progress.Absent()
+                : progress;
     }
 
     private Mutation mutation(Edits edits, Step step) {
@@ -131,10 +158,15 @@ final class ClickHouseRowWriter implements RowWriter {
     public WriteResult add(Edits edits, String partition) {
         TableName additions = Objects.requireNonNull(edits.additions());
         String id = " PARTITION ID " + Sql.literal(partition);
-        Query left = Query.of("SELECT name FROM system.parts WHERE active AND rows > 0 AND " + SystemParts.in(Scope.of(additions, partition)));
-        return send(edits, StateStore.ddl(isReplicated(edits)
-                        ? "ALTER TABLE " + edits.report().sql() + " ATTACH" + id + " FROM " + additions.sql()
-                        : "ALTER TABLE " + additions.sql() + " MOVE" + id + " TO TABLE " + edits.report().sql()),
+        Query left = Query.of("SELECT name FROM system.parts WHERE active AND rows > 0 AND "
+                + SystemParts.in(Scope.of(additions, partition)));
+        return send(
+                edits,
+                StateStore.ddl(
+                        isReplicated(edits)
+                                ? "ALTER TABLE " + edits.report().sql() + " ATTACH" + id + " FROM " + additions.sql()
+                                : "ALTER TABLE " + additions.sql() + " MOVE" + id + " TO TABLE "
+                                        + edits.report().sql()),
                 () -> replicas.askAll(left).values().stream().allMatch(List::isEmpty));
     }
 
@@ -166,14 +198,17 @@ final class ClickHouseRowWriter implements RowWriter {
 
     @Override
     public boolean isMutating(TableName report, String id) {
-        return running.isRunning(report, id) || editsTables.stored(List.of(report)).stream().anyMatch(left -> left.id().equals(id));
+        return running.isRunning(report, id) || editsTables.has(report, id);
     }
 
     @Override
     public Map<TableName, Set<String>> leftovers() {
         List<TableName> edited = editsTables.reportsWithOne(reportNames);
         Map<TableName, Set<String>> ids = new HashMap<>(running.unfinished(edited));
-        editsTables.stored(edited).forEach(left -> ids.computeIfAbsent(left.report(), any -> new HashSet<>()).add(left.id()));
+        editsTables
+                .stored(edited)
+                .forEach(left -> ids.computeIfAbsent(left.report(), any -> new HashSet<>())
+                        .add(left.id()));
         return ids;
     }
 }

@@ -24,9 +24,9 @@ import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.RowId;
 import dev.dayclose.recon.schema.RowPolicies;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -50,7 +50,8 @@ final class ClickHouseScanner implements ReportScanner {
     private final Map<TableName, String> stagingColumns = new HashMap<>();
     private final AtomicInteger lastPass = new AtomicInteger();
 
-    ClickHouseScanner(JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports) {
+    ClickHouseScanner(
+            JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports) {
         this.session = session;
         this.replicas = replicas;
         this.scratch = scratch;
@@ -59,7 +60,12 @@ final class ClickHouseScanner implements ReportScanner {
 
     @Override
     public Map<Segment, Comparison> compare(Request request) {
-        return each(run(request, scan -> scan.compare(reportSide(request, request.report(), request.segments()), wantedSide(request))), ComparisonQuery.Summary::comparison);
+        return each(
+                run(
+                        request,
+                        scan -> scan.compare(
+                                reportSide(request, request.report(), request.segments()), wantedSide(request))),
+                ComparisonQuery.Summary::comparison);
     }
 
     @Override
@@ -69,24 +75,42 @@ final class ClickHouseScanner implements ReportScanner {
         Map<Segment, ComparisonQuery.Summary> summaries = run(request, scan -> {
             passes.clear();
             passes.addAll(scan.stage(found, wantedSide(request), keys, into, lastPass));
-            return scan.summarize(into, passes).orElseGet(() -> requireNoKeys(scan.compare(found, wantedSide(request))));
+            return scan.summarize(into, passes)
+                    .orElseGet(() -> requireNoKeys(scan.compare(found, wantedSide(request))));
         });
-        return new Staged(request, keys, into, List.copyOf(passes), each(summaries, ComparisonQuery.Summary::comparison), each(summaries, ComparisonQuery.Summary::unstagedDigest));
+        return new Staged(
+                request,
+                keys,
+                into,
+                List.copyOf(passes),
+                each(summaries, ComparisonQuery.Summary::comparison),
+                each(summaries, ComparisonQuery.Summary::unstagedDigest));
     }
 
     /** A staging table that a crash has emptied must not pass for a day without keys. */
-    private static Map<Segment, ComparisonQuery.Summary> requireNoKeys(Map<Segment, ComparisonQuery.Summary> summaries) {
-        if (summaries.values().stream().anyMatch(summary -> summary.comparison().report().keys() + summary.comparison().truth().keys() > 0)) {
+    private static Map<Segment, ComparisonQuery.Summary> requireNoKeys(
+            Map<Segment, ComparisonQuery.Summary> summaries) {
+        if (summaries.values().stream()
+                .anyMatch(summary -> summary.comparison().report().keys()
+                                + summary.comparison().truth().keys()
+                        > 0)) {
             throw new AttemptAbortedException("the staging table lost its rows");
         }
         return summaries;
     }
 
     /** What looks like a tie of argMin or argMax is rare, and only then are the detail rows read a second time. */
-    private Map<Segment, ComparisonQuery.Summary> run(Request request, Function<ComparisonScan, Map<Segment, ComparisonQuery.Summary>> work) {
+    private Map<Segment, ComparisonQuery.Summary> run(
+            Request request, Function<ComparisonScan, Map<Segment, ComparisonQuery.Summary>> work) {
         try {
-            Map<Segment, ComparisonQuery.Summary> found = work.apply(scan(request, request.segments(), request.wanted() instanceof Wanted.Backup ? KeyComparison.Sides.STORED : KeyComparison.Sides.TRUTH));
-            return request.wanted() instanceof Wanted.Truth && found.values().stream().anyMatch(ComparisonQuery.Summary::hasUncheckedTies)
+            Map<Segment, ComparisonQuery.Summary> found = work.apply(scan(
+                    request,
+                    request.segments(),
+                    request.wanted() instanceof Wanted.Backup
+                            ? KeyComparison.Sides.STORED
+                            : KeyComparison.Sides.TRUTH));
+            return request.wanted() instanceof Wanted.Truth
+                            && found.values().stream().anyMatch(ComparisonQuery.Summary::hasUncheckedTies)
                     ? work.apply(scan(request, request.segments(), KeyComparison.Sides.TRUTH_WITH_TIES_CHECKED))
                     : found;
         } catch (ClickHouseException e) {
@@ -98,33 +122,54 @@ final class ClickHouseScanner implements ReportScanner {
     private ComparisonScan scan(Request request, List<Segment> segments, KeyComparison.Sides sides) {
         ReportSql sql = reports.apply(request.report());
         long detailRows = request.wanted() instanceof Wanted.Truth truth ? truth.detailRows() : 0;
-        return new ComparisonScan(session, replicas.node(request.replica()), new KeyComparison(sql, segments, request.ignored(), sides),
-                slices.computeIfAbsent(List.of(request.report(), segments), any -> new Slices(session, sql, segments, detailRows)));
+        return new ComparisonScan(
+                session,
+                replicas.node(request.replica()),
+                new KeyComparison(sql, segments, request.ignored(), sides),
+                slices.computeIfAbsent(
+                        List.of(request.report(), segments), any -> new Slices(session, sql, segments, detailRows)));
     }
 
     private String reportSide(Request request, TableName table, List<Segment> segments) {
         ReportSql sql = reports.apply(request.report());
-        return sql.rowsIn(table, segments) + (request.wanted() instanceof Wanted.Backup old ? " AND " + new Backups(sql).covers(old.backup()) : "");
+        return sql.rowsIn(table, segments)
+                + (request.wanted() instanceof Wanted.Backup old
+                        ? " AND " + new Backups(sql).covers(old.backup())
+                        : "");
     }
 
     private String wantedSide(Request request) {
         ReportSql sql = reports.apply(request.report());
-        return request.wanted() instanceof Wanted.Backup old ? new Backups(sql).oldRows(old.backup(), request.segments())
-                : sql.truth(request.segments(), request.wanted() instanceof Wanted.Truth ? ReportSql.Reading.DAYS : ReportSql.Reading.WITH_COPIES);
+        return request.wanted() instanceof Wanted.Backup old
+                ? new Backups(sql).oldRows(old.backup(), request.segments())
+                : sql.truth(
+                        request.segments(),
+                        request.wanted() instanceof Wanted.Truth
+                                ? ReportSql.Reading.DAYS
+                                : ReportSql.Reading.WITH_COPIES);
     }
 
     @Override
     public TableName createStaging(TableName report, String replica) {
-        return scratch.createStaging(replica, "(pass UInt32" + stagingColumns.computeIfAbsent(report, this::describeFacts) + ")");
+        return scratch.createStaging(
+                replica, "(pass UInt32" + stagingColumns.computeIfAbsent(report, this::describeFacts) + ")");
     }
 
     /** The types are the same for any rows and any day. */
     private String describeFacts(TableName report) {
         ReportSql sql = reports.apply(report);
-        List<Segment> anyDay = List.of(PlannedSegment.ofDay(LocalDate.of(2020, 1, 1), sql.detail().info()).segment());
+        List<Segment> anyDay = List.of(
+                PlannedSegment.ofDay(LocalDate.of(2020, 1, 1), sql.detail().info())
+                        .segment());
         String rows = report.sql() + " WHERE 0";
-        return session.query(Query.of("DESCRIBE (" + new ComparisonQuery(new KeyComparison(sql, anyDay, Set.of(), KeyComparison.Sides.STORED)).facts(rows, rows, Keys.ALL) + ")")).stream()
-                .map(row -> ", " + row.text("name") + " " + row.text("type").replaceFirst("^LowCardinality\\((.*)\\)$", "$1"))
+        return session
+                .query(Query.of("DESCRIBE ("
+                        + new ComparisonQuery(new KeyComparison(sql, anyDay, Set.of(), KeyComparison.Sides.STORED))
+                                .facts(rows, rows, Keys.ALL)
+                        + ")"))
+                .stream()
+                .map(row -> ", " + row.text("name") + " "
+                        + row.text("type").replaceFirst("^LowCardinality\\((.*)\\)$", "$1"))
                 .collect(joining());
     }
 
@@ -132,13 +177,23 @@ final class ClickHouseScanner implements ReportScanner {
     @Override
     public Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table) {
         ReportSql sql = reports.apply(staged.request().report());
-        ComparisonQuery.Summary found = Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STORED)
-                .compare(reportSide(staged.request(), table, List.of(segment)), new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
-                .get(segment));
+        ComparisonQuery.Summary found =
+                Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STORED)
+                        .compare(
+                                reportSide(staged.request(), table, List.of(segment)),
+                                new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
+                        .get(segment));
         Comparison comparison = found.comparison();
-        return Optional.of(comparison.report()).filter(any -> comparison.drift().keys() == comparison.differences().count(Differences.Kind.VANISHED)
-                && found.vanishedDigest() == Objects.requireNonNull(staged.unstagedDigests().get(segment))
-                && comparison.report().keys() == Objects.requireNonNull(staged.comparisons().get(segment)).truth().keys());
+        return Optional.of(comparison.report())
+                .filter(any -> comparison.drift().keys()
+                                == comparison.differences().count(Differences.Kind.VANISHED)
+                        && found.vanishedDigest()
+                                == Objects.requireNonNull(
+                                        staged.unstagedDigests().get(segment))
+                        && comparison.report().keys()
+                                == Objects.requireNonNull(staged.comparisons().get(segment))
+                                        .truth()
+                                        .keys());
     }
 
     @Override
@@ -146,7 +201,9 @@ final class ClickHouseScanner implements ReportScanner {
         ReportSql sql = reports.apply(report);
         List<Segment> one = List.of(segment);
         return scan(new Request(report, replica, one, new Wanted.Truth(0), Set.of()), one, KeyComparison.Sides.STORED)
-                .compare(sql.truth(one, ReportSql.Reading.DAYS), sql.truth(one, ReportSql.Reading.WHOLE_TABLE)).values().stream()
+                .compare(sql.truth(one, ReportSql.Reading.DAYS), sql.truth(one, ReportSql.Reading.WHOLE_TABLE))
+                .values()
+                .stream()
                 .mapToLong(summary -> summary.comparison().drift().keys())
                 .sum();
     }
@@ -156,7 +213,8 @@ final class ClickHouseScanner implements ReportScanner {
         ReportSql sql = reports.apply(report);
         Node node = replicas.node(replica);
         Stream.concat(sql.report().sources().stream().map(DetailTable::name), Stream.of(report))
-                .forEach(table -> RowPolicies.requireNone(table, node.guard(), explain -> session.repeatable(() -> session.on(node, explain))));
+                .forEach(table -> RowPolicies.requireNone(
+                        table, node.guard(), explain -> session.repeatable(() -> session.on(node, explain))));
         sql.definition().requireUnchanged(replicas, sql.report());
     }
 
@@ -165,13 +223,20 @@ final class ClickHouseScanner implements ReportScanner {
         Node node = replicas.node(request.replica());
         return sql.report().feeds().stream()
                 .flatMap(feed -> sql.conflicts(feed, request.segments()).stream()
-                        .map(query -> session.scan(node, Query.of(query + " WHERE " + node.guard()), "finding copies that differ").get(0).texts("names"))
+                        .map(query -> session.scan(
+                                        node, Query.of(query + " WHERE " + node.guard()), "finding copies that differ")
+                                .get(0)
+                                .texts("names"))
                         .filter(columns -> !columns.isEmpty())
-                        .<RuntimeException>map(columns -> new BlockedException(SchemaLimit.COPIES_DIFFER, feed.source().name(), columns.stream().sorted().map(Sql::display).collect(joining(", ")))))
+                        .<RuntimeException>map(columns -> new BlockedException(
+                                SchemaLimit.COPIES_DIFFER,
+                                feed.source().name(),
+                                columns.stream().sorted().map(Sql::display).collect(joining(", ")))))
                 .findFirst();
     }
 
-    private static <T> Map<Segment, T> each(Map<Segment, ComparisonQuery.Summary> summaries, Function<ComparisonQuery.Summary, T> part) {
+    private static <T> Map<Segment, T> each(
+            Map<Segment, ComparisonQuery.Summary> summaries, Function<ComparisonQuery.Summary, T> part) {
         Map<Segment, T> parts = new LinkedHashMap<>();
         summaries.forEach((segment, summary) -> parts.put(segment, part.apply(summary)));
         return parts;

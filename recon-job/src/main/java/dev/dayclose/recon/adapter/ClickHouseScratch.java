@@ -11,9 +11,9 @@ import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.port.ScratchTables;
 import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.recon.schema.EngineClause;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -30,13 +30,16 @@ import org.slf4j.LoggerFactory;
  * @param allNodes those of every shard, since a table may have been created on any
  * @param owner the comment
  */
-record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes, StateStore store, String database, String owner) implements ScratchTables {
+record ClickHouseScratch(
+        JobClient session, Replicas replicas, Replicas allNodes, StateStore store, String database, String owner)
+        implements ScratchTables {
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseScratch.class);
     private static final Pattern NAME = Pattern.compile("dayclose_(?:staging|backup)_([0-9a-f]{12})_[0-9a-f]{8}");
     private static final int ONLY_REPLICATED_ALLOWED = 56;
 
     /** Without merges, its parts keep their checksums. */
-    private static final String PLAIN = "MergeTree ORDER BY tuple() SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0";
+    private static final String PLAIN =
+            "MergeTree ORDER BY tuple() SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0";
 
     /** A plain table with this column list. */
     TableName createStaging(String replica, String columns) {
@@ -45,7 +48,8 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
 
     /** A table whose parts the report can adopt. */
     TableName createStagingLike(Table report, String replica) {
-        return createLocal("staging", replica, "AS " + report.name().sql(), EngineClause.withoutMerges(report, Map.of()));
+        return createLocal(
+                "staging", replica, "AS " + report.name().sql(), EngineClause.withoutMerges(report, Map.of()));
     }
 
     /**
@@ -55,7 +59,11 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
     TableName createAdditions(Table report, String replica) {
         String engine = EngineClause.withoutMerges(report, Map.of("assign_part_uuids", "1"));
         TableName name = newName("staging");
-        return create(name, replica, "AS " + report.name().sql(), () -> report.isReplicated() ? replicated(engine, report, name, replicas.node(replica)) : engine);
+        return create(
+                name,
+                replica,
+                "AS " + report.name().sql(),
+                () -> report.isReplicated() ? replicated(engine, report, name, replicas.node(replica)) : engine);
     }
 
     TableName createBackup(Table report, String replica, String columns) {
@@ -67,7 +75,11 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
     }
 
     private TableName createBackup(Table report, String replica, String columns, String engine) {
-        return create(newName("backup"), replica, columns, () -> (report.isReplicated() && store.inReplicatedDatabase() ? "Replicated" : "") + engine);
+        return create(
+                newName("backup"),
+                replica,
+                columns,
+                () -> (report.isReplicated() && store.inReplicatedDatabase() ? "Replicated" : "") + engine);
     }
 
     private TableName createLocal(String kind, String replica, String columns, String engine) {
@@ -89,21 +101,38 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
         if (store.inReplicatedDatabase()) {
             return "Replicated" + engine;
         }
-        String path = replicas.askAll(Query.of("SELECT zookeeper_path AS path FROM system.replicas WHERE " + Replicas.is("table", report.name()))).values().iterator().next().get(0).text("path");
+        String path = replicas.askAll(Query.of("SELECT zookeeper_path AS path FROM system.replicas WHERE "
+                        + Replicas.is("table", report.name())))
+                .values()
+                .iterator()
+                .next()
+                .get(0)
+                .text("path");
         int arguments = engine.indexOf('(') + 1;
-        return "Replicated%sif(%s, %s, ''), toString(generateUUIDv4())%s%s".formatted(engine.substring(0, arguments), node.guard(),
-                Sql.literal(path + "_" + Fingerprint.digest(name.toString())), engine.charAt(arguments) == ')' ? "" : ", ", engine.substring(arguments));
+        return "Replicated%sif(%s, %s, ''), toString(generateUUIDv4())%s%s"
+                .formatted(
+                        engine.substring(0, arguments),
+                        node.guard(),
+                        Sql.literal(path + "_" + Fingerprint.digest(name.toString())),
+                        engine.charAt(arguments) == ')' ? "" : ", ",
+                        engine.substring(arguments));
     }
 
     private TableName newName(String kind) {
-        return new TableName(database, "dayclose_" + kind + "_" + session.access().newId());
+        return new TableName(
+                database, "dayclose_" + kind + "_" + session.access().newId());
     }
 
     private TableName create(TableName name, String replica, String columns, Supplier<String> engine) {
         Node node = replicas.node(replica);
-        Query create = StateStore.ddl("CREATE TABLE IF NOT EXISTS " + name.sql() + " " + columns + " ENGINE = " + engine.get() + " COMMENT " + Sql.literal(owner));
-        Query exists = Query.of("SELECT count() AS found FROM system.tables WHERE " + Replicas.is("name", name) + " AND " + node.guard());
-        if (!session.sendUntil(() -> create, () -> replicas.topology().isOneServer() || session.on(node, exists).get(0).flag("found"))) {
+        Query create = StateStore.ddl("CREATE TABLE IF NOT EXISTS " + name.sql() + " " + columns + " ENGINE = "
+                + engine.get() + " COMMENT " + Sql.literal(owner));
+        Query exists = Query.of("SELECT count() AS found FROM system.tables WHERE " + Replicas.is("name", name)
+                + " AND " + node.guard());
+        if (!session.sendUntil(
+                () -> create,
+                () -> replicas.topology().isOneServer()
+                        || session.on(node, exists).get(0).flag("found"))) {
             throw new AttemptAbortedException("a table could not be created on replica " + replica);
         }
         return name;
@@ -115,10 +144,13 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
                 SELECT name, toInt64(metadata_modification_time) * 1000 AS created FROM system.tables
                 WHERE database = {database:String} AND startsWith(name, 'dayclose_') AND comment = {owner:String}""").bind("database", database).bind("owner", owner);
         Map<String, Entry> tables = new TreeMap<>();
-        for (Row row : (replicas.topology().shard() == null ? replicas.askAll(listing) : allNodes.askAvailable(listing)).values().stream().flatMap(List::stream).toList()) {
+        for (Row row : (replicas.topology().shard() == null ? replicas.askAll(listing) : allNodes.askAvailable(listing))
+                .values().stream().flatMap(List::stream).toList()) {
             Matcher name = NAME.matcher(row.text("name"));
             if (name.matches()) {
-                tables.put(name.group(), new Entry(new TableName(database, name.group()), name.group(1), row.instant("created")));
+                tables.put(
+                        name.group(),
+                        new Entry(new TableName(database, name.group()), name.group(1), row.instant("created")));
             }
         }
         return List.copyOf(tables.values());
@@ -145,6 +177,10 @@ record ClickHouseScratch(JobClient session, Replicas replicas, Replicas allNodes
 
     /** The server's limit on the size of a dropped table is there to protect users' tables, not these. */
     private Query drop(TableName scratchTable) {
-        return session.access().tuned(StateStore.ddl("DROP TABLE IF EXISTS " + scratchTable.sql() + " SYNC"), "max_table_size_to_drop", 0);
+        return session.access()
+                .tuned(
+                        StateStore.ddl("DROP TABLE IF EXISTS " + scratchTable.sql() + " SYNC"),
+                        "max_table_size_to_drop",
+                        0);
     }
 }

@@ -18,9 +18,9 @@ import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.compare.Slices;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.RowHash;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.HashMap;
@@ -32,22 +32,36 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Finds the parts, the counts and the checksums of some days of a detail table, or of some segments of a report. */
-record ClickHouseSliceReader(JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays, Function<TableName, ReportSql> reports) implements SliceReader {
+record ClickHouseSliceReader(
+        JobClient session,
+        Replicas replicas,
+        Target target,
+        Function<TableName, PartDays> partDays,
+        Function<TableName, ReportSql> reports)
+        implements SliceReader {
 
     @Override
     public Map<Slice, Set<String>> partsWithRows(String replica, List<Slice> slices, PartsSnapshot parts) {
         Node node = replicas.node(replica);
-        Map<Slice, Set<String>> names = ofReports(slices, (sql, segments) -> new SegmentParts(session, sql, node, segments).names());
+        Map<Slice, Set<String>> names =
+                ofReports(slices, (sql, segments) -> new SegmentParts(session, sql, node, segments).names());
         byTable(slices, Slice.OfDays.class).forEach((table, own) -> {
-            Map<Long, Set<String>> byDay = partDays.apply(table).partsByDay(node, parts.parts(replica, Scope.whole(table)));
-            own.forEach(slice -> names.put(slice, slice.days().stream().flatMap(day -> byDay.getOrDefault(day.toEpochDay(), Set.of()).stream()).collect(toSet())));
+            Map<Long, Set<String>> byDay =
+                    partDays.apply(table).partsByDay(node, parts.parts(replica, Scope.whole(table)));
+            own.forEach(slice -> names.put(
+                    slice,
+                    slice.days().stream()
+                            .flatMap(day -> byDay.getOrDefault(day.toEpochDay(), Set.of()).stream())
+                            .collect(toSet())));
         });
         return names;
     }
 
     @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
-        return ofReports(slices, (sql, segments) -> new SegmentParts(session, sql, replicas.node(replica), segments).rowCounts());
+        return ofReports(
+                slices,
+                (sql, segments) -> new SegmentParts(session, sql, replicas.node(replica), segments).rowCounts());
     }
 
     @Override
@@ -55,37 +69,61 @@ record ClickHouseSliceReader(JobClient session, Replicas replicas, Target target
         Node node = replicas.node(replica);
         Map<Slice, String> sums = ofReports(slices, (sql, segments) -> digests(sql, node, segments));
         byTable(slices, Slice.OfDays.class).forEach((table, own) -> {
-            Map<LocalDate, String> byDay = dayChecksums(table, node, own.stream().flatMap(slice -> slice.days().stream()).collect(toSet()));
-            own.forEach(slice -> sums.put(slice, slice.days().stream().map(day -> byDay.getOrDefault(day, "")).collect(joining(" "))));
+            Map<LocalDate, String> byDay = dayChecksums(
+                    table,
+                    node,
+                    own.stream().flatMap(slice -> slice.days().stream()).collect(toSet()));
+            own.forEach(slice -> sums.put(
+                    slice,
+                    slice.days().stream()
+                            .map(day -> byDay.getOrDefault(day, ""))
+                            .collect(joining(" "))));
         });
         return sums;
     }
 
     private Map<Segment, String> digests(ReportSql sql, Node node, List<Segment> segments) {
         String rows = sql.rowsIn(sql.report().name(), segments);
-        return new ComparisonScan(session, node, new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STORED), new Slices(session, sql, segments, 0))
+        return new ComparisonScan(
+                        session,
+                        node,
+                        new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STORED),
+                        new Slices(session, sql, segments, 0))
                 .compare(rows, rows + " AND 0").entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, found -> Long.toString(found.getValue().comparison().report().digest())));
+                        .collect(toMap(
+                                Map.Entry::getKey,
+                                found -> Long.toString(
+                                        found.getValue().comparison().report().digest())));
     }
 
     private Map<LocalDate, String> dayChecksums(TableName table, Node node, Set<LocalDate> days) {
         DetailTable detail = target.model().detail(table);
-        Query scan = Query.of(detail.select(detail.axis().indexed().epochDay() + " AS dayclose_day, concat(toString(count()), '/', hex(sum(" + RowHash.of(target.source(table).readColumns()) + "))) AS dayclose_sum")
+        Query scan = Query.of(detail.select(
+                        detail.axis().indexed().epochDay() + " AS dayclose_day, concat(toString(count()), '/', hex(sum("
+                                + RowHash.of(target.source(table).readColumns()) + "))) AS dayclose_sum")
                 + " WHERE " + detail.selecting(days) + " AND " + node.guard() + " GROUP BY dayclose_day");
         return session.scan(node, scan, "checking " + table + " for changes").stream()
-                .collect(toMap(row -> LocalDate.ofEpochDay(row.number("dayclose_day")), row -> row.text("dayclose_sum")));
+                .collect(toMap(
+                        row -> LocalDate.ofEpochDay(row.number("dayclose_day")), row -> row.text("dayclose_sum")));
     }
 
-    private <T> Map<Slice, T> ofReports(List<? extends Slice> slices, BiFunction<ReportSql, List<Segment>, Map<Segment, T>> read) {
+    private <T> Map<Slice, T> ofReports(
+            List<? extends Slice> slices, BiFunction<ReportSql, List<Segment>, Map<Segment, T>> read) {
         Map<Slice, T> found = new HashMap<>();
         byTable(slices, Slice.OfReport.class).forEach((report, own) -> {
-            Map<Segment, T> bySegment = read.apply(reports.apply(report), own.stream().map(Slice.OfReport::segment).toList());
-            own.forEach(slice -> Optional.ofNullable(bySegment.get(slice.segment())).ifPresent(value -> found.put(slice, value)));
+            Map<Segment, T> bySegment = read.apply(
+                    reports.apply(report),
+                    own.stream().map(Slice.OfReport::segment).toList());
+            own.forEach(slice ->
+                    Optional.ofNullable(bySegment.get(slice.segment())).ifPresent(value -> found.put(slice, value)));
         });
         return found;
     }
 
     private static <S extends Slice> Map<TableName, List<S>> byTable(List<? extends Slice> slices, Class<S> kind) {
-        return slices.stream().filter(kind::isInstance).map(kind::cast).collect(groupingBy(slice -> slice.scope().table()));
+        return slices.stream()
+                .filter(kind::isInstance)
+                .map(kind::cast)
+                .collect(groupingBy(slice -> slice.scope().table()));
     }
 }

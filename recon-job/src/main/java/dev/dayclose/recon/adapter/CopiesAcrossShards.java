@@ -10,8 +10,8 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.server.Cluster;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,7 +73,12 @@ public record CopiesAcrossShards(JobClient session, Node node, Cluster cluster, 
                             .map(element -> element.at(0).value())
                             .collect(toSet())));
         }
-        detail.folding().rowId().ifPresent(rowId -> identities.add(new Identity(rowId.hash(), rowId.isPresent(), rowId.columns().stream().map(Column::name).collect(toSet()))));
+        detail.folding()
+                .rowId()
+                .ifPresent(rowId -> identities.add(new Identity(
+                        rowId.hash(),
+                        rowId.isPresent(),
+                        rowId.columns().stream().map(Column::name).collect(toSet()))));
         return identities;
     }
 

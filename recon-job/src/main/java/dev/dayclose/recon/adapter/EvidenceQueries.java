@@ -3,9 +3,9 @@ package dev.dayclose.recon.adapter;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.util.List;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -21,7 +21,9 @@ record EvidenceQueries(JobClient session, Replicas replicas) {
     }
 
     List<Row> onEveryReplica(Query query) {
-        return ifPossible(() -> replicas.askAvailable(query).values().stream().flatMap(List::stream).toList());
+        return ifPossible(() -> replicas.askAvailable(query).values().stream()
+                .flatMap(List::stream)
+                .toList());
     }
 
     /** The query calls the log {@code $table}. */

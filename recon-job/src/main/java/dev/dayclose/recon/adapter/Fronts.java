@@ -26,16 +26,27 @@ final class Fronts {
 
     /** Those that are seen to lead to one of them. */
     static Set<TableName> certainlyOf(Statements server, Collection<TableName> tables) {
-        return list(server).entrySet().stream().filter(front -> leadsTo(front.getValue(), tables)).map(Map.Entry::getKey).collect(toSet());
+        return list(server).entrySet().stream()
+                .filter(front -> leadsTo(front.getValue(), tables))
+                .map(Map.Entry::getKey)
+                .collect(toSet());
     }
 
     private static boolean leadsTo(Tokens engine, Collection<TableName> tables) {
         Set<String> words = engine.list().stream().map(Token::value).collect(toSet());
-        return tables.stream().anyMatch(table -> words.contains(table.table()) && (words.contains(table.database()) || words.contains("")));
+        return tables.stream()
+                .anyMatch(table ->
+                        words.contains(table.table()) && (words.contains(table.database()) || words.contains("")));
     }
 
     private static Map<TableName, Tokens> list(Statements server) {
-        return server.query(Query.of("SELECT database, name, engine_full FROM system.tables WHERE engine IN ('Distributed', 'Buffer', 'Alias')")).stream()
-                .collect(toMap(row -> new TableName(row.text("database"), row.text("name")), row -> Tokens.of(row.text("engine_full"))));
+        return server
+                .query(
+                        Query.of(
+                                "SELECT database, name, engine_full FROM system.tables WHERE engine IN ('Distributed', 'Buffer', 'Alias')"))
+                .stream()
+                .collect(toMap(
+                        row -> new TableName(row.text("database"), row.text("name")),
+                        row -> Tokens.of(row.text("engine_full"))));
     }
 }

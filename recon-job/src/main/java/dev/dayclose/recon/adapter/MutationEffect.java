@@ -41,26 +41,44 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         Set<String> names = read.stream().map(Column::name).collect(toSet());
         boolean deletes = action.at(0).is("DELETE") || action.at(1).value().equals("_row_exists");
         boolean matters = deletes
-                || (action.at(0).is("UPDATE") ? action.from(1).split().stream().anyMatch(assignment -> names.contains(assignment.at(0).value()))
-                        : action.at(1).is("TTL") ? detail.table().engineClause().filter(clause -> clause.find("TTL") >= 0).isEmpty()
-                        : action.matches(0, "CLEAR", "COLUMN") && names.contains(action.at(2).value()));
+                || (action.at(0).is("UPDATE")
+                        ? action.from(1).split().stream()
+                                .anyMatch(assignment ->
+                                        names.contains(assignment.at(0).value()))
+                        : action.at(1).is("TTL")
+                                ? detail.table()
+                                        .engineClause()
+                                        .filter(clause -> clause.find("TTL") >= 0)
+                                        .isEmpty()
+                                : action.matches(0, "CLEAR", "COLUMN")
+                                        && names.contains(action.at(2).value()));
         if (!matters) {
             return Optional.empty();
         }
         List<Tokens> conditions = conditions(command.from(action.size() + 1));
-        List<Row> ofTime = conditions.stream().filter(this::canBeTried).flatMap(condition -> server.onAnyReplica(tried(condition, days)).stream()).toList();
+        List<Row> ofTime = conditions.stream()
+                .filter(this::canBeTried)
+                .flatMap(condition -> server.onAnyReplica(tried(condition, days)).stream())
+                .toList();
         if (ofTime.stream().anyMatch(row -> row.number("hits") == 0)) {
             return Optional.empty();
         }
-        return Optional.of(deletes && ofTime.size() == conditions.size() && ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits")) ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
+        return Optional.of(
+                deletes
+                                && ofTime.size() == conditions.size()
+                                && ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits"))
+                        ? Reach.FIRST_ROWS
+                        : Reach.ANY_ROWS);
     }
 
     /** The parts of a condition that must all hold. */
     private static List<Tokens> conditions(Tokens condition) {
         Tokens bare = unwrapped(condition);
         int and = bare.find("AND");
-        return and < 0 || bare.find("OR") >= 0 || bare.find("BETWEEN") >= 0 ? List.of(bare)
-                : Stream.concat(conditions(bare.slice(0, and)).stream(), conditions(bare.from(and + 1)).stream()).toList();
+        return and < 0 || bare.find("OR") >= 0 || bare.find("BETWEEN") >= 0
+                ? List.of(bare)
+                : Stream.concat(conditions(bare.slice(0, and)).stream(), conditions(bare.from(and + 1)).stream())
+                        .toList();
     }
 
     private static Tokens unwrapped(Tokens text) {
@@ -69,16 +87,28 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
 
     private boolean canBeTried(Tokens condition) {
         Set<String> columns = condition.reads(detail.table().columnNames());
-        boolean ofDays = WHOLE_DAYS.matcher(condition.sql()).matches() || columns.stream().allMatch(name -> detail.table().column(name).orElseThrow().baseType().matches("Date(32)?"));
-        return !columns.isEmpty() && detail.timeColumns().keySet().containsAll(columns) && !condition.sql().contains("SELECT") && (ofDays || !EQUALITY.matcher(condition.sql()).find());
+        boolean ofDays = WHOLE_DAYS.matcher(condition.sql()).matches()
+                || columns.stream()
+                        .allMatch(name -> detail.table()
+                                .column(name)
+                                .orElseThrow()
+                                .baseType()
+                                .matches("Date(32)?"));
+        return !columns.isEmpty()
+                && detail.timeColumns().keySet().containsAll(columns)
+                && !condition.sql().contains("SELECT")
+                && (ofDays || !EQUALITY.matcher(condition.sql()).find());
     }
 
     private Query tried(Tokens condition, DetailDays days) {
         long start = Math.max(0, detail.days().start(days.days().first()).getEpochSecond());
         String ofTime = condition.substitute(detail.timeColumns());
         TimeColumn time = detail.axis().time();
-        return Query.of("SELECT count() AS hits, max(number) AS last FROM numbers(%s) WHERE (%s) OR (%s)".formatted(
-                detail.days().end(days.days().last()).getEpochSecond() - start, time.evaluate(ofTime, start + " + number"),
-                Tokens.of(ofTime).substitute(Map.of(time.column().name(), time.justBefore(start + " + number + 1")))));
+        return Query.of("SELECT count() AS hits, max(number) AS last FROM numbers(%s) WHERE (%s) OR (%s)"
+                .formatted(
+                        detail.days().end(days.days().last()).getEpochSecond() - start,
+                        time.evaluate(ofTime, start + " + number"),
+                        Tokens.of(ofTime)
+                                .substitute(Map.of(time.column().name(), time.justBefore(start + " + number + 1")))));
     }
 }

@@ -7,8 +7,8 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.parts.Part;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.store.PartDaysStore;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -63,8 +63,7 @@ final class PartDays {
                 .toList();
 
         Map<String, List<Long>> found = new TreeMap<>();
-        skipped.forEach(
-                name -> found.put(name, Objects.requireNonNull(current.get(files.get(name)))));
+        skipped.forEach(name -> found.put(name, Objects.requireNonNull(current.get(files.get(name)))));
         if (skipped.size() < files.size()) {
             // Naming the parts to skip, and not those to read, also finds rows that a merge has moved since the
             // listing.

@@ -55,9 +55,7 @@ record QueuedRows(Replicas allNodes, Cluster cluster, Target target) {
                     if (isForAnotherShard(table, row.text("data_path"))) {
                         return;
                     }
-                    queues.put(
-                            List.of(node, row.text("data_path")),
-                            ServerState.ROWS_QUEUED.with(table, node));
+                    queues.put(List.of(node, row.text("data_path")), ServerState.ROWS_QUEUED.with(table, node));
                 }));
         return queues;
     }

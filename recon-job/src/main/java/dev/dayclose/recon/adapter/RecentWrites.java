@@ -24,7 +24,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Finds the latest insert into each day of a detail table, from its parts and its part log. */
-record RecentWrites(Replicas replicas, DetailTable detail, Function<Collection<String>, Map<String, LocalDate>> daysOfPartitions) {
+record RecentWrites(
+        Replicas replicas, DetailTable detail, Function<Collection<String>, Map<String, LocalDate>> daysOfPartitions) {
     private static final BinaryOperator<Instant> LATER = BinaryOperator.maxBy(Comparator.naturalOrder());
 
     Map<LocalDate, Instant> since(Instant since) {
@@ -96,6 +97,4 @@ record RecentWrites(Replicas replicas, DetailTable detail, Function<Collection<S
     private static Instant written(Row row) {
         return row.instant("written").plusSeconds(1);
     }
-
-    
 }

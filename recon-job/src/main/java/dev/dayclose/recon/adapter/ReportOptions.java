@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record ReportOptions(
         Map<TableName, String> viewSql,
-        Set<TableName> only, Set<TableName> skipped, Discovery.@Nullable OutsideInput outsideInput, double floatTolerance) {
+        Set<TableName> only,
+        Set<TableName> skipped,
+        Discovery.@Nullable OutsideInput outsideInput,
+        double floatTolerance) {
     /** For a command that compares nothing. */
     public static final ReportOptions NAMES_ONLY = new ReportOptions(Map.of(), Set.of(), Set.of(), null, 0);
     /** An undo reads the views only to find a day's rows, so one that reads a dictionary or another table is no obstacle. */
@@ -55,9 +58,13 @@ public record ReportOptions(
 
     private static Set<TableName> reports(String option, Set<TableName> names, ViewGraph graph, TableName detail) {
         return names.stream()
-                .map(name -> graph.catalog().view(name).map(graph::storedTarget)
-                        .or(() -> Optional.of(graph.catalog().storedIn(name)).filter(table -> !graph.viewsWriting(table).isEmpty()))
-                        .orElseThrow(() -> new ConfigurationException(option + " names " + name + ", but the reports are " + graph.below(detail) + ". Correct the name.")))
+                .map(name -> graph.catalog()
+                        .view(name)
+                        .map(graph::storedTarget)
+                        .or(() -> Optional.of(graph.catalog().storedIn(name))
+                                .filter(table -> !graph.viewsWriting(table).isEmpty()))
+                        .orElseThrow(() -> new ConfigurationException(option + " names " + name
+                                + ", but the reports are " + graph.below(detail) + ". Correct the name.")))
                 .collect(toSet());
     }
 }

@@ -9,8 +9,8 @@ import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.layout.SegmentIndex;
 import dev.dayclose.recon.schema.Measure;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,7 +24,12 @@ record SegmentParts(JobClient session, ReportSql sql, Node node, List<Segment> s
     /** The names of the parts with each segment's rows. */
     Map<Segment, Set<String>> names() {
         Map<Segment, List<Row>> holding = bySegment("_part", "count()");
-        return segments.stream().collect(toMap(segment -> segment, segment -> holding.getOrDefault(segment, List.of()).stream().map(row -> row.text("dayclose_group")).collect(toSet())));
+        return segments.stream()
+                .collect(toMap(
+                        segment -> segment,
+                        segment -> holding.getOrDefault(segment, List.of()).stream()
+                                .map(row -> row.text("dayclose_group"))
+                                .collect(toSet())));
     }
 
     /** Empty if the report has no count of rows. */
@@ -38,8 +43,8 @@ record SegmentParts(JobClient session, ReportSql sql, Node node, List<Segment> s
                 .orElseThrow();
         Map<Segment, List<Row>> rows = bySegment(
                 "''",
-                "ifNull(" + (count.function().endsWith("Merge") ? count.function() : "sum") + "("
-                        + count.value() + "), 0)");
+                "ifNull(" + (count.function().endsWith("Merge") ? count.function() : "sum") + "(" + count.value()
+                        + "), 0)");
         return segments.stream()
                 .collect(toMap(
                         segment -> segment,

@@ -22,10 +22,14 @@ record StoredCopyCount(EvidenceQueries server, Feed feed) {
     private static final long SAMPLE_ROWS = 100_000;
 
     Optional<Evidence.StoredCopies> count(Span span, Span worst, List<Span> replayed) {
-        return server.onAnyReplica(Query.of("SELECT count() AS found FROM " + feed.source().name().sql() + " WHERE " + within(span))).stream()
+        return server
+                .onAnyReplica(Query.of(
+                        "SELECT count() AS found FROM " + feed.source().name().sql() + " WHERE " + within(span)))
+                .stream()
                 .map(counted -> sample(span, worst, counted.number("found")))
                 .flatMap(examined -> server.onAnyReplica(query(examined, replayed)).stream()
-                        .map(row -> new Evidence.StoredCopies(examined, row.number("copies"), row.number("elsewhere"), row.number("versions"))))
+                        .map(row -> new Evidence.StoredCopies(
+                                examined, row.number("copies"), row.number("elsewhere"), row.number("versions"))))
                 .findFirst();
     }
 
@@ -34,25 +38,47 @@ record StoredCopyCount(EvidenceQueries server, Feed feed) {
             return span;
         }
         long seconds = Math.max(1, Duration.between(span.from(), span.to()).toSeconds() * SAMPLE_ROWS / rows);
-        return new Span(worst.from(), worst.from().plusSeconds(seconds)).intersection(span).orElse(span);
+        return new Span(worst.from(), worst.from().plusSeconds(seconds))
+                .intersection(span)
+                .orElse(span);
     }
 
     private Query query(Span span, List<Span> replayed) {
         DetailTable detail = feed.source();
-        String key = detail.folding().rowId().map(id -> RowHash.of(id.columns()))
-                .orElse(detail.folds() ? detail.table().sortingKeyElements().stream().map(element -> ", " + element.sql()).collect(joining("", "tuple(0", ")")) : "(_part, _part_offset)");
-        String wasReplayed = replayed.stream().map(each -> " OR " + column() + " BETWEEN " + at(each.from()) + " AND " + at(each.to().plusSeconds(1))).collect(joining("", "0", ""));
+        String key = detail.folding()
+                .rowId()
+                .map(id -> RowHash.of(id.columns()))
+                .orElse(
+                        detail.folds()
+                                ? detail.table().sortingKeyElements().stream()
+                                        .map(element -> ", " + element.sql())
+                                        .collect(joining("", "tuple(0", ")"))
+                                : "(_part, _part_offset)");
+        String wasReplayed = replayed.stream()
+                .map(each -> " OR " + column() + " BETWEEN " + at(each.from()) + " AND "
+                        + at(each.to().plusSeconds(1)))
+                .collect(joining("", "0", ""));
         return Query.of("""
                 SELECT countIf(stored > 1 AND NOT differs) AS copies, countIf(stored > 1 AND NOT differs AND NOT replayed) AS elsewhere, countIf(differs) AS versions
                 FROM (SELECT count() AS stored, min(dayclose_values) != max(dayclose_values) OR max(dayclose_gone) AS differs, max(dayclose_replayed) AS replayed
                     FROM (SELECT %s AS dayclose_key, %s AS dayclose_values, %s != 0 AS dayclose_gone, ifNull(%s, 0) AS dayclose_replayed FROM %s WHERE %s LIMIT %s)
-                    GROUP BY dayclose_key)""".formatted(key, RowHash.of(feed.readColumns()), detail.deleteMark().orElse("0"), wasReplayed, detail.name().sql(), within(span), 2 * SAMPLE_ROWS));
+                    GROUP BY dayclose_key)""".formatted(
+                        key,
+                        RowHash.of(feed.readColumns()),
+                        detail.deleteMark().orElse("0"),
+                        wasReplayed,
+                        detail.name().sql(),
+                        within(span),
+                        2 * SAMPLE_ROWS));
     }
 
     private String within(Span span) {
         Days days = feed.source().days();
-        return feed.source().axis().indexed().within(days.dayOf(span.from()), days.dayOf(span.to().minusMillis(1)))
-                + " AND " + column() + " >= " + at(span.from()) + " AND " + column() + " < " + at(span.to());
+        return feed.source()
+                        .axis()
+                        .indexed()
+                        .within(days.dayOf(span.from()), days.dayOf(span.to().minusMillis(1))) + " AND " + column()
+                + " >= " + at(span.from()) + " AND " + column() + " < " + at(span.to());
     }
 
     private TimeColumn time() {

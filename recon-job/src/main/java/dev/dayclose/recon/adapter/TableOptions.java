@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param rowId the value of {@code --row-id}
  * @param stateDatabase null for the table's own database
  */
-public record TableOptions(TimeOptions time, List<String> rowId, @Nullable String stateDatabase) implements Serializable {
+public record TableOptions(
+        TimeOptions time, List<String> rowId, @Nullable String stateDatabase) implements Serializable {
     public static final TableOptions NONE = new TableOptions(TimeOptions.DERIVED, List.of(), null);
 
     public String stateDatabase(TableName table) {
@@ -26,10 +27,17 @@ public record TableOptions(TimeOptions time, List<String> rowId, @Nullable Strin
 
     /** An option is left out for a table that lacks its columns, unless none of the tables that feed the same reports has them either. */
     Discovery.DetailOptions fitting(Table table, List<Table> feeding) {
-        Predicate<Predicate<Table>> applies = fits -> fits.test(table) || feeding.stream().noneMatch(fits);
+        Predicate<Predicate<Table>> applies =
+                fits -> fits.test(table) || feeding.stream().noneMatch(fits);
         String column = time.column();
         return new Discovery.DetailOptions(
-                new TimeOptions(column != null && applies.test(each -> each.column(column).isPresent()) ? column : null, time.zone()),
+                new TimeOptions(
+                        column != null
+                                        && applies.test(
+                                                each -> each.column(column).isPresent())
+                                ? column
+                                : null,
+                        time.zone()),
                 applies.test(each -> RowId.fits(each, rowId)) ? rowId : List.of());
     }
 }

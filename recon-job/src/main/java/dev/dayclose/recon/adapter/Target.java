@@ -39,8 +39,17 @@ import java.util.stream.Stream;
  * @param written every table through which a statement can reach a detail table or a report
  * @param survey what was found over all shards, for each detail table
  */
-public record Target(Address address, TableModel model, Map<TableName, Source> details, double tolerance, Set<TableName> written,
-        Cluster cluster, Cluster.Nodes shard, Extent extent, Map<TableName, ShardFacts.OfTable> survey) implements Serializable {
+public record Target(
+        Address address,
+        TableModel model,
+        Map<TableName, Source> details,
+        double tolerance,
+        Set<TableName> written,
+        Cluster cluster,
+        Cluster.Nodes shard,
+        Extent extent,
+        Map<TableName, ShardFacts.OfTable> survey)
+        implements Serializable {
 
     /** @param readColumns those that some view may read, and those of the row id */
     public record Source(String stateDatabase, List<Column> readColumns) implements Serializable {}
@@ -63,16 +72,39 @@ public record Target(Address address, TableModel model, Map<TableName, Source> d
         Table table = catalog.requireLocal(address.table());
         ViewGraph graph = new ViewGraph(catalog);
         List<Table> feeding = graph.feedingTables(table.name());
-        TableModel model = new Discovery(session, catalog, detail -> address.of(detail.name(), catalog).fitting(detail, feeding))
+        TableModel model = new Discovery(
+                        session,
+                        catalog,
+                        detail -> address.of(detail.name(), catalog).fitting(detail, feeding))
                 .model(table, options.wanted(catalog, table.name()), options.outsideInput());
-        Map<TableName, Source> details = model.details().stream().collect(toMap(DetailTable::name, detail -> new Source(
-                address.of(detail.name(), catalog).stateDatabase(detail.name()),
-                Stream.concat(catalog.viewsOn(detail.name()).stream().flatMap(view -> detail.columnsReadBy(view.select()).stream()),
-                        detail.folding().rowId().stream().flatMap(id -> id.columns().stream())).distinct().toList())));
+        Map<TableName, Source> details = model.details().stream()
+                .collect(toMap(
+                        DetailTable::name,
+                        detail -> new Source(
+                                address.of(detail.name(), catalog).stateDatabase(detail.name()),
+                                Stream.concat(
+                                                catalog.viewsOn(detail.name()).stream()
+                                                        .flatMap(view -> detail.columnsReadBy(view.select()).stream()),
+                                                detail.folding().rowId().stream()
+                                                        .flatMap(id -> id.columns().stream()))
+                                        .distinct()
+                                        .toList())));
         new StateStore(session, table.name(), address.stateDatabase()).inReplicatedDatabase();
-        List<TableName> others = Stream.concat(graph.below(table.name()).stream(), model.details().stream().skip(1).map(DetailTable::name)).toList();
+        List<TableName> others = Stream.concat(
+                        graph.below(table.name()).stream(),
+                        model.details().stream().skip(1).map(DetailTable::name))
+                .toList();
         Cluster cluster = ClusterDiscovery.find(session, table, others, address.table(), address.cluster());
-        return new Target(address, model, details, options.floatTolerance(), written(session, catalog, table.name(), others), cluster, cluster.reachable().get(0), Extent.OWN_SHARD, Map.of());
+        return new Target(
+                address,
+                model,
+                details,
+                options.floatTolerance(),
+                written(session, catalog, table.name(), others),
+                cluster,
+                cluster.reachable().get(0),
+                Extent.OWN_SHARD,
+                Map.of());
     }
 
     public DetailTable detail() {
@@ -97,7 +129,9 @@ public record Target(Address address, TableModel model, Map<TableName, Source> d
 
     /** The same table on each shard that can be reached. */
     public List<Target> shards() {
-        return cluster.reachable().stream().map(each -> with(model, each, Extent.OWN_SHARD, survey)).toList();
+        return cluster.reachable().stream()
+                .map(each -> with(model, each, Extent.OWN_SHARD, survey))
+                .toList();
     }
 
     /** For the reports that are compared over all shards together. This shard's nodes run the statements. */
@@ -115,7 +149,9 @@ public record Target(Address address, TableModel model, Map<TableName, Source> d
 
     /** Where a report is compared. */
     public Extent extentOf(ReportModel report) {
-        return cluster.isSharded() && report.report().filter(Report::isSpread).isPresent() ? Extent.ALL_SHARDS : Extent.OWN_SHARD;
+        return cluster.isSharded() && report.report().filter(Report::isSpread).isPresent()
+                ? Extent.ALL_SHARDS
+                : Extent.OWN_SHARD;
     }
 
     /** What follows a detail table's name in the keys of this shard's stored rows. */
@@ -123,11 +159,16 @@ public record Target(Address address, TableModel model, Map<TableName, Source> d
         return !cluster.isSharded() ? "" : extent == Extent.ALL_SHARDS ? "/0" : "/" + shard.shardNumber();
     }
 
-    private Target with(TableModel newModel, Cluster.Nodes newShard, Extent newExtent, Map<TableName, ShardFacts.OfTable> newSurvey) {
+    private Target with(
+            TableModel newModel,
+            Cluster.Nodes newShard,
+            Extent newExtent,
+            Map<TableName, ShardFacts.OfTable> newSurvey) {
         return new Target(address, newModel, details, tolerance, written, cluster, newShard, newExtent, newSurvey);
     }
 
-    private static Set<TableName> written(JobClient session, Catalog catalog, TableName detail, List<TableName> others) {
+    private static Set<TableName> written(
+            JobClient session, Catalog catalog, TableName detail, List<TableName> others) {
         Set<TableName> tables = new HashSet<>();
         Deque<TableName> upstream = new ArrayDeque<>(others);
         upstream.add(detail);

@@ -10,8 +10,8 @@ import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.recon.schema.Report;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import java.util.List;
 
 /** A value of a report's partition key that no node has rows for, so that replacing that partition changes nothing. */
@@ -34,7 +34,8 @@ final class UnusedPartition {
                 .flatMap(List::stream)
                 .findFirst()
                 .ifPresent(row -> {
-                    throw new BlockedException(SchemaLimit.PLACEHOLDER_PARTITION_USED, report.name(), row.text("partition"));
+                    throw new BlockedException(
+                            SchemaLimit.PLACEHOLDER_PARTITION_USED, report.name(), row.text("partition"));
                 });
         return values;
     }

@@ -25,9 +25,9 @@ import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.server.Cluster;
 import dev.dayclose.recon.server.Grants;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.ServerTime;
-import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.ShardGuard;
 import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.store.ClickHouseHistory;
@@ -75,22 +75,57 @@ public final class Wiring implements AutoCloseable {
         this.heartbeats = new JobClient(target.access());
         this.anyNode = cluster.isSharded() ? new JobClient(cluster.allNodes().access()) : session;
         this.replicas = new Replicas(session, target.topology());
-        this.allNodes = cluster.isSharded() ? new Replicas(anyNode, cluster.allNodes().topology()) : replicas;
-        this.rows = new StoredRows(target.model().details().stream().map(detail -> places(detail.name())).toList(), target.model().reportNames());
+        this.allNodes =
+                cluster.isSharded() ? new Replicas(anyNode, cluster.allNodes().topology()) : replicas;
+        this.rows = new StoredRows(
+                target.model().details().stream()
+                        .map(detail -> places(detail.name()))
+                        .toList(),
+                target.model().reportNames());
         this.reports = new ClickHouseCatalog(session, replicas, target, laidOut);
         ServerTime clock = new ServerTime(session);
-        rows.tables().forEach(places -> partDays.put(places.detail(), new PartDays(session, target.model().detail(places.detail()), new PartDaysStore(places.own(), clock))));
+        rows.tables()
+                .forEach(places -> partDays.put(
+                        places.detail(),
+                        new PartDays(
+                                session,
+                                target.model().detail(places.detail()),
+                                new PartDaysStore(places.own(), clock))));
         Function<TableName, PartDays> days = table -> Objects.requireNonNull(partDays.get(table));
         this.detailReader = new ClickHouseDetailReader(session, replicas, target, days);
-        this.history = new ClickHouseHistory(rows, new StateTables(heartbeats, new Replicas(heartbeats, target.topology()), store(heartbeats, name()), target.stateSuffix()), clock, target.access(), target.address().staleAfter());
-        ClickHouseScratch scratch = new ClickHouseScratch(session, replicas, allNodes, rows.named().own().store(), target.stateDatabase(),
-                "dayclose scratch for " + name() + (cluster.isSharded() ? "/" + target.shard().shardNumber() : ""));
+        this.history = new ClickHouseHistory(
+                rows,
+                new StateTables(
+                        heartbeats,
+                        new Replicas(heartbeats, target.topology()),
+                        store(heartbeats, name()),
+                        target.stateSuffix()),
+                clock,
+                target.access(),
+                target.address().staleAfter());
+        ClickHouseScratch scratch = new ClickHouseScratch(
+                session,
+                replicas,
+                allNodes,
+                rows.named().own().store(),
+                target.stateDatabase(),
+                "dayclose scratch for " + name()
+                        + (cluster.isSharded() ? "/" + target.shard().shardNumber() : ""));
         ReplicaSet replicaSet = new ClickHouseReplicaSet(session, replicas, target.written());
-        this.ports = new Ports(replicaSet, detailReader, new ClickHouseSliceReader(session, replicas, target, days, reports::sql),
-                new ClickHouseScanner(session, replicas, scratch, reports::sql), new ClickHouseEvidence(session, replicas, replicaSet, target, reports::sql, rows),
-                new ClickHouseRowWriter(session, replicas, scratch, reports::sql, target.model().reportNames()),
+        this.ports = new Ports(
+                replicaSet,
+                detailReader,
+                new ClickHouseSliceReader(session, replicas, target, days, reports::sql),
+                new ClickHouseScanner(session, replicas, scratch, reports::sql),
+                new ClickHouseEvidence(session, replicas, replicaSet, target, reports::sql, rows),
+                new ClickHouseRowWriter(
+                        session, replicas, scratch, reports::sql, target.model().reportNames()),
                 new ClickHousePartitionWriter(session, replicas, allNodes, scratch, reports::sql, this::definition),
-                scratch, new ClickHouseState(rows, clock), history, this::shardFacts, clock);
+                scratch,
+                new ClickHouseState(rows, clock),
+                history,
+                this::shardFacts,
+                clock);
         this.gate = new Gate(ports, target.access().limits().replicaTimeout());
     }
 
@@ -102,7 +137,11 @@ public final class Wiring implements AutoCloseable {
         StateStore store = store(session, detail);
         StateTables here = new StateTables(session, replicas, store, "");
         return target.cluster().isSharded()
-                ? new StoredRows.Places(detail, new StateTables(session, replicas, store, target.stateSuffix()), new StateTables(anyNode, allNodes, store, ""), here)
+                ? new StoredRows.Places(
+                        detail,
+                        new StateTables(session, replicas, store, target.stateSuffix()),
+                        new StateTables(anyNode, allNodes, store, ""),
+                        here)
                 : new StoredRows.Places(detail, here, here, here);
     }
 
@@ -112,7 +151,11 @@ public final class Wiring implements AutoCloseable {
                 .filter(any -> target.extent() == Target.Extent.ALL_SHARDS)
                 .findFirst()
                 .map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
-        return new ShardFacts(cluster.isSharded(), target.survey(), new QueuedRows(allNodes, cluster, target).find().orElse(null), missing.orElse(null));
+        return new ShardFacts(
+                cluster.isSharded(),
+                target.survey(),
+                new QueuedRows(allNodes, cluster, target).find().orElse(null),
+                missing.orElse(null));
     }
 
     public Target target() {
@@ -153,13 +196,21 @@ public final class Wiring implements AutoCloseable {
 
     /** To be called before a command changes anything. */
     public void prepareToWrite() {
-        rows.tables().forEach(places -> places.own().spread(Stream.concat(WatermarkStore.TABLES.stream(), ClickHouseState.TABLES.stream()).toList()));
+        rows.tables()
+                .forEach(places -> places.own()
+                        .spread(Stream.concat(WatermarkStore.TABLES.stream(), ClickHouseState.TABLES.stream())
+                                .toList()));
     }
 
     /** Fails with the statements to run unless the user can repair these reports. */
     public void requireGrants(List<TableName> repaired, RepairMethod method) {
         ShardGuard.requireOneDatabase(session, name(), repaired, target.stateDatabase());
-        Grants.requireForRepair(session, target.topology(), target.stateDatabase(), repaired.stream().map(this::definition).toList(), method);
+        Grants.requireForRepair(
+                session,
+                target.topology(),
+                target.stateDatabase(),
+                repaired.stream().map(this::definition).toList(),
+                method);
     }
 
     public TableStateReader states() {
@@ -184,30 +235,51 @@ public final class Wiring implements AutoCloseable {
     }
 
     public Undo undo() {
-        return new Undo(target.detail().info(), (report, days, partitions) -> {
-            ReportModel model = target.model().report(report);
-            return reports.layOut(model.report().orElseThrow(() -> new BlockedException(model.blockers().get(0))), Map.of(), days, partitions, today());
-        }, ports, gate);
+        return new Undo(
+                target.detail().info(),
+                (report, days, partitions) -> {
+                    ReportModel model = target.model().report(report);
+                    return reports.layOut(
+                            model.report()
+                                    .orElseThrow(() -> new BlockedException(
+                                            model.blockers().get(0))),
+                            Map.of(),
+                            days,
+                            partitions,
+                            today());
+                },
+                ports,
+                gate);
     }
 
     public Freeze freeze() {
         Topology topology = target.topology();
-        return new Freeze(ports, name(), gate.timeout(), topology.route() == Topology.Route.ONE_OF_MANY ? new Reason.Quoted(topology.whyNoRepair()) : null);
+        return new Freeze(
+                ports,
+                name(),
+                gate.timeout(),
+                topology.route() == Topology.Route.ONE_OF_MANY ? new Reason.Quoted(topology.whyNoRepair()) : null);
     }
 
     public void closeThrough(String pipeline, LocalDate day) {
-        new WatermarkStore(rows.named().own().store()).close(pipeline, target.detail().days().end(day), ports.stored().watermarks(name()));
+        new WatermarkStore(rows.named().own().store())
+                .close(pipeline, target.detail().days().end(day), ports.stored().watermarks(name()));
     }
 
     public void retire(String pipeline) {
-        new WatermarkStore(rows.named().own().store()).retire(pipeline, ports.stored().watermarks(name()));
+        new WatermarkStore(rows.named().own().store())
+                .retire(pipeline, ports.stored().watermarks(name()));
     }
 
     private Table definition(TableName report) {
-        return target.model().comparable().stream().filter(each -> each.name().equals(report)).map(Report::table).findFirst().orElseGet(() -> {
-            catalog = catalog == null ? Catalog.read(session) : catalog;
-            return catalog.require(report);
-        });
+        return target.model().comparable().stream()
+                .filter(each -> each.name().equals(report))
+                .map(Report::table)
+                .findFirst()
+                .orElseGet(() -> {
+                    catalog = catalog == null ? Catalog.read(session) : catalog;
+                    return catalog.require(report);
+                });
     }
 
     @Override

@@ -13,8 +13,8 @@ import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.schema.Report;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.Topology;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -31,21 +31,36 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
     private static final int DEDUPLICATED = 389;
 
     Optional<Reason> otherWriter(ReportSql sql, Segment segment, Instant endedAfter, Instant beganBefore) {
-        return statement(sql.report(), endedAfter, beganBefore).or(() -> partsWithoutDetail(sql, segment, endedAfter, beganBefore).stream()
-                .filter(row -> !row.flag("retried"))
-                .findFirst()
-                .map(row -> DriftEvidence.LOGGED_PART.with(row.text("id"), sql.report().name(), row.instant("written"), sql.detail().name())));
+        return statement(sql.report(), endedAfter, beganBefore)
+                .or(() -> partsWithoutDetail(sql, segment, endedAfter, beganBefore).stream()
+                        .filter(row -> !row.flag("retried"))
+                        .findFirst()
+                        .map(row -> DriftEvidence.LOGGED_PART.with(
+                                row.text("id"),
+                                sql.report().name(),
+                                row.instant("written"),
+                                sql.detail().name())));
     }
 
     boolean retried(ReportSql sql, Segment segment, Instant since) {
-        return partsWithoutDetail(sql, segment, since, Days.LAST.atStartOfDay(ZoneId.of("UTC")).toInstant()).stream().anyMatch(row -> row.flag("retried"));
+        return partsWithoutDetail(
+                        sql,
+                        segment,
+                        since,
+                        Days.LAST.atStartOfDay(ZoneId.of("UTC")).toInstant())
+                .stream()
+                .anyMatch(row -> row.flag("retried"));
     }
 
     /** An asynchronous insert is logged with no written rows, and an inner table is written by its view's name. */
     private Optional<Reason> statement(Report report, Instant endedAfter, Instant beganBefore) {
-        Set<TableName> tables = report.steps().stream().flatMap(step -> Stream.of(step.target().name(), step.view().name())).collect(toCollection(HashSet::new));
+        Set<TableName> tables = report.steps().stream()
+                .flatMap(step -> Stream.of(step.target().name(), step.view().name()))
+                .collect(toCollection(HashSet::new));
         tables.addAll(Fronts.certainlyOf(session, Set.copyOf(tables)));
-        String into = tables.stream().map(name -> Pattern.quote(name.table())).collect(joining("|", "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?(", ")([`\"\\s(]|$)"));
+        String into = tables.stream()
+                .map(name -> Pattern.quote(name.table()))
+                .collect(joining("|", "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?(", ")([`\"\\s(]|$)"));
         Query logged = Query.of("""
                 SELECT user, toInt64(event_time) * 1000 AS ended FROM $table
                 WHERE event_date BETWEEN toDate(toDateTime(intDiv({after:Int64}, 1000))) AND toDate(toDateTime({before:Int64})) + 1
@@ -59,13 +74,24 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
                 .bind("after", Math.max(0, endedAfter.toEpochMilli()))
                 .bind("before", beganBefore.getEpochSecond())
                 .bind("names", tables.stream().map(TableName::toString).toList())
-                .bind("details", report.sources().stream().map(detail -> detail.name().toString()).toList())
+                .bind(
+                        "details",
+                        report.sources().stream()
+                                .map(detail -> detail.name().toString())
+                                .toList())
                 .bind("own", JobClient.QUERY_ID_PREFIX)
                 .bind("into", into)
-                .bind("altered", "(?i)TABLE\\s+(\\S+\\.)?[`\"]?" + Pattern.quote(report.name().table()) + "[`\"]?(\\s+(ATTACH|REPLACE)|\\s*;?\\s*$)");
+                .bind(
+                        "altered",
+                        "(?i)TABLE\\s+(\\S+\\.)?[`\"]?"
+                                + Pattern.quote(report.name().table()) + "[`\"]?(\\s+(ATTACH|REPLACE)|\\s*;?\\s*$)");
         return server.logged("query_log", logged).stream()
                 .findFirst()
-                .map(row -> DriftEvidence.LOGGED_INSERT.with(row.text("user"), row.instant("ended"), report.name(), report.firstFeed().source().name()));
+                .map(row -> DriftEvidence.LOGGED_INSERT.with(
+                        row.text("user"),
+                        row.instant("ended"),
+                        report.name(),
+                        report.firstFeed().source().name()));
     }
 
     /**
@@ -77,17 +103,27 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
         if (topology.sharesStatements() || report.isSpread()) {
             return List.of();
         }
-        Function<TableName, String> is = table -> sql.identities(table).isEmpty() ? Replicas.is("table", table) : "toString(table_uuid) IN " + Sql.array(sql.identities(table));
-        return server.logged("part_log", Query.of("""
+        Function<TableName, String> is = table -> sql.identities(table).isEmpty()
+                ? Replicas.is("table", table)
+                : "toString(table_uuid) IN " + Sql.array(sql.identities(table));
+        return server.logged(
+                "part_log",
+                Query.of("""
                 WITH %s AND %s AND error = 0 AND rows > 0 AND toUnixTimestamp64Milli(event_time_microseconds) > {after:Int64} AND event_time < {before:Int64} AS of_report, (%s) AS of_detail
                 SELECT query_id AS id, toInt64(max(event_time)) * 1000 AS written, max(of_detail AND error = %s) AS retried FROM $table
                 WHERE event_date BETWEEN toDate(toDateTime(intDiv({after:Int64}, 1000))) - 1 AND toDate(toDateTime({before:Int64})) + 1
                     AND event_type = 'NewPart' AND (of_report OR of_detail) AND query_id != '' AND NOT startsWith(query_id, {own:String})
-                GROUP BY query_id HAVING max(of_report) AND NOT max(of_detail AND error = 0) LIMIT 1 BY retried"""
-                .formatted(is.apply(report.name()), segment.partitions().isEmpty() ? "1" : "partition_id IN " + Sql.array(segment.partitions()),
-                        report.sources().stream().map(detail -> is.apply(detail.name())).collect(joining(" OR ")), DEDUPLICATED))
-                .bind("after", Math.max(0, after.toEpochMilli()))
-                .bind("before", before.getEpochSecond())
-                .bind("own", JobClient.QUERY_ID_PREFIX));
+                GROUP BY query_id HAVING max(of_report) AND NOT max(of_detail AND error = 0) LIMIT 1 BY retried""".formatted(
+                                        is.apply(report.name()),
+                                        segment.partitions().isEmpty()
+                                                ? "1"
+                                                : "partition_id IN " + Sql.array(segment.partitions()),
+                                        report.sources().stream()
+                                                .map(detail -> is.apply(detail.name()))
+                                                .collect(joining(" OR ")),
+                                        DEDUPLICATED))
+                        .bind("after", Math.max(0, after.toEpochMilli()))
+                        .bind("before", before.getEpochSecond())
+                        .bind("own", JobClient.QUERY_ID_PREFIX));
     }
 }

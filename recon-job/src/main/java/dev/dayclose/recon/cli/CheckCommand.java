@@ -66,7 +66,13 @@ final class CheckCommand extends Subcommand {
     @Override
     public Integer call() {
         if (rehearse) {
-            return report(CheckCommand.class, own -> ReportOptions.NAMES_ONLY, (table, own) -> List.of(Rehearsal.run(table, own.method.value(), runs -> ReconJob.run(runs, 1, any -> {}).orElseThrow())));
+            return report(
+                    CheckCommand.class,
+                    own -> ReportOptions.NAMES_ONLY,
+                    (table, own) -> List.of(Rehearsal.run(
+                            table,
+                            own.method.value(),
+                            runs -> ReconJob.run(runs, 1, any -> {}).orElseThrow())));
         }
         Tables<CheckCommand> tables = Tables.of(this, CheckCommand.class);
         List<TableCheck> checked = tables.each(

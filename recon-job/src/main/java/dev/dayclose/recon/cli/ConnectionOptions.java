@@ -73,7 +73,8 @@ final class ConnectionOptions {
     @Option(
             names = "--row-id",
             paramLabel = "A,B",
-            description = "Rows of one day that agree in these columns, or with '*' in all, are copies and count once. With none, identical rows all count.")
+            description =
+                    "Rows of one day that agree in these columns, or with '*' in all, are copies and count once. With none, identical rows all count.")
     private @Nullable String rowId;
 
     @Option(
@@ -157,11 +158,15 @@ final class ConnectionOptions {
         return new Limits(usual.maxThreads(), usual.maxMemory(), usual.statementTimeout(), replicaTimeout);
     }
 
-    @Nullable String cluster() {
+    @Nullable
+    String cluster() {
         return cluster;
     }
 
     TableOptions tableOptions() {
-        return new TableOptions(new TimeOptions(timeColumn == null ? null : Values.column("--time-column", timeColumn), timeZone), rowId == null ? List.of() : Values.columns("--row-id", rowId), stateDatabase);
+        return new TableOptions(
+                new TimeOptions(timeColumn == null ? null : Values.column("--time-column", timeColumn), timeZone),
+                rowId == null ? List.of() : Values.columns("--row-id", rowId),
+                stateDatabase);
     }
 }

@@ -9,7 +9,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
         name = "purge",
-        description = "Drop the backups of some days, and every key value that is stored about them. Their rebuilds can no longer be undone.",
+        description =
+                "Drop the backups of some days, and every key value that is stored about them. Their rebuilds can no longer be undone.",
         footerHeading = "%nExample:%n",
         footer = "  dayclose purge --table shop.events --from 2026-01-01 --to yesterday")
 final class PurgeCommand extends Subcommand {

@@ -24,7 +24,9 @@ final class ReleaseCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        Set<DayMark.Kind> kinds = expired ? Set.of(DayMark.Kind.EXPIRED, DayMark.Kind.EMPTIED) : Set.of(DayMark.Kind.FROZEN, DayMark.Kind.UNDONE);
+        Set<DayMark.Kind> kinds = expired
+                ? Set.of(DayMark.Kind.EXPIRED, DayMark.Kind.EMPTIED)
+                : Set.of(DayMark.Kind.FROZEN, DayMark.Kind.UNDONE);
         return report(ReleaseCommand.class, (table, own) -> {
             long released = EachShard.release(table, kinds, Set.copyOf(own.range.days(table)));
             return List.of("Released " + released + " "

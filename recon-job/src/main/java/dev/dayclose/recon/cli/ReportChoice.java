@@ -13,8 +13,12 @@ import picocli.CommandLine.Option;
 
 /** The options that say which reports are compared, and how. */
 final class ReportChoice {
-    @Option(names = "--report", paramLabel = "DB.TABLE", description = "Only this report, or the report of this view. Repeatable.")
+    @Option(
+            names = "--report",
+            paramLabel = "DB.TABLE",
+            description = "Only this report, or the report of this view. Repeatable.")
     private List<TableName> only = new ArrayList<>();
+
     @Option(
             names = "--skip-report",
             paramLabel = "DB.TABLE",
@@ -52,7 +56,8 @@ final class ReportChoice {
         }
         return new ReportOptions(
                 viewSql.read(),
-                Set.copyOf(only), Set.copyOf(skipped),
+                Set.copyOf(only),
+                Set.copyOf(skipped),
                 acceptHistoryRewrite ? Discovery.OutsideInput.ACCEPT : Discovery.OutsideInput.HOLD,
                 floatTolerance);
     }

@@ -80,7 +80,9 @@ final class RequestOptions {
             description = "Rebuild even if that erases rows inserted straight into the report.")
     private boolean acceptOtherWriters;
 
-    @Option(names = "--accept-deletes", description = "Rebuild even if that takes rows out of the report that the detail table has lost.")
+    @Option(
+            names = "--accept-deletes",
+            description = "Rebuild even if that takes rows out of the report that the detail table has lost.")
     private boolean acceptDeletes;
 
     @Option(names = "--full", description = "Compare days that have not changed too.")
@@ -131,7 +133,8 @@ final class RequestOptions {
                         dryRun,
                         RunOptions.Flag.FULL,
                         full,
-                        RunOptions.Flag.ACCEPT_DELETES, acceptDeletes,
+                        RunOptions.Flag.ACCEPT_DELETES,
+                        acceptDeletes,
                         RunOptions.Flag.VERIFY_FINAL,
                         verifyFinal,
                         RunOptions.Flag.ACCEPT_VIEW_CHANGE,
@@ -149,7 +152,9 @@ final class RequestOptions {
         return new RunRequest(
                 new RunOptions(
                         new Selection(days, from, to),
-                        method.value(), closing.settle, closing.after,
+                        method.value(),
+                        closing.settle,
+                        closing.after,
                         maxOpen,
                         rebuildWithin,
                         maxChange.value(),

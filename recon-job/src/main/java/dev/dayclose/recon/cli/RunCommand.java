@@ -84,7 +84,13 @@ final class RunCommand extends Subcommand {
                     this::complain));
         }
         List<TableRun> runs = plan();
-        runs.stream().flatMap(run -> Stream.concat(run.notes().stream(), Stream.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED).filter(any -> run.known().closingUnknown() && output.format == Format.JSON))).distinct().forEach(note -> err().println("Note: " + note));
+        runs.stream()
+                .flatMap(run -> Stream.concat(
+                        run.notes().stream(),
+                        Stream.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED)
+                                .filter(any -> run.known().closingUnknown() && output.format == Format.JSON)))
+                .distinct()
+                .forEach(note -> err().println("Note: " + note));
         Optional<List<TableResult>> results = ReconJob.run(runs, parallelism, destinations);
         results.ifPresent(tables -> destinations.write(tables, out()));
         return results.map(TableResult::worstExitCode).orElse(0);
@@ -106,7 +112,7 @@ final class RunCommand extends Subcommand {
     private static RunPlanner.Request request(Tables<RunCommand> tables, Tables.Choice<RunCommand> choice) {
         RunCommand own = choice.options();
         RunRequest request = own.options.request();
-        Address address = choice.address( Values.atLeastASecond("--stale-after", own.staleAfter));
+        Address address = choice.address(Values.atLeastASecond("--stale-after", own.staleAfter));
         return new RunPlanner.Request(tables.access(own.scans.limits(own.connection)), address, request);
     }
 }

@@ -30,8 +30,12 @@ final class SharedOptions {
     }
 
     static final class Method {
-        @Option(names = "--method", paramLabel = "update|replace-partition", defaultValue = "update",
-                description = "How drift is repaired: by a mutation, or by replacing closed partitions. Default: ${DEFAULT-VALUE}.")
+        @Option(
+                names = "--method",
+                paramLabel = "update|replace-partition",
+                defaultValue = "update",
+                description =
+                        "How drift is repaired: by a mutation, or by replacing closed partitions. Default: ${DEFAULT-VALUE}.")
         private RepairMethod method;
 
         RepairMethod value() {
@@ -41,9 +45,14 @@ final class SharedOptions {
 
     /** When a day is closed. */
     static final class Closing {
-        @Option(names = "--close-after", paramLabel = "TIME",
-                description = "For a table that no guarded sink writes: a day closes this long after its end, once it has settled.")
-        @Nullable Duration after;
+        @Option(
+                names = "--close-after",
+                paramLabel = "TIME",
+                description =
+                        "For a table that no guarded sink writes: a day closes this long after its end, once it has settled.")
+        @Nullable
+        Duration after;
+
         @Option(
                 names = "--settle",
                 paramLabel = "TIME",

@@ -34,7 +34,10 @@ final class StatusCommand extends Subcommand {
         Optional<Path> html = Optional.ofNullable(page.file);
         html.ifPresent(OutputFile::requireWritable);
         List<TableResult> tables = Tables.of(this, StatusCommand.class)
-                .open(own -> ReportOptions.NAMES_ONLY, (table, own) -> TableStatus.read(table, own.closing.settle, own.closing.after), Failure::asResult);
+                .open(
+                        own -> ReportOptions.NAMES_ONLY,
+                        (table, own) -> TableStatus.read(table, own.closing.settle, own.closing.after),
+                        Failure::asResult);
         out().println((output.format == Format.JSON
                         ? JsonOutput.status(tables)
                         : new TextOutput(main.colour()).status(tables))

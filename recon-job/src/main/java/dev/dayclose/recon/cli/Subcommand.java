@@ -47,9 +47,12 @@ abstract class Subcommand implements Callable<Integer> {
     }
 
     /** The same for a command that needs to understand the reports. */
-    <C extends Subcommand> int report(Class<C> type, Function<C, ReportOptions> reports, BiFunction<Wiring, C, List<String>> action) {
+    <C extends Subcommand> int report(
+            Class<C> type, Function<C, ReportOptions> reports, BiFunction<Wiring, C, List<String>> action) {
         return Collections.max(Tables.of(type.cast(this), type)
-                .open(reports, (table, own) -> {
+                .open(
+                        reports,
+                        (table, own) -> {
                             EachShard.prepareToWrite(table);
                             action.apply(table, own).forEach(out()::println);
                             return 0;

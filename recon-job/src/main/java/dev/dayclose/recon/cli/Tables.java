@@ -14,8 +14,8 @@ import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.schema.DetailTables;
 import dev.dayclose.recon.server.Access;
-import dev.dayclose.recon.server.Limits;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,13 +36,15 @@ final class Tables<C extends Subcommand> {
     private Failure.Policy policy = Failure.Policy.THROW;
 
     /** {@code others} has what the user says about the further tables that may feed its reports. */
-    record Choice<C extends Subcommand>(TableName name, C options, Map<TableName, TableOptions> others, TableOptions common) {
+    record Choice<C extends Subcommand>(
+            TableName name, C options, Map<TableName, TableOptions> others, TableOptions common) {
         Address address() {
             return address(Address.STALE_AFTER);
         }
 
         Address address(Duration staleAfter) {
-            return new Address(name, options.connection.tableOptions(), others, common, options.connection.cluster(), staleAfter);
+            return new Address(
+                    name, options.connection.tableOptions(), others, common, options.connection.cluster(), staleAfter);
         }
     }
 
@@ -87,15 +89,21 @@ final class Tables<C extends Subcommand> {
                     throw new ConfigurationException("The config file has settings for both " + one + " and " + other
                             + ", which hold the same rows. Put them under one name.");
                 }));
-        Map<TableName, C> own = keys.values().stream().collect(toMap(key -> key, key -> type.cast(command.main.parse(arguments.forTable(key)))));
-        Map<TableName, TableOptions> configured = own.entrySet().stream().collect(toMap(Map.Entry::getKey, table -> table.getValue().connection.tableOptions()));
+        Map<TableName, C> own = keys.values().stream()
+                .collect(toMap(key -> key, key -> type.cast(command.main.parse(arguments.forTable(key)))));
+        Map<TableName, TableOptions> configured = own.entrySet().stream()
+                .collect(toMap(
+                        Map.Entry::getKey, table -> table.getValue().connection.tableOptions()));
         Set<TableName> chosen = new HashSet<>();
         for (TableName name : names) {
             TableName stored = local.apply(name);
             if (chosen.add(stored)) {
                 TableName key = keys.get(stored);
                 choices.add(new Choice<>(
-                        name, key == null ? command : own.getOrDefault(key, command), configured, command.connection.tableOptions()));
+                        name,
+                        key == null ? command : own.getOrDefault(key, command),
+                        configured,
+                        command.connection.tableOptions()));
             }
         }
     }
@@ -127,8 +135,10 @@ final class Tables<C extends Subcommand> {
     <T> List<T> open(Function<C, ReportOptions> reports, BiFunction<Wiring, C, T> action, Function<Failure, T> failed) {
         return each(
                 choice -> {
-                    try (Wiring table = new Wiring(
-                            Target.discover(access(choice.options().connection.limits()), choice.address(), reports.apply(choice.options())))) {
+                    try (Wiring table = new Wiring(Target.discover(
+                            access(choice.options().connection.limits()),
+                            choice.address(),
+                            reports.apply(choice.options())))) {
                         return action.apply(table, choice.options());
                     }
                 },

@@ -16,8 +16,6 @@ final class UndoCommand extends Subcommand {
     @Option(names = "--day", required = true, paramLabel = "DAY", description = "2026-03-08, 20260308 or yesterday.")
     private DayName day;
 
-    
-
     @Mixin
     private SharedOptions.ViewSql viewSql;
 
@@ -25,6 +23,7 @@ final class UndoCommand extends Subcommand {
     public Integer call() {
         return report(
                 UndoCommand.class,
-                own -> ReportOptions.forUndo(own.viewSql.read()), (table, own) -> EachShard.undo(table, own.day.on(table.today())));
+                own -> ReportOptions.forUndo(own.viewSql.read()),
+                (table, own) -> EachShard.undo(table, own.day.on(table.today())));
     }
 }

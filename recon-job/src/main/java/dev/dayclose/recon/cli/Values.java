@@ -84,7 +84,8 @@ final class Values {
         return Stream.of(RepairMethod.UPDATE, RepairMethod.REPLACE_PARTITION)
                 .filter(method -> method.label().equalsIgnoreCase(text.strip().replaceAll("[_ ]", "-")))
                 .findFirst()
-                .orElseThrow(() -> new ConfigurationException("'" + text + "' is not a method. Write update or replace-partition."));
+                .orElseThrow(() -> new ConfigurationException(
+                        "'" + text + "' is not a method. Write update or replace-partition."));
     }
 
     static TableName table(String text) {

@@ -17,9 +17,9 @@ import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.compare.DriftedKey;
 import dev.dayclose.recon.compare.KeyDiff;
 import dev.dayclose.recon.schema.ReportModel;
+import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.JobClient;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -57,20 +57,35 @@ public record DayDiff(
     public static DayDiff prepare(Wiring table, DayName name, Set<RunOptions.Flag> flags) {
         Target target = table.target();
         LocalDate day = name.on(table.today());
-        DayDiff diff = new DayDiff(target, day, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(target.model().notes()));
+        DayDiff diff = new DayDiff(
+                target,
+                day,
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(target.model().notes()));
         if (target.model().reports().isEmpty() && diff.notes.isEmpty()) {
-            throw new ConfigurationException("No materialized view reads " + table.name() + ", so it has no report. Name the detail table that the sink writes.");
+            throw new ConfigurationException("No materialized view reads " + table.name()
+                    + ", so it has no report. Name the detail table that the sink writes.");
         }
         for (ReportModel report : target.model().reports()) {
             try {
                 diff.add(table, report, flags);
             } catch (BlockedException e) {
-                diff.problems.add(report.label().shown() + " cannot be compared. " + report.label().words(e.reason()));
+                diff.problems.add(report.label().shown() + " cannot be compared. "
+                        + report.label().words(e.reason()));
             }
         }
-        target.cluster().outOfReach().forEach((shard, why) -> diff.problems.add("Shard " + shard + " of " + table.name() + " cannot be compared. " + Wording.of(why)));
-        table.states().read(Duration.ZERO, null).tables().forEach((detail, closing) -> closing.whyOpen(day).ifPresent(why -> diff.notes.add(
-                day + " of " + detail + (closing.canClose() ? " is open" : " is not known to be closed") + ", so rows that arrive meanwhile can show as drift. " + Wording.of(why))));
+        target.cluster()
+                .outOfReach()
+                .forEach((shard, why) -> diff.problems.add(
+                        "Shard " + shard + " of " + table.name() + " cannot be compared. " + Wording.of(why)));
+        table.states()
+                .read(Duration.ZERO, null)
+                .tables()
+                .forEach((detail, closing) -> closing.whyOpen(day)
+                        .ifPresent(why -> diff.notes.add(
+                                day + " of " + detail + (closing.canClose() ? " is open" : " is not known to be closed")
+                                        + ", so rows that arrive meanwhile can show as drift. " + Wording.of(why))));
         return diff;
     }
 
@@ -85,18 +100,34 @@ public record DayDiff(
             return;
         }
         ReportInfo report = comparable.layout().report();
-        report.sources().stream().flatMap(source -> Stream.ofNullable(source.fullScan())).filter(any -> !flags.contains(RunOptions.Flag.ALLOW_FULL_SCAN)).forEach(why -> {
-            throw new BlockedException(why);
-        });
+        report.sources().stream()
+                .flatMap(source -> Stream.ofNullable(source.fullScan()))
+                .filter(any -> !flags.contains(RunOptions.Flag.ALLOW_FULL_SCAN))
+                .forEach(why -> {
+                    throw new BlockedException(why);
+                });
         List<Segment> segments = segments(comparable.layout(), day);
-        Stream.concat(Stream.ofNullable(report.blindToReplays()), segments.stream().flatMap(segment -> segment.sources().stream())
-                        .flatMap(source -> table.ports().detail().undeclaredCopies(source, table.ports().replicas().answering(), Version.UNKNOWN).stream()))
+        Stream.concat(
+                        Stream.ofNullable(report.blindToReplays()),
+                        segments.stream()
+                                .flatMap(segment -> segment.sources().stream())
+                                .flatMap(source -> table
+                                        .ports()
+                                        .detail()
+                                        .undeclaredCopies(
+                                                source, table.ports().replicas().answering(), Version.UNKNOWN)
+                                        .stream()))
                 .findFirst()
-                .ifPresent(why -> problems.add(label.shown() + " may have drifted in keys that are not listed. " + label.words(why)));
+                .ifPresent(why -> problems.add(
+                        label.shown() + " may have drifted in keys that are not listed. " + label.words(why)));
         if (!report.notCompared().isEmpty()) {
-            notes.add("These columns of " + label.shown() + " are not compared: " + String.join(", ", report.notCompared()) + ".");
+            notes.add("These columns of " + label.shown() + " are not compared: "
+                    + String.join(", ", report.notCompared()) + ".");
         }
-        reports.add(new ReportDiff(label, new KeyDiff(table.reports().sql(model.name())), segments,
+        reports.add(new ReportDiff(
+                label,
+                new KeyDiff(table.reports().sql(model.name())),
+                segments,
                 target.extentOf(model) == Target.Extent.OWN_SHARD ? target.shards() : List.of(target.overAllShards())));
     }
 
@@ -111,7 +142,8 @@ public record DayDiff(
                         .toList()
                 : own;
         if (segments.isEmpty()) {
-            throw new BlockedException(SchemaLimit.DAY_NOT_LAID_OUT, layout.report().name(), day);
+            throw new BlockedException(
+                    SchemaLimit.DAY_NOT_LAID_OUT, layout.report().name(), day);
         }
         return segments;
     }

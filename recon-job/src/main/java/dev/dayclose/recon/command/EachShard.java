@@ -31,12 +31,18 @@ public final class EachShard {
 
     /** Each shard that can be reached, and then, if there are several, all of them together. */
     static List<Target> andAllTogether(Target table) {
-        return Stream.concat(table.shards().stream(), Stream.of(table.overAllShards()).filter(any -> table.cluster().isSharded())).toList();
+        return Stream.concat(
+                        table.shards().stream(),
+                        Stream.of(table.overAllShards())
+                                .filter(any -> table.cluster().isSharded()))
+                .toList();
     }
 
     /** Hands the action each shard that can be reached, in the order of their numbers. */
     private static <T> T with(Wiring table, Function<List<Wiring>, T> action) {
-        List<Wiring> shards = table.target().shards().stream().map(shard -> shard.equals(table.target()) ? table : new Wiring(shard)).toList();
+        List<Wiring> shards = table.target().shards().stream()
+                .map(shard -> shard.equals(table.target()) ? table : new Wiring(shard))
+                .toList();
         try {
             return action.apply(shards);
         } finally {
@@ -66,7 +72,12 @@ public final class EachShard {
 
     /** For how many days a mark was lifted. */
     public static long release(Wiring table, Set<DayMark.Kind> kinds, Set<LocalDate> days) {
-        long released = with(table, shards -> shards.stream().mapToLong(shard -> shard.freeze().release(kinds, days)).max().orElse(0));
+        long released = with(
+                table,
+                shards -> shards.stream()
+                        .mapToLong(shard -> shard.freeze().release(kinds, days))
+                        .max()
+                        .orElse(0));
         requireAll(table, Refusal.RELEASED_ELSEWHERE);
         return released;
     }
@@ -81,10 +92,20 @@ public final class EachShard {
                     .map(RepairRecord.Verification::run)
                     .orElse("");
             Map<Integer, Supplier<List<String>>> checked = new TreeMap<>();
-            shards.forEach(shard -> checked.put(shard.target().shard().shardNumber(),
-                    shard.undo().prepare(day, lastRun, repairs -> repairs.forEach(repair -> shard.requireGrants(List.of(repair.report()), repair.method())))));
+            shards.forEach(shard -> checked.put(
+                    shard.target().shard().shardNumber(),
+                    shard.undo()
+                            .prepare(
+                                    day,
+                                    lastRun,
+                                    repairs -> repairs.forEach(repair ->
+                                            shard.requireGrants(List.of(repair.report()), repair.method())))));
             List<String> lines = new ArrayList<>();
-            checked.forEach((shard, undo) -> undo.get().forEach(line -> lines.add(shards.size() == 1 ? line : Wording.of(new Reason.OnShard(shard, new Reason.Quoted(line))))));
+            checked.forEach((shard, undo) -> undo.get()
+                    .forEach(line -> lines.add(
+                            shards.size() == 1
+                                    ? line
+                                    : Wording.of(new Reason.OnShard(shard, new Reason.Quoted(line))))));
             return lines;
         });
         if (done.isEmpty()) {
@@ -100,7 +121,9 @@ public final class EachShard {
     }
 
     private static Optional<Reason> outOfReach(Wiring table) {
-        return table.target().cluster().outOfReach().entrySet().stream().findFirst().map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
+        return table.target().cluster().outOfReach().entrySet().stream()
+                .findFirst()
+                .map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
     }
 
     /** One result for the table, from those of its shards and that of all of them together. */
@@ -111,7 +134,8 @@ public final class EachShard {
             if (targets.get(i).extent() == Target.Extent.OWN_SHARD) {
                 byShard.put(targets.get(i).shard().shardNumber(), results.get(i));
             } else {
-                together = Optional.of(results.get(i)).filter(result -> !result.results().isEmpty());
+                together = Optional.of(results.get(i))
+                        .filter(result -> !result.results().isEmpty());
             }
         }
         return ShardResults.join(byShard, together, targets.get(0).cluster().outOfReach());

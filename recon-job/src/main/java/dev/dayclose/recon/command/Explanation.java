@@ -32,10 +32,17 @@ public final class Explanation {
     public static String of(RunPlanner.Request asked) {
         Access access = asked.access();
         RunOptions options = asked.run().options();
-        try (Wiring table = new Wiring(Target.discover(access, asked.address(), asked.run().reports()))) {
+        try (Wiring table =
+                new Wiring(Target.discover(access, asked.address(), asked.run().reports()))) {
             TableModel model = table.target().model();
             StringBuilder text = new StringBuilder();
-            model.details().forEach(detail -> text.append("%s: days are cut from %s in %s.\n%s\n".formatted(detail.name(), detail.axis().time().column().name(), detail.days().zone(), detail.whyIndependentOrNot())));
+            model.details()
+                    .forEach(detail -> text.append("%s: days are cut from %s in %s.\n%s\n"
+                            .formatted(
+                                    detail.name(),
+                                    detail.axis().time().column().name(),
+                                    detail.days().zone(),
+                                    detail.whyIndependentOrNot())));
             text.append("""
                     Filtering on other columns before FINAL is not safe, since it brings replaced rows back. The view reads a subquery that has FINAL, and PREWHERE and skip indexes are off for it.
                     Settings sent with every statement: %s
@@ -44,16 +51,36 @@ public final class Explanation {
             model.notes().forEach(note -> text.append(note).append('\n'));
             LocalDate today = table.today();
             ReplicaSet replicas = table.ports().replicas();
-            LocalDate day = table.ports().detail().days(table.name(), replicas.answering(), replicas.availableParts(List.of(Scope.whole(table.name())))).descendingSet().stream()
+            LocalDate day = table
+                    .ports()
+                    .detail()
+                    .days(
+                            table.name(),
+                            replicas.answering(),
+                            replicas.availableParts(List.of(Scope.whole(table.name()))))
+                    .descendingSet()
+                    .stream()
                     .filter(each -> each.isBefore(today) && options.selection().includes(each, today))
                     .findFirst()
                     .orElse(today.minusDays(1));
             for (ReportModel report : model.reports()) {
                 ReportCatalog.Entry entry = table.reports().layOut(report.name(), day, today);
-                text.append('\n').append(report.label().shown()).append(": ").append(
-                        entry instanceof ReportCatalog.Entry.Comparable comparable ? report(table.reports().sql(report.name()), comparable.layout(), day, options.method())
-                        : entry instanceof ReportCatalog.Entry.Unsupported unsupported ? "held. " + report.label().words(unsupported.reason()) + "\n"
-                        : "unaffected. " + report.label().words(SchemaLimit.UNAFFECTED.with(report.name())) + "\n");
+                text.append('\n')
+                        .append(report.label().shown())
+                        .append(": ")
+                        .append(
+                                entry instanceof ReportCatalog.Entry.Comparable comparable
+                                        ? report(
+                                                table.reports().sql(report.name()),
+                                                comparable.layout(),
+                                                day,
+                                                options.method())
+                                        : entry instanceof ReportCatalog.Entry.Unsupported unsupported
+                                                ? "held. " + report.label().words(unsupported.reason()) + "\n"
+                                                : "unaffected. "
+                                                        + report.label()
+                                                                .words(SchemaLimit.UNAFFECTED.with(report.name()))
+                                                        + "\n");
             }
             return text.toString();
         }
@@ -61,10 +88,20 @@ public final class Explanation {
 
     private static String report(ReportSql sql, ReportLayout layout, LocalDate day, RepairMethod method) {
         Report report = sql.report();
-        return report.feeds().stream().map(feed -> feed.steps().stream().map(step -> step.view().name().toString()).collect(joining(", then "))).distinct().collect(joining("; and by ", "fed by ", ".\n"))
-                + report.measures().stream().map(measure -> "  " + Sql.display(measure.name()) + ": " + measure.description() + "\n").collect(joining())
+        return report.feeds().stream()
+                        .map(feed -> feed.steps().stream()
+                                .map(step -> step.view().name().toString())
+                                .collect(joining(", then ")))
+                        .distinct()
+                        .collect(joining("; and by ", "fed by ", ".\n"))
+                + report.measures().stream()
+                        .map(measure -> "  " + Sql.display(measure.name()) + ": " + measure.description() + "\n")
+                        .collect(joining())
                 + "  Repair: " + RunPreview.repair(layout.report(), method) + "\n"
-                + layout.segments().stream().filter(segment -> segment.days().contains(day)).map(segment -> statements(sql, segment)).collect(joining());
+                + layout.segments().stream()
+                        .filter(segment -> segment.days().contains(day))
+                        .map(segment -> statements(sql, segment))
+                        .collect(joining());
     }
 
     private static String statements(ReportSql sql, Segment segment) {
@@ -76,7 +113,11 @@ public final class Explanation {
                 SELECT %s FROM %s;
                 -- Its comparison. A run that may repair passes the inner query through a staging table, with the truth of the drifted keys.
                 %s;
-                """.formatted(segment.day(), String.join(", ", segment.periods()), sql.columns(), truth,
-                query.summary("(" + query.facts(sql.rowsIn(sql.report().name(), one), truth, null) + ")"));
+                """.formatted(
+                        segment.day(),
+                        String.join(", ", segment.periods()),
+                        sql.columns(),
+                        truth,
+                        query.summary("(" + query.facts(sql.rowsIn(sql.report().name(), one), truth, null) + ")"));
     }
 }

@@ -58,6 +58,7 @@ public record Failure(TableName table, String message, int exitCode) {
 
     /** The table's zone is unknown, and the server may be out of reach. */
     public TableResult asResult() {
-        return TableResult.withoutDays(table, ZoneId.of("UTC"), Instant.now(), List.of(), List.of(sentence()), exitCode);
+        return TableResult.withoutDays(
+                table, ZoneId.of("UTC"), Instant.now(), List.of(), List.of(sentence()), exitCode);
     }
 }

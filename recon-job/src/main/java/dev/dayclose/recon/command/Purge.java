@@ -50,7 +50,8 @@ public final class Purge {
         left.stream().distinct().reduce(Reason::and).ifPresent(reason -> {
             throw new BlockedException(reason);
         });
-        done.accept("Purged the backups and the stored key values of " + days.size() + " day(s) of " + table.name() + "." + (lost.isEmpty() ? " No rebuild was left to undo." : ""));
+        done.accept("Purged the backups and the stored key values of " + days.size() + " day(s) of " + table.name()
+                + "." + (lost.isEmpty() ? " No rebuild was left to undo." : ""));
     }
 
     private static void purge(Wiring shard, List<LocalDate> days, Set<String> lost, List<Reason> left) {
@@ -75,18 +76,32 @@ public final class Purge {
                 if (!ports.scratch().dropEverywhere(backup.table())) {
                     left.add(Refusal.PURGE_INCOMPLETE.with(backup.table()));
                 }
-                lost.add("The rebuild of " + repair.report() + " for " + repair.repairedDays().stream().map(LocalDate::toString).collect(joining(", ")) + " can no longer be undone.");
+                lost.add("The rebuild of " + repair.report() + " for "
+                        + repair.repairedDays().stream()
+                                .map(LocalDate::toString)
+                                .collect(joining(", ")) + " can no longer be undone.");
             }
         }
-        new KeyValues(shard.storedRows()).purge(listed, ended).forEach(table -> left.add(Refusal.PURGE_INCOMPLETE.with(table)));
+        new KeyValues(shard.storedRows())
+                .purge(listed, ended)
+                .forEach(table -> left.add(Refusal.PURGE_INCOMPLETE.with(table)));
     }
 
     /** A report that is keyed by week or month has a day's rows stored under another day. */
     private static Set<LocalDate> listedDays(Wiring shard, List<LocalDate> days) {
         Set<LocalDate> listed = new HashSet<>(days);
         for (TableName report : shard.reports().reports()) {
-            if (shard.reports().layOut(report, Map.of(), Set.copyOf(List.of(days.get(0), days.get(days.size() - 1))), Set.of(), shard.today()) instanceof ReportCatalog.Entry.Comparable entry) {
-                entry.layout().segments().stream().filter(segment -> !Collections.disjoint(segment.days(), days)).forEach(segment -> listed.add(segment.day()));
+            if (shard.reports()
+                            .layOut(
+                                    report,
+                                    Map.of(),
+                                    Set.copyOf(List.of(days.get(0), days.get(days.size() - 1))),
+                                    Set.of(),
+                                    shard.today())
+                    instanceof ReportCatalog.Entry.Comparable entry) {
+                entry.layout().segments().stream()
+                        .filter(segment -> !Collections.disjoint(segment.days(), days))
+                        .forEach(segment -> listed.add(segment.day()));
             }
         }
         return listed;

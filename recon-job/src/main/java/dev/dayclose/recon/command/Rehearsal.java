@@ -20,8 +20,8 @@ import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.TableOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.update.EditsTable;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -51,8 +51,7 @@ public final class Rehearsal {
         this.real = real;
         this.session = session;
         this.replicas = new Replicas(session, real.topology());
-        this.store =
-                new StateStore(session, real.detail().name(), real.stateDatabase());
+        this.store = new StateStore(session, real.detail().name(), real.stateDatabase());
         this.events = new TableName(real.stateDatabase(), "dayclose_rehearsal_events");
         this.report = events.sibling("dayclose_rehearsal_report");
         this.view = events.sibling("dayclose_rehearsal_view");
@@ -84,8 +83,16 @@ public final class Rehearsal {
     }
 
     private Set<TableName> editsTables() {
-        return replicas.askAvailable(Query.of("SELECT name FROM system.tables WHERE database = {database:String} AND startsWith(name, {prefix:String})").bind(report).bind("prefix", EditsTable.prefix(report)))
-                .values().stream().flatMap(List::stream).map(row -> report.sibling(row.text("name"))).collect(toSet());
+        return replicas
+                .askAvailable(Query.of(
+                                "SELECT name FROM system.tables WHERE database = {database:String} AND startsWith(name, {prefix:String})")
+                        .bind(report)
+                        .bind("prefix", EditsTable.prefix(report)))
+                .values()
+                .stream()
+                .flatMap(List::stream)
+                .map(row -> report.sibling(row.text("name")))
+                .collect(toSet());
     }
 
     private String play(RepairMethod method, Function<List<TableRun>, List<TableResult>> job) {
@@ -111,16 +118,42 @@ public final class Rehearsal {
                             + "', 'UTC') + number, number, 1 FROM numbers(" + rows + ")"));
         }
         String cluster = real.topology().cluster();
-        Address address = new Address(events, TableOptions.NONE, cluster.isEmpty() ? null : cluster, real.address().staleAfter());
+        Address address = new Address(
+                events,
+                TableOptions.NONE,
+                cluster.isEmpty() ? null : cluster,
+                real.address().staleAfter());
         ReportOptions reports = ReportOptions.forUndo(Map.of());
         try (Wiring table = new Wiring(Target.discover(real.access(), address, reports))) {
             table.closeThrough("rehearsal", DAY);
             table.freeze().release(EnumSet.allOf(DayMark.Kind.class), List.of(DAY));
             Duration day = Duration.ofDays(1);
-            RunRequest request = new RunRequest(new RunOptions(Selection.ALL, method, Duration.ZERO, null, day, day, BigDecimal.ONE, 5, Duration.ofHours(1), Set.of()), reports, Duration.ZERO, day);
-            TableResult result = job.apply(RunPlanner.plan(List.of(new RunPlanner.Request(real.access(), address, request)), Failure.Policy.THROW)).get(0);
+            RunRequest request = new RunRequest(
+                    new RunOptions(
+                            Selection.ALL,
+                            method,
+                            Duration.ZERO,
+                            null,
+                            day,
+                            day,
+                            BigDecimal.ONE,
+                            5,
+                            Duration.ofHours(1),
+                            Set.of()),
+                    reports,
+                    Duration.ZERO,
+                    day);
+            TableResult result = job.apply(RunPlanner.plan(
+                            List.of(new RunPlanner.Request(real.access(), address, request)), Failure.Policy.THROW))
+                    .get(0);
             if (result.results().size() != 1 || !result.results().get(0).isRebuilt()) {
-                throw new BlockedException(Refusal.REHEARSAL_NOT_REBUILT, Stream.concat(result.results().stream().map(each -> each.outcome().label() + ". " + each.reason()), result.problems().stream()).collect(joining(" ")));
+                throw new BlockedException(
+                        Refusal.REHEARSAL_NOT_REBUILT,
+                        Stream.concat(
+                                        result.results().stream()
+                                                .map(each -> each.outcome().label() + ". " + each.reason()),
+                                        result.problems().stream())
+                                .collect(joining(" ")));
             }
             requireTotal(ROWS, "rebuild");
             EachShard.undo(table, DAY);
@@ -135,7 +168,12 @@ public final class Rehearsal {
         replicas.askAll(Query.of("SELECT sum(amount) AS total FROM " + report.sql()))
                 .forEach((replica, rows) -> {
                     if (rows.get(0).number("total") != expected) {
-                        throw new BlockedException(Refusal.REHEARSAL_WRONG_TOTAL, step, replica, rows.get(0).text("total"), expected);
+                        throw new BlockedException(
+                                Refusal.REHEARSAL_WRONG_TOTAL,
+                                step,
+                                replica,
+                                rows.get(0).text("total"),
+                                expected);
                     }
                 });
     }
@@ -151,6 +189,9 @@ public final class Rehearsal {
 
     /** Outside a Replicated database, it is repeated until every replica that the URL leads to has it. */
     private void create(TableName name, String kind, String definition) {
-        session.sendUntil(() -> StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition), () -> replicas.holders(name).size() >= real.topology().replicas().size());
+        session.sendUntil(
+                () -> StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition),
+                () -> replicas.holders(name).size()
+                        >= real.topology().replicas().size());
     }
 }

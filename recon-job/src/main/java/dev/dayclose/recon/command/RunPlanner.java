@@ -101,7 +101,10 @@ public final class RunPlanner {
                     ? named
                     : catalog.require(local);
             if (!detail.family().endsWith("MergeTree")) {
-                planned.put(request, List.of(new TableRun(withoutDays(session, catalog, detail, request.run.reports()), null, List.of())));
+                planned.put(
+                        request,
+                        List.of(new TableRun(
+                                withoutDays(session, catalog, detail, request.run.reports()), null, List.of())));
                 return;
             }
             Target found = Target.discover(session, catalog, request.address, request.run.reports());
@@ -112,7 +115,13 @@ public final class RunPlanner {
             RunOptions options = request.run.options();
             options.selection().requireOrdered(shards.get(0).today());
             if (!options.isDryRun()) {
-                shards.get(0).requireGrants(target.model().comparable().stream().filter(report -> !report.isSpread()).map(Report::name).toList(), options.method());
+                shards.get(0)
+                        .requireGrants(
+                                target.model().comparable().stream()
+                                        .filter(report -> !report.isSpread())
+                                        .map(Report::name)
+                                        .toList(),
+                                options.method());
             }
             taken.addAll(target.model().reportNames());
             waiting.put(request, new Opened(target, shards, viewsOnDistributedTables(catalog, target)));
@@ -124,10 +133,14 @@ public final class RunPlanner {
         TableName name = target.detail().name();
         List<TableName> all = new ViewGraph(catalog).below(name);
         if (all.isEmpty() && target.model().refreshable().isEmpty()) {
-            throw new ConfigurationException("No materialized view reads " + name + ", so it has no report. Name the detail table that the sink writes.");
+            throw new ConfigurationException("No materialized view reads " + name
+                    + ", so it has no report. Name the detail table that the sink writes.");
         }
-        if (policy == Failure.Policy.THROW && !options.only().isEmpty() && target.model().reports().isEmpty()) {
-            throw new ConfigurationException("--report names no report of " + name + ". Its reports are " + all + ". Name one of them, or the table that feeds the report.");
+        if (policy == Failure.Policy.THROW
+                && !options.only().isEmpty()
+                && target.model().reports().isEmpty()) {
+            throw new ConfigurationException("--report names no report of " + name + ". Its reports are " + all
+                    + ". Name one of them, or the table that feeds the report.");
         }
     }
 
@@ -153,14 +166,16 @@ public final class RunPlanner {
         shards.get(0)
                 .states()
                 .awaitYesterday(
-                        request.options(), Duration.between(Clock.MONOTONIC.now(), start.plus(request.waitForYesterday())));
+                        request.options(),
+                        Duration.between(Clock.MONOTONIC.now(), start.plus(request.waitForYesterday())));
     }
 
     private List<TableRun> plan(Opened opened, RunRequest request) {
         Target target = opened.target.knowing(new ShardSurvey(opened.shards, request.options()).read());
         return EachShard.andAllTogether(target).stream()
                 .map(each -> each.withOnly(report -> each.extentOf(report) == each.extent()))
-                .filter(each -> each.extent() == Target.Extent.OWN_SHARD || !each.model().reports().isEmpty())
+                .filter(each -> each.extent() == Target.Extent.OWN_SHARD
+                        || !each.model().reports().isEmpty())
                 .map(each -> plan(open(each), opened, request))
                 .toList();
     }
@@ -168,20 +183,33 @@ public final class RunPlanner {
     private static TableRun plan(Wiring table, Opened opened, RunRequest request) {
         Plan plan = table.plan(request.options());
         return new TableRun(
-                plan.known().withLabels(opened.target.model().labels(), List.of()).withProblems(opened.problems),
-                new TableRun.Work(table.target(), table.reports().sql(), plan, table.ports().clock().now().plus(request.timeBudget())),
+                plan.known()
+                        .withLabels(opened.target.model().labels(), List.of())
+                        .withProblems(opened.problems),
+                new TableRun.Work(
+                        table.target(),
+                        table.reports().sql(),
+                        plan,
+                        table.ports().clock().now().plus(request.timeBudget())),
                 opened.target.model().notes());
     }
 
     /** Such a table has no parts, so yesterday stands for all its days. */
     private static TableResult withoutDays(JobClient session, Catalog catalog, Table table, ReportOptions options) {
-        ZoneId zone = ZoneId.of(session.one(Query.of("SELECT serverTimezone() AS zone")).text("zone"));
+        ZoneId zone = ZoneId.of(
+                session.one(Query.of("SELECT serverTimezone() AS zone")).text("zone"));
         Instant now = session.now();
         ViewGraph graph = new ViewGraph(catalog);
         List<TableName> reports = graph.below(table.name());
-        List<DayResult> held = (reports.isEmpty() ? Stream.of(table.name()) : reports.stream().filter(options.wanted(catalog, table.name())))
-                .map(name -> OutcomePolicy.withoutDays(name, LocalDate.ofInstant(now, zone).minusDays(1), DetailTable.unhandled(table).orElseThrow()))
+        List<DayResult> held = (reports.isEmpty()
+                        ? Stream.of(table.name())
+                        : reports.stream().filter(options.wanted(catalog, table.name())))
+                .map(name -> OutcomePolicy.withoutDays(
+                        name,
+                        LocalDate.ofInstant(now, zone).minusDays(1),
+                        DetailTable.unhandled(table).orElseThrow()))
                 .toList();
-        return TableResult.withoutDays(table.name(), zone, now, held, List.of(), 0).withLabels(reports.stream().collect(toMap(name -> name, graph::label)), List.of());
+        return TableResult.withoutDays(table.name(), zone, now, held, List.of(), 0)
+                .withLabels(reports.stream().collect(toMap(name -> name, graph::label)), List.of());
     }
 }

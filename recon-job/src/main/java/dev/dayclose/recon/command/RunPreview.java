@@ -40,10 +40,15 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
             notes.add("No materialized view reads " + table.name() + ", so a run has nothing to compare.");
         }
         for (ReportModel report : model.reports()) {
-            if (Grants.has(table.session(), "SELECT ON " + report.name().sql() + ", SELECT ON " + table.name().sql())) {
+            if (Grants.has(
+                    table.session(),
+                    "SELECT ON " + report.name().sql() + ", SELECT ON "
+                            + table.name().sql())) {
                 reports.add(check(table, report, flags, method));
             } else {
-                notes.add("Report " + report.label().shown() + " was not examined, because this user may not read it or its detail table. Run check as the job's user too.");
+                notes.add(
+                        "Report " + report.label().shown()
+                                + " was not examined, because this user may not read it or its detail table. Run check as the job's user too.");
             }
         }
         if (!reports.isEmpty()) {
@@ -54,15 +59,24 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
 
     /** How drift in a report would be repaired. */
     static String repair(ReportInfo report, RepairMethod method) {
-        return report.unrepairable() != null ? "none, since a view writes it through a Distributed table. It is compared over all shards."
-                : method.label() + (method == RepairMethod.REPLACE_PARTITION ? ", once all days of the partition are closed." : ".");
+        return report.unrepairable() != null
+                ? "none, since a view writes it through a Distributed table. It is compared over all shards."
+                : method.label()
+                        + (method == RepairMethod.REPLACE_PARTITION
+                                ? ", once all days of the partition are closed."
+                                : ".");
     }
 
-    private static TableCheck.ReportCheck check(Wiring table, ReportModel model, Set<RunOptions.Flag> flags, RepairMethod method) {
+    private static TableCheck.ReportCheck check(
+            Wiring table, ReportModel model, Set<RunOptions.Flag> flags, RepairMethod method) {
         LocalDate yesterday = table.today().minusDays(1);
         ReportCatalog.Entry entry = table.reports().layOut(model.name(), yesterday, table.today());
         if (entry instanceof ReportCatalog.Entry.Unaffected) {
-            return new TableCheck.ReportCheck(model.label(), Map.of(), "none is needed. " + model.label().words(SchemaLimit.UNAFFECTED.with(model.name())), List.of());
+            return new TableCheck.ReportCheck(
+                    model.label(),
+                    Map.of(),
+                    "none is needed. " + model.label().words(SchemaLimit.UNAFFECTED.with(model.name())),
+                    List.of());
         }
         Set<Reason> blockers = new LinkedHashSet<>(model.blockers());
         Map<String, String> columns = new LinkedHashMap<>();
@@ -70,9 +84,13 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
         if (entry instanceof ReportCatalog.Entry.Comparable comparable) {
             ReportInfo report = comparable.layout().report();
             String whyNoRepair = table.target().topology().whyNoRepair();
-            model.report().orElseThrow().measures().forEach(measure -> columns.put(measure.name(), measure.description()));
+            model.report()
+                    .orElseThrow()
+                    .measures()
+                    .forEach(measure -> columns.put(measure.name(), measure.description()));
             repair = whyNoRepair.isEmpty() ? repair(report, method) : "none as this user. " + whyNoRepair;
-            Optional.ofNullable(report.blindToReplays()).ifPresent(why -> blockers.add(Brake.WOULD_HOLD_WHEN_EQUAL.with(why)));
+            Optional.ofNullable(report.blindToReplays())
+                    .ifPresent(why -> blockers.add(Brake.WOULD_HOLD_WHEN_EQUAL.with(why)));
             if (method == RepairMethod.REPLACE_PARTITION && report.partitioning() == Partitioning.NOT_BY_TIME) {
                 blockers.add(Brake.NO_PARTITION_CLOSES.with(report.name()));
             }
@@ -82,8 +100,11 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
             behindBlockers(table, model, yesterday).ifPresent(blockers::add);
         }
         if (!flags.contains(RunOptions.Flag.ALLOW_FULL_SCAN)) {
-            (model.understood() == null ? List.of(table.target().detail()) : model.understood().sources())
-                    .forEach(detail -> Optional.ofNullable(detail.info().fullScan()).ifPresent(blockers::add));
+            (model.understood() == null
+                            ? List.of(table.target().detail())
+                            : model.understood().sources())
+                    .forEach(detail ->
+                            Optional.ofNullable(detail.info().fullScan()).ifPresent(blockers::add));
         }
         return new TableCheck.ReportCheck(model.label(), columns, repair, List.copyOf(blockers));
     }
@@ -91,7 +112,9 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
     /** What would stand in a run's way next, once the report's other blockers are gone. */
     private static Optional<Reason> behindBlockers(Wiring table, ReportModel model, LocalDate day) {
         try {
-            Optional.ofNullable(model.understood()).ifPresent(report -> table.reports().layOut(report, Map.of(), Set.of(day), Set.of(), table.today()));
+            Optional.ofNullable(model.understood())
+                    .ifPresent(
+                            report -> table.reports().layOut(report, Map.of(), Set.of(day), Set.of(), table.today()));
             return Optional.empty();
         } catch (BlockedException e) {
             return Optional.of(e.reason());
@@ -107,13 +130,22 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
     private static List<String> needs(Wiring table, RepairMethod method) {
         List<String> needs = new ArrayList<>();
         try {
-            table.requireGrants(table.target().model().reports().stream().filter(report -> report.understood() != null).map(ReportModel::name).toList(), method);
+            table.requireGrants(
+                    table.target().model().reports().stream()
+                            .filter(report -> report.understood() != null)
+                            .map(ReportModel::name)
+                            .toList(),
+                    method);
         } catch (ConfigurationException e) {
             needs.add("A run as this user would stop, and say: " + e.getMessage());
         }
         table.target().model().details().stream()
-                .filter(detail -> table.ports().stored().watermarks(detail.name()).isEmpty())
-                .forEach(detail -> needs.add("No day of " + detail.name() + " is closed until a guarded sink, or dayclose close, publishes a write watermark. For any other writer, give runs --close-after TIME."));
+                .filter(detail ->
+                        table.ports().stored().watermarks(detail.name()).isEmpty())
+                .forEach(
+                        detail -> needs.add(
+                                "No day of " + detail.name()
+                                        + " is closed until a guarded sink, or dayclose close, publishes a write watermark. For any other writer, give runs --close-after TIME."));
         return needs;
     }
 }

@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 public record TableRun(TableResult known, @Nullable Work work, List<String> notes) implements Serializable {
 
     /** No further day is started after the deadline. */
-    public record Work(Target target, Map<TableName, ReportSql> reports, Plan plan, Instant deadline) implements Serializable {
+    public record Work(Target target, Map<TableName, ReportSql> reports, Plan plan, Instant deadline)
+            implements Serializable {
         public Wiring open() {
             return new Wiring(target, reports);
         }
@@ -54,15 +55,24 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
                 .collect(groupingBy(index -> runs.get(index).known.detail(), LinkedHashMap::new, Collectors.toList()))
                 .values()
                 .stream()
-                .map(indexes -> runs.get(indexes.get(0)).work == null ? runs.get(indexes.get(0)).known : EachShard.join(
-                        indexes.stream().map(index -> Objects.requireNonNull(runs.get(index).work).target).toList(),
-                        indexes.stream().map(index -> runs.get(index).conclude(worked.apply(index))).toList()))
+                .map(indexes -> runs.get(indexes.get(0)).work == null
+                        ? runs.get(indexes.get(0)).known
+                        : EachShard.join(
+                                indexes.stream()
+                                        .map(index -> Objects.requireNonNull(runs.get(index).work).target)
+                                        .toList(),
+                                indexes.stream()
+                                        .map(index -> runs.get(index).conclude(worked.apply(index)))
+                                        .toList()))
                 .toList();
     }
 
     private TableResult conclude(List<HistoryEntry> worked) {
         try (Wiring table = Objects.requireNonNull(work).open()) {
-            return new RunEnd(table.ports().history(), table.cleanup()).conclude(work.plan, worked).withLabels(known.labels(), List.of()).withProblems(known.problems());
+            return new RunEnd(table.ports().history(), table.cleanup())
+                    .conclude(work.plan, worked)
+                    .withLabels(known.labels(), List.of())
+                    .withProblems(known.problems());
         }
     }
 
@@ -71,6 +81,8 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
      * on a scan are also those on the shard's servers.
      */
     public OptionalInt worker() {
-        return work == null || !work.target.cluster().isSharded() ? OptionalInt.empty() : OptionalInt.of(work.target.shard().shardNumber() - 1);
+        return work == null || !work.target.cluster().isSharded()
+                ? OptionalInt.empty()
+                : OptionalInt.of(work.target.shard().shardNumber() - 1);
     }
 }

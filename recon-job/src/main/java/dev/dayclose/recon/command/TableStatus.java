@@ -15,11 +15,16 @@ public final class TableStatus {
 
     public static TableResult read(Wiring table, Duration settle, @Nullable Duration closeAfter) {
         List<Target> targets = EachShard.andAllTogether(table.target());
-        List<TableResult> results = targets.stream().map(target -> {
-            try (Wiring shard = new Wiring(target)) {
-                return new Status(shard.states(), shard.ports()).read(settle, closeAfter);
-            }
-        }).toList();
-        return EachShard.join(targets, results).withLabels(table.target().model().labels(), IncidentStore.read(table.storedRows().named().common()));
+        List<TableResult> results = targets.stream()
+                .map(target -> {
+                    try (Wiring shard = new Wiring(target)) {
+                        return new Status(shard.states(), shard.ports()).read(settle, closeAfter);
+                    }
+                })
+                .toList();
+        return EachShard.join(targets, results)
+                .withLabels(
+                        table.target().model().labels(),
+                        IncidentStore.read(table.storedRows().named().common()));
     }
 }

@@ -14,17 +14,24 @@ import java.util.List;
 public record Backups(ReportSql sql) {
     /** The column list of such a table. */
     public String columns() {
-        return sql.report().storedColumns().stream().map(column -> Sql.identifier(column.name()) + " " + column.type() + ", ").collect(joining())
+        return sql.report().storedColumns().stream()
+                        .map(column -> Sql.identifier(column.name()) + " " + column.type() + ", ")
+                        .collect(joining())
                 + "dayclose_added UInt8, dayclose_key FixedString(16), dayclose_part String, dayclose_offset UInt64, dayclose_values UInt64";
     }
 
     /** A FROM clause with the old rows of these segments. It ends in a WHERE condition. */
     public String oldRows(RepairRecord.Backup backup, List<Segment> segments) {
-        return backup.content() == RepairRecord.Backup.Content.KEYS ? backup.table().sql() + " WHERE NOT dayclose_added" : sql.rowsIn(backup.table(), segments);
+        return backup.content() == RepairRecord.Backup.Content.KEYS
+                ? backup.table().sql() + " WHERE NOT dayclose_added"
+                : sql.rowsIn(backup.table(), segments);
     }
 
     /** A condition for the report's rows that the backup stands for. */
     public String covers(RepairRecord.Backup backup) {
-        return backup.content() == RepairRecord.Backup.Content.KEYS ? sql.report().keyId() + " IN (SELECT dayclose_key FROM " + backup.table().sql() + ")" : "1";
+        return backup.content() == RepairRecord.Backup.Content.KEYS
+                ? sql.report().keyId() + " IN (SELECT dayclose_key FROM "
+                        + backup.table().sql() + ")"
+                : "1";
     }
 }

@@ -49,7 +49,11 @@ public final class ComparisonQuery {
      */
     public record Summary(Comparison comparison, long unstagedDigest, long vanishedDigest, boolean hasUncheckedTies) {
         Summary plus(Summary other) {
-            return new Summary(comparison.plus(other.comparison), unstagedDigest + other.unstagedDigest, vanishedDigest + other.vanishedDigest, hasUncheckedTies || other.hasUncheckedTies);
+            return new Summary(
+                    comparison.plus(other.comparison),
+                    unstagedDigest + other.unstagedDigest,
+                    vanishedDigest + other.vanishedDigest,
+                    hasUncheckedTies || other.hasUncheckedTies);
         }
     }
 
@@ -68,18 +72,29 @@ public final class ComparisonQuery {
      */
     public String facts(String reportSide, String truthSide, ReportScanner.@Nullable Keys staged) {
         StagedRows folded = new StagedRows(sql.report());
-        return "SELECT " + names(staged) + " FROM (" + keys.perKey(reportSide, truthSide, staged == null ? "" : folded.folds(),
-                KeyComparison.each(computed(staged).entrySet(), fact -> fact.getValue() + " AS " + fact.getKey()) + (staged == null ? "" : folded.values())) + ")";
+        return "SELECT " + names(staged) + " FROM ("
+                + keys.perKey(
+                        reportSide,
+                        truthSide,
+                        staged == null ? "" : folded.folds(),
+                        KeyComparison.each(
+                                        computed(staged).entrySet(), fact -> fact.getValue() + " AS " + fact.getKey())
+                                + (staged == null ? "" : folded.values()))
+                + ")";
     }
 
     /** The columns of {@link #facts}, as a select list. */
     String names(ReportScanner.@Nullable Keys staged) {
-        return "dayclose_period, in_a, in_b, foreign, truth_rows, " + String.join(", ", computed(staged).keySet())
-                + KeyComparison.each(additive, each -> each.numbered("a#, b#")) + (staged == null ? "" : new StagedRows(sql.report()).names());
+        return "dayclose_period, in_a, in_b, foreign, truth_rows, "
+                + String.join(", ", computed(staged).keySet())
+                + KeyComparison.each(additive, each -> each.numbered("a#, b#"))
+                + (staged == null ? "" : new StagedRows(sql.report()).names());
     }
 
     private Map<String, String> computed(ReportScanner.@Nullable Keys staged) {
-        Function<String, String> rows = side -> keys.count().map(count -> "toInt64(" + count.numbered(side + "#") + ")").orElse("toInt64(dayclose_" + side + " > 0)");
+        Function<String, String> rows = side -> keys.count()
+                .map(count -> "toInt64(" + count.numbered(side + "#") + ")")
+                .orElse("toInt64(dayclose_" + side + " > 0)");
         Map<String, String> facts = new LinkedHashMap<>();
         facts.put("position", "toUInt32(" + index.position("axis") + ")");
         facts.put("quarter", "toInt64(" + QuarterHours.of("axis", sql.axis(), keys.segments()) + ")");
@@ -94,13 +109,18 @@ public final class ComparisonQuery {
         facts.put("differing", numbers(each -> each.numbered("differs#")));
         facts.put("filled", numbers(each -> "in_a AND " + each.isFilled()));
         facts.put("overflowing", numbers(each -> each.overflows().orElse("0")));
-        dimensions.forEach(each -> facts.put(each.numbered("several#"), each.numbered("if(length(b#) > 1, arrayPushFront(b#, toString(key)), [])")));
+        dimensions.forEach(each -> facts.put(
+                each.numbered("several#"), each.numbered("if(length(b#) > 1, arrayPushFront(b#, toString(key)), [])")));
         return facts;
     }
 
     /** An array with the number of each compared measure for which a condition holds. */
     private String numbers(Function<MeasureSql, String> condition) {
-        return "arrayFilter(x -> x >= 0, [toInt16(-1)" + KeyComparison.each(keys.compared(), each -> "if(ifNull(" + condition.apply(each) + ", 0), " + each.number() + ", -1)") + "])";
+        return "arrayFilter(x -> x >= 0, [toInt16(-1)"
+                + KeyComparison.each(
+                        keys.compared(),
+                        each -> "if(ifNull(" + condition.apply(each) + ", 0), " + each.number() + ", -1)")
+                + "])";
     }
 
     /** {@code facts} is a FROM clause that ends in a WHERE condition. */
@@ -113,14 +133,24 @@ public final class ComparisonQuery {
                        arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%s)((-(toFloat64(0)%s), [text%s]), kind > 0))) AS worst
                 FROM %s
                 GROUP BY dayclose_period, position, quarter""".formatted(
-                KeyComparison.each(List.of(Differences.Kind.values()), kind -> "countIf(kind = %1$s) AS kind%1$s".formatted(KeyComparison.code(kind))),
-                KeyComparison.each(List.of("differing", "filled", "overflowing"), name -> "CAST(groupUniqArrayArray(%1$s), 'Array(String)') AS %1$s_columns".formatted(name)),
-                KeyComparison.each(additive, each -> each.numbered(
-                                "sumIf(%1$s, kind > 0) AS excess#, sumIf(abs(%1$s), kind > 0) AS distance#, sum(%2$s) AS total#, sum(abs(%3$s)) AS size_a#, sum(abs(%2$s)) AS size_b#")
-                        .formatted(finite(each, "a# - b#"), finite(each, "b#"), finite(each, "a#"))),
-                KeyComparison.each(dimensions, each -> each.numbered("max(several#) AS values#")), Drift.WORST_KEYS,
-                additive.stream().map(each -> " + abs(toFloat64(" + finite(each, "a# - b#") + "))").collect(joining()),
-                KeyComparison.each(additive, each -> "toString(" + finite(each, "a# - b#") + ")"), facts);
+                KeyComparison.each(
+                        List.of(Differences.Kind.values()),
+                        kind -> "countIf(kind = %1$s) AS kind%1$s".formatted(KeyComparison.code(kind))),
+                KeyComparison.each(
+                        List.of("differing", "filled", "overflowing"),
+                        name -> "CAST(groupUniqArrayArray(%1$s), 'Array(String)') AS %1$s_columns".formatted(name)),
+                KeyComparison.each(
+                        additive,
+                        each -> each.numbered(
+                                        "sumIf(%1$s, kind > 0) AS excess#, sumIf(abs(%1$s), kind > 0) AS distance#, sum(%2$s) AS total#, sum(abs(%3$s)) AS size_a#, sum(abs(%2$s)) AS size_b#")
+                                .formatted(finite(each, "a# - b#"), finite(each, "b#"), finite(each, "a#"))),
+                KeyComparison.each(dimensions, each -> each.numbered("max(several#) AS values#")),
+                Drift.WORST_KEYS,
+                additive.stream()
+                        .map(each -> " + abs(toFloat64(" + finite(each, "a# - b#") + "))")
+                        .collect(joining()),
+                KeyComparison.each(additive, each -> "toString(" + finite(each, "a# - b#") + ")"),
+                facts);
     }
 
     private static String finite(MeasureSql each, String value) {
@@ -129,11 +159,19 @@ public final class ComparisonQuery {
 
     /** What the rows of one or several summaries say about each segment. Rows of other segments are passed over. */
     public Map<Segment, Summary> read(List<Row> rows) {
-        Comparison nothing = Comparison.empty(additive.stream().map(each -> each.measure().name()).toList(), columns(), keys.ignored());
+        Comparison nothing = Comparison.empty(
+                additive.stream().map(each -> each.measure().name()).toList(), columns(), keys.ignored());
         Map<Segment, Summary> summaries = new LinkedHashMap<>();
         keys.segments().forEach(segment -> summaries.put(segment, new Summary(nothing, 0, 0, false)));
-        rows.forEach(row -> index.segment(row).ifPresent(segment -> summaries.merge(segment,
-                new Summary(read(row), row.number("digest_unstaged"), row.number("digest_vanished"), row.flag("ties")), Summary::plus)));
+        rows.forEach(row -> index.segment(row)
+                .ifPresent(segment -> summaries.merge(
+                        segment,
+                        new Summary(
+                                read(row),
+                                row.number("digest_unstaged"),
+                                row.number("digest_vanished"),
+                                row.flag("ties")),
+                        Summary::plus)));
         return summaries;
     }
 
@@ -153,30 +191,62 @@ public final class ComparisonQuery {
                 .filter(kind -> row.number("kind" + KeyComparison.code(kind)) > 0)
                 .collect(toMap(kind -> kind, kind -> row.number("kind" + KeyComparison.code(kind))));
         boolean timed = sql.axis().hasTimeOfDay();
-        int hour = timed ? Instant.ofEpochSecond(row.number("quarter") * QuarterHours.SECONDS).atZone(sql.detail().days().zone()).getHour() : 0;
-        Drift drift = new Drift(kinds.values().stream().mapToLong(count -> count).sum(), excess, amounts(row, "total#"),
-                timed && !kinds.isEmpty() ? Map.of(hour, excess) : Map.of(), worst);
-        Differences differences = new Differences(kinds, amounts(row, "distance#"), names(row, "differing"), names(row, "filled"), row.number("foreign_rows"),
-                Map.of(hour, row.number("count_a")), Map.of(hour, row.number("count_b")));
-        return new Comparison(drift, side(row, "a"), side(row, "b"), differences, columns(), keys.ignored(), obstacle(row).orElse(null));
+        int hour = timed
+                ? Instant.ofEpochSecond(row.number("quarter") * QuarterHours.SECONDS)
+                        .atZone(sql.detail().days().zone())
+                        .getHour()
+                : 0;
+        Drift drift = new Drift(
+                kinds.values().stream().mapToLong(count -> count).sum(),
+                excess,
+                amounts(row, "total#"),
+                timed && !kinds.isEmpty() ? Map.of(hour, excess) : Map.of(),
+                worst);
+        Differences differences = new Differences(
+                kinds,
+                amounts(row, "distance#"),
+                names(row, "differing"),
+                names(row, "filled"),
+                row.number("foreign_rows"),
+                Map.of(hour, row.number("count_a")),
+                Map.of(hour, row.number("count_b")));
+        return new Comparison(
+                drift,
+                side(row, "a"),
+                side(row, "b"),
+                differences,
+                columns(),
+                keys.ignored(),
+                obstacle(row).orElse(null));
     }
 
     private Optional<Reason> obstacle(Row row) {
         TableName report = sql.report().name();
-        Stream<Reason> severalValues = dimensions.stream().flatMap(each -> Stream.of(row.texts(each.numbered("values#")))
-                .filter(values -> !values.isEmpty())
-                .map(values -> SchemaLimit.SEVERAL_VALUES.with(Sql.display(each.measure().name()), report, values.get(1), values.get(2), values.get(0))));
+        Stream<Reason> severalValues = dimensions.stream()
+                .flatMap(each -> Stream.of(row.texts(each.numbered("values#")))
+                        .filter(values -> !values.isEmpty())
+                        .map(values -> SchemaLimit.SEVERAL_VALUES.with(
+                                Sql.display(each.measure().name()),
+                                report,
+                                values.get(1),
+                                values.get(2),
+                                values.get(0))));
         Stream<Reason> tooNarrow = measures(row, "overflowing").map(measure -> {
             String type = measure.valueType();
             String wider = type.startsWith("Decimal") ? type.replaceFirst("\\d+", "38") : "Int64";
-            return SchemaLimit.TOO_NARROW.with(Sql.display(measure.name()), report, type,
-                    "ALTER TABLE " + report + " MODIFY COLUMN " + Sql.display(measure.name()) + " " + measure.column().type().replace(type, wider));
+            return SchemaLimit.TOO_NARROW.with(
+                    Sql.display(measure.name()),
+                    report,
+                    type,
+                    "ALTER TABLE " + report + " MODIFY COLUMN " + Sql.display(measure.name()) + " "
+                            + measure.column().type().replace(type, wider));
         });
         return Stream.concat(severalValues, tooNarrow).findFirst();
     }
 
     private Stream<Measure> measures(Row row, String fact) {
-        return row.texts(fact + "_columns").stream().map(number -> sql.report().measures().get(Integer.parseInt(number)));
+        return row.texts(fact + "_columns").stream()
+                .map(number -> sql.report().measures().get(Integer.parseInt(number)));
     }
 
     private Set<String> names(Row row, String fact) {
@@ -184,7 +254,8 @@ public final class ComparisonQuery {
     }
 
     private Comparison.Side side(Row row, String side) {
-        return new Comparison.Side(row.number("keys_" + side), amounts(row, "size_" + side + "#"), row.number("digest_" + side));
+        return new Comparison.Side(
+                row.number("keys_" + side), amounts(row, "size_" + side + "#"), row.number("digest_" + side));
     }
 
     private Map<String, BigDecimal> amounts(Row row, String column) {

@@ -50,8 +50,11 @@ public final class KeyComparison {
         this.sides = sides;
         report.measures().stream()
                 .filter(measure -> measure.isCompared() && !ignored.contains(measure.name()))
-                .forEach(measure -> compared.add(new MeasureSql(measure, report.measures().indexOf(measure), sql.tolerance())));
-        this.unfilled = report.measures().stream().filter(measure -> measure.promise() == Measure.Promise.UNFILLED).toList();
+                .forEach(measure ->
+                        compared.add(new MeasureSql(measure, report.measures().indexOf(measure), sql.tolerance())));
+        this.unfilled = report.measures().stream()
+                .filter(measure -> measure.promise() == Measure.Promise.UNFILLED)
+                .toList();
     }
 
     ReportSql sql() {
@@ -81,11 +84,16 @@ public final class KeyComparison {
      * @param furtherValues more columns, each after a comma
      */
     String perKey(String reportSide, String truthSide, String furtherFolds, String furtherValues) {
-        List<String> key = Stream.concat(report.key().stream(), sql.axis().partitioning() == Partitioning.BY_TIME ? Stream.empty() : report.partitionKey().stream())
+        List<String> key = Stream.concat(
+                        report.key().stream(),
+                        sql.axis().partitioning() == Partitioning.BY_TIME
+                                ? Stream.empty()
+                                : report.partitionKey().stream())
                 .distinct()
                 .toList();
         String tuple = "tuple(" + (key.isEmpty() ? "''" : String.join(", ", key)) + ")";
-        Collection<String> counts = sides == Sides.STORED ? List.of() : sql.inexactCounts().values();
+        Collection<String> counts =
+                sides == Sides.STORED ? List.of() : sql.inexactCounts().values();
         // A whole row can have types that GROUP BY does not take.
         boolean byId = report.engine() instanceof ReportEngine.Copy;
         return """
@@ -96,14 +104,32 @@ public final class KeyComparison {
                              countIf(dayclose_left AND (%s)) AS dayclose_foreign%s%s%s
                       FROM (SELECT %s%s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s%s, 0 AS dayclose_left FROM %s)
                       GROUP BY dayclose_partition, %s)""".formatted(
-                present("a"), present("b"), each(compared, measure -> measure.values() + ", " + differs(measure) + measure.numbered(" AS differs#")),
-                Stream.concat(Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"), compared.stream().map(each -> each.numbered("differs#")))
+                present("a"),
+                present("b"),
+                each(
+                        compared,
+                        measure -> measure.values() + ", " + differs(measure) + measure.numbered(" AS differs#")),
+                Stream.concat(
+                                Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"),
+                                compared.stream().map(each -> each.numbered("differs#")))
                         .collect(joining(" OR ", "(", ")")),
-                furtherValues, Report.partitionId(report.partitionKey()), byId ? "any(toString(" + tuple + "))" : tuple,
-                byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0", sql.axis().period(), sql.axis().key(),
-                Stream.concat(Stream.of("0"), unfilled.stream().map(KeyComparison::isSet)).collect(joining(" OR ")),
-                each(compared, measure -> measure.folds() + measure.filledFold()), each(counts, name -> "sum(" + name + ") AS " + name + "_rows"), furtherFolds,
-                sql.columns(), each(counts, name -> "toUInt64(0) AS " + name), reportSide, sql.columns(), each(counts, name -> name), truthSide,
+                furtherValues,
+                Report.partitionId(report.partitionKey()),
+                byId ? "any(toString(" + tuple + "))" : tuple,
+                byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0",
+                sql.axis().period(),
+                sql.axis().key(),
+                Stream.concat(Stream.of("0"), unfilled.stream().map(KeyComparison::isSet))
+                        .collect(joining(" OR ")),
+                each(compared, measure -> measure.folds() + measure.filledFold()),
+                each(counts, name -> "sum(" + name + ") AS " + name + "_rows"),
+                furtherFolds,
+                sql.columns(),
+                each(counts, name -> "toUInt64(0) AS " + name),
+                reportSide,
+                sql.columns(),
+                each(counts, name -> name),
+                truthSide,
                 byId ? "dayclose_id" : "dayclose_key");
     }
 
@@ -114,9 +140,13 @@ public final class KeyComparison {
     private String differs(MeasureSql each) {
         Measure measure = each.measure();
         if (measure.promise() == Measure.Promise.EXTREME && sides == Sides.TRUTH_WITH_TIES_CHECKED) {
-            return each.numbered("(a# != b# AND NOT (") + each.looksLikeATie() + each.numbered(" AND (dayclose_id, cityHash64(a#)) IN ") + sql.extremesOfRows(segments, measure) + "))";
+            return each.numbered("(a# != b# AND NOT (") + each.looksLikeATie()
+                    + each.numbered(" AND (dayclose_id, cityHash64(a#)) IN ") + sql.extremesOfRows(segments, measure)
+                    + "))";
         }
-        return measure.rounding().isNone() || sides == Sides.STORED ? each.differs() : "(" + each.differs() + " AND " + each.beyondRounding(roundings(measure)) + ")";
+        return measure.rounding().isNone() || sides == Sides.STORED
+                ? each.differs()
+                : "(" + each.differs() + " AND " + each.beyondRounding(roundings(measure)) + ")";
     }
 
     /**
@@ -127,12 +157,16 @@ public final class KeyComparison {
         String blocks = """
                 greatest(1, (SELECT sumMap(map(partition_id, max_block_number - min_block_number + 1))
                              FROM system.parts WHERE active AND %s)[dayclose_partition])""".formatted(Replicas.is("table", report.name()));
-        Optional<String> inexact = Optional.ofNullable(sql.inexactCounts().get(measure)).map(name -> name + "_rows");
-        return inexact.or(() -> count().map(count -> count.numbered("b#"))).map(rows -> "least(toFloat64(" + rows + "), " + blocks + ")").orElse(blocks);
+        Optional<String> inexact =
+                Optional.ofNullable(sql.inexactCounts().get(measure)).map(name -> name + "_rows");
+        return inexact.or(() -> count().map(count -> count.numbered("b#")))
+                .map(rows -> "least(toFloat64(" + rows + "), " + blocks + ")")
+                .orElse(blocks);
     }
 
     Optional<MeasureSql> count() {
-        return compared(measure -> measure.name().equals(report.rowCount()) && measure.isAdditive()).stream().findFirst();
+        return compared(measure -> measure.name().equals(report.rowCount()) && measure.isAdditive()).stream()
+                .findFirst();
     }
 
     /** A SummingMergeTree drops a row whose sums are all zero, at any merge or insert, so such a row is no key. Nor is one that is marked as deleted. */
@@ -143,21 +177,29 @@ public final class KeyComparison {
         }
         return compared(Measure::isAdditive).isEmpty() || !report.dropsZeroRows()
                 ? stored
-                : compared(measure -> measure.promise() != Measure.Promise.DIMENSION).stream().map(each -> each.isNotZero(side)).collect(joining(" OR ", stored + " AND (", ")"));
+                : compared(measure -> measure.promise() != Measure.Promise.DIMENSION).stream()
+                        .map(each -> each.isNotZero(side))
+                        .collect(joining(" OR ", stored + " AND (", ")"));
     }
 
     /** SQL for the ordinal of the key's {@link Differences.Kind}, plus 1; 0 if it does not differ. */
     String kind() {
-        Function<Stream<MeasureSql>, String> lowered = measures -> measures
-                .map(each -> " OR (" + each.numbered("differs# AND NOT (") + each.isOnlyShort() + "))")
+        Function<Stream<MeasureSql>, String> lowered = measures -> measures.map(
+                        each -> " OR (" + each.numbered("differs# AND NOT (") + each.isOnlyShort() + "))")
                 .collect(joining("", "(0", ")"));
         String anyLowered = lowered.apply(compared.stream());
-        String byValues = count()
-                .map(count -> count.numbered("a# < b# AND NOT %s, %s, a# != b#, %s, %s, %s, %s").formatted(
-                        lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())), code(Differences.Kind.LACKING), code(Differences.Kind.SURPLUS),
-                        anyLowered, code(Differences.Kind.ALTERED), code(Differences.Kind.TOO_LOW)))
-                .orElse("%s, %s, %s".formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));
-        return "toUInt8(multiIf(NOT differs, 0, dayclose_a = 0, %s, dayclose_b = 0, %s, %s))".formatted(code(Differences.Kind.LACKING), code(Differences.Kind.VANISHED), byValues);
+        String byValues = count().map(count -> count.numbered("a# < b# AND NOT %s, %s, a# != b#, %s, %s, %s, %s")
+                        .formatted(
+                                lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())),
+                                code(Differences.Kind.LACKING),
+                                code(Differences.Kind.SURPLUS),
+                                anyLowered,
+                                code(Differences.Kind.ALTERED),
+                                code(Differences.Kind.TOO_LOW)))
+                .orElse("%s, %s, %s"
+                        .formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));
+        return "toUInt8(multiIf(NOT differs, 0, dayclose_a = 0, %s, dayclose_b = 0, %s, %s))"
+                .formatted(code(Differences.Kind.LACKING), code(Differences.Kind.VANISHED), byValues);
     }
 
     static int code(Differences.Kind kind) {
@@ -174,10 +216,14 @@ public final class KeyComparison {
     /** The hash of one side of the key. Without a count, only the weights show that a mean counts twice. */
     String hash(String side) {
         return "sipHash64(toString(tuple(key" + each(compared, measure -> measure.hashed(side))
-                + each(compared(measure -> measure.hasReadableWeight() && report.rowCount() == null), measure -> measure.numbered("dayclose_w" + side + "#")) + ")))";
+                + each(
+                        compared(measure -> measure.hasReadableWeight() && report.rowCount() == null),
+                        measure -> measure.numbered("dayclose_w" + side + "#"))
+                + ")))";
     }
 
     private static String isSet(Measure measure) {
-        return "toString(tuple(" + measure.value() + ")) != toString(tuple(" + ViewStep.defaultOf(measure.column()) + "))";
+        return "toString(tuple(" + measure.value() + ")) != toString(tuple(" + ViewStep.defaultOf(measure.column())
+                + "))";
     }
 }

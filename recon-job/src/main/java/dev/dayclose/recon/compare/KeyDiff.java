@@ -10,8 +10,8 @@ import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.ViewGraph;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +62,8 @@ public final class KeyDiff {
                 + IntStream.range(0, compared.size())
                         .mapToObj(i -> ", " + value(i, "a") + " AS found" + i + ", " + value(i, "b") + " AS truth" + i)
                         .collect(joining());
-        String truth = sql.truth(one, ReportSql.Reading.DAYS) + " AND " + sql.axis().between(segment.from(), segment.to());
+        String truth =
+                sql.truth(one, ReportSql.Reading.DAYS) + " AND " + sql.axis().between(segment.from(), segment.to());
         new Slices(session, sql, one, 0).forEach(node, slice -> {
             String perKey = comparison.perKey(
                     sql.rowsIn(sql.report().name(), one) + " AND " + slice, truth + " AND " + slice, named, shown);

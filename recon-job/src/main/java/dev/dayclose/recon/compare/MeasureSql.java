@@ -32,22 +32,31 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
 
     /** The aggregates of both sides, of both together where that shows whether the truth contains the report's value, and of the weights. */
     String folds() {
-        String folds = fold("dayclose_left") + numbered(" AS dayclose_a#, ") + fold("NOT dayclose_left") + numbered(" AS dayclose_b#");
+        String folds = fold("dayclose_left")
+                + numbered(" AS dayclose_a#, ")
+                + fold("NOT dayclose_left")
+                + numbered(" AS dayclose_b#");
         if (measure.hasReadableWeight()) {
-            folds += ", " + weight("dayclose_left") + numbered(" AS dayclose_wa#, ") + weight("NOT dayclose_left") + numbered(" AS dayclose_wb#");
+            folds += ", " + weight("dayclose_left") + numbered(" AS dayclose_wa#, ") + weight("NOT dayclose_left")
+                    + numbered(" AS dayclose_wb#");
         }
         return needsUnion() ? folds + ", " + fold("1") + numbered(" AS dayclose_u#") : folds;
     }
 
     private boolean needsUnion() {
         return measure.promise() == Measure.Promise.SET
-                || (measure.merging() == Measure.Merging.ABSORBED && Set.of(Measure.Promise.EXACT, Measure.Promise.UNORDERED).contains(measure.promise()));
+                || (measure.merging() == Measure.Merging.ABSORBED
+                        && Set.of(Measure.Promise.EXACT, Measure.Promise.UNORDERED)
+                                .contains(measure.promise()));
     }
 
     private String fold(String condition) {
         String arguments = measure.value();
         if (!measure.mapKeys().isEmpty()) {
-            arguments = measure.mapKeys().stream().map(Sql::identifier).collect(joining(", ", "arrayMap(dayclose_x -> toString(dayclose_x), arrayZip(", ")), ")) + arguments;
+            arguments = measure.mapKeys().stream()
+                            .map(Sql::identifier)
+                            .collect(joining(", ", "arrayMap(dayclose_x -> toString(dayclose_x), arrayZip(", ")), "))
+                    + arguments;
         }
         return switch (measure.promise()) {
             case DIMENSION -> "groupUniqArrayIf(2)(toString(tuple(" + arguments + ")), " + condition + ")";
@@ -72,12 +81,19 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         if (!measure.function().startsWith("avg")) {
             return "left(" + bytes + ", " + (measure.column().type().contains("Nullable(") ? 9 : 8) + ")";
         }
-        String oneValue = argumentTypes(measure).stream().map(type -> ", CAST(1, " + Sql.literal(type) + ")").collect(joining());
-        return "substring(%s, length(toString(initializeAggregation(%s%s))))".formatted(bytes, Sql.literal(measure.function().replace("Merge", "State")), oneValue);
+        String oneValue = argumentTypes(measure).stream()
+                .map(type -> ", CAST(1, " + Sql.literal(type) + ")")
+                .collect(joining());
+        return "substring(%s, length(toString(initializeAggregation(%s%s))))"
+                .formatted(bytes, Sql.literal(measure.function().replace("Merge", "State")), oneValue);
     }
 
     public static List<String> argumentTypes(Measure state) {
-        return Tokens.of(state.column().type()).inside(1).split().stream().filter(part -> part.at(0).isName()).skip(1).map(Tokens::sql).toList();
+        return Tokens.of(state.column().type()).inside(1).split().stream()
+                .filter(part -> part.at(0).isName())
+                .skip(1)
+                .map(Tokens::sql)
+                .toList();
     }
 
     /** {@code a#} and {@code b#}. */
@@ -89,7 +105,9 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         String format = switch (measure.promise()) {
             case SUM, FLOAT_SUM, MEAN -> exactNumber(measure, "%s");
             // Any nesting of arrays, tuples and maps becomes its text without the numbers, and the numbers.
-            case APPROXIMATE -> "(replaceRegexpAll(toString(tuple(%1$s)), " + NUMBER + ", '0'), CAST(extractAll(toString(tuple(%1$s)), " + NUMBER + "), 'Array(Float64)'))";
+            case APPROXIMATE ->
+                "(replaceRegexpAll(toString(tuple(%1$s)), " + NUMBER + ", '0'), CAST(extractAll(toString(tuple(%1$s)), "
+                        + NUMBER + "), 'Array(Float64)'))";
             case UNORDERED, DIMENSION -> "arraySort(%s)";
             case NEWEST_ROW -> "arraySort(%s)[-1]";
             case SET -> "ifNull(finalizeAggregation(%s), 0)";
@@ -104,9 +122,11 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
     /** A number of the measure in a signed type in which sums of it cannot overflow. */
     public static String exactNumber(Measure measure, String value) {
         String type = measure.valueType();
-        return type.startsWith("Float") || measure.promise() == Measure.Promise.MEAN ? "toFloat64(ifNull(" + value + ", 0))"
-                : type.startsWith("Decimal") ? "toDecimal256(ifNull(" + value + ", 0), " + decimalArgument(type, 1) + ")"
-                : "toInt256(ifNull(" + value + ", 0))";
+        return type.startsWith("Float") || measure.promise() == Measure.Promise.MEAN
+                ? "toFloat64(ifNull(" + value + ", 0))"
+                : type.startsWith("Decimal")
+                        ? "toDecimal256(ifNull(" + value + ", 0), " + decimalArgument(type, 1) + ")"
+                        : "toInt256(ifNull(" + value + ", 0))";
     }
 
     /** A decimal type's precision (0) or scale (1). */
@@ -135,15 +155,20 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
 
     /** Whether some row of the report has another value than the type's default. */
     String isFilled() {
-        return measure.isAdditive() ? numbered("a# != 0") : measure.promise() == Measure.Promise.SET ? numbered("a# > 0") : numbered("dayclose_filled#");
+        return measure.isAdditive()
+                ? numbered("a# != 0")
+                : measure.promise() == Measure.Promise.SET ? numbered("a# > 0") : numbered("dayclose_filled#");
     }
 
     /** The aggregate behind {@link #isFilled()}, after a comma, if it needs one. */
     String filledFold() {
         return measure.isAdditive() || measure.promise() == Measure.Promise.SET
                 ? ""
-                : ", max(dayclose_left AND %s != %s) AS dayclose_filled%s".formatted(RowHash.bytes(List.of(measure.value())),
-                        RowHash.bytes(List.of("defaultValueOfArgumentType(" + measure.value() + ")")), number);
+                : ", max(dayclose_left AND %s != %s) AS dayclose_filled%s"
+                        .formatted(
+                                RowHash.bytes(List.of(measure.value())),
+                                RowHash.bytes(List.of("defaultValueOfArgumentType(" + measure.value() + ")")),
+                                number);
     }
 
     /** A tie of argMin or argMax does not count here. */
@@ -151,7 +176,8 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         String differs = switch (measure.promise()) {
             case SUM -> "a# != b#";
             case FLOAT_SUM, MEAN -> far("a#", "b#");
-            case APPROXIMATE -> "a#.1 != b#.1 OR arrayExists((x, y) -> " + far("x", "y") + ", a#.2, arrayResize(b#.2, length(a#.2)))";
+            case APPROXIMATE ->
+                "a#.1 != b#.1 OR arrayExists((x, y) -> " + far("x", "y") + ", a#.2, arrayResize(b#.2, length(a#.2)))";
             case SET -> "a# != b# OR a# != " + value("dayclose_u#");
             case EXTREME -> "a# != b# AND NOT " + looksLikeATie();
             case DIMENSION -> "in_a AND in_b AND a# != b#";
@@ -169,25 +195,32 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
 
     /** For a measure that differs: whether the truth only adds to the report's value. */
     String isOnlyShort() {
-        return numbered(switch (measure.promise()) {
-            case SUM, FLOAT_SUM -> "a# < b#";
-            case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
-            case NEWEST_ROW -> "a#.1 <= b#.1";
-            default -> needsUnion() ? "toString(tuple(" + value("dayclose_u#") + ")) = toString(tuple(b#))" : "0";
-        });
+        return numbered(
+                switch (measure.promise()) {
+                    case SUM, FLOAT_SUM -> "a# < b#";
+                    case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
+                    case NEWEST_ROW -> "a#.1 <= b#.1";
+                    default ->
+                        needsUnion() ? "toString(tuple(" + value("dayclose_u#") + ")) = toString(tuple(b#))" : "0";
+                });
     }
 
     /** Whether rows that the report lacks can leave it with a value that a repair lowers, as a negative amount or a lower mean does. */
     boolean canFallWithMoreRows() {
-        return measure.merging() != Measure.Merging.ABSORBED ? !(measure.isAdditive() && measure.valueType().startsWith("UInt")) : measure.promise() == Measure.Promise.DIMENSION;
+        return measure.merging() != Measure.Merging.ABSORBED
+                ? !(measure.isAdditive() && measure.valueType().startsWith("UInt"))
+                : measure.promise() == Measure.Promise.DIMENSION;
     }
 
     /** Whether the truth does not fit the column; empty if it always does. */
     Optional<String> overflows() {
         String type = measure.valueType();
-        return measure.wideType().map(wide -> numbered(type.startsWith("Decimal")
-                ? "abs(toFloat64(b#)) * 1e%s >= exp2(%s)".formatted(decimalArgument(type, 1), decimalArgument(type, 0) <= 9 ? 31 : 63)
-                : "toInt256(CAST(b#, '" + type + "')) != b#"));
+        return measure.wideType()
+                .map(wide -> numbered(
+                        type.startsWith("Decimal")
+                                ? "abs(toFloat64(b#)) * 1e%s >= exp2(%s)"
+                                        .formatted(decimalArgument(type, 1), decimalArgument(type, 0) <= 9 ? 31 : 63)
+                                : "toInt256(CAST(b#, '" + type + "')) != b#"));
     }
 
     private String merged(String states) {
@@ -207,7 +240,9 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
      * @param roundings SQL for the most that there can have been
      */
     String beyondRounding(String roundings) {
-        String excess = "least(toFloat64(%1$s), %2$s)".formatted(roundings, measure.rounding().mayRise() ? "3 * sqrt(" + roundings + ")" : "1");
-        return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)".formatted(number, measure.rounding().step(), roundings, excess);
+        String excess = "least(toFloat64(%1$s), %2$s)"
+                .formatted(roundings, measure.rounding().mayRise() ? "3 * sqrt(" + roundings + ")" : "1");
+        return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)"
+                .formatted(number, measure.rounding().step(), roundings, excess);
     }
 }

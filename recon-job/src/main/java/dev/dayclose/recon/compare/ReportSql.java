@@ -35,7 +35,12 @@ import org.jspecify.annotations.Nullable;
  * @param tolerance how far two float sums may differ, relative to their size
  * @param cluster the cluster on all of whose shards both sides are read; null if they are read on one
  */
-public record ReportSql(Report report, ReportTimeKey axis, Definition definition, double tolerance, @Nullable String cluster) implements Serializable {
+public record ReportSql(
+        Report report,
+        ReportTimeKey axis,
+        Definition definition,
+        double tolerance,
+        @Nullable String cluster) implements Serializable {
     /** Which rows of a detail table the views are run over. */
     public enum Reading {
         /** The days' rows, with their copies folded. */
@@ -47,15 +52,30 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
     }
 
     public ReportInfo info(@Nullable Reason undatedRows) {
-        return new ReportInfo(report.name(), report.shownAs(), identities(report.name()), report.sources().stream().map(DetailTable::info).toList(),
-                report.upstream(), definition.meaning() + "/" + tolerance, report.viewDigest(), report.readsOutside() || cluster != null,
-                report.notCompared(), !report.unseenColumns().isEmpty(), report.blindToReplays().orElse(null), axis.partitioning(), report.rowCount(),
-                report.newVersions(), undatedRows, cluster == null ? null : SchemaLimit.SPREAD_OVER_SHARDS.with(report.name()));
+        return new ReportInfo(
+                report.name(),
+                report.shownAs(),
+                identities(report.name()),
+                report.sources().stream().map(DetailTable::info).toList(),
+                report.upstream(),
+                definition.meaning() + "/" + tolerance,
+                report.viewDigest(),
+                report.readsOutside() || cluster != null,
+                report.notCompared(),
+                !report.unseenColumns().isEmpty(),
+                report.blindToReplays().orElse(null),
+                axis.partitioning(),
+                report.rowCount(),
+                report.newVersions(),
+                undatedRows,
+                cluster == null ? null : SchemaLimit.SPREAD_OVER_SHARDS.with(report.name()));
     }
 
     /** A table in a database of the old Ordinary engine has none. */
     public Set<String> identities(TableName table) {
-        return definition.identities().getOrDefault(table, Set.of()).stream().filter(uuid -> !uuid.matches("[0-]*")).collect(toSet());
+        return definition.identities().getOrDefault(table, Set.of()).stream()
+                .filter(uuid -> !uuid.matches("[0-]*"))
+                .collect(toSet());
     }
 
     /** The detail table by which days and event times go. */
@@ -65,7 +85,9 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
 
     /** The stored columns, as a select list. */
     public String columns() {
-        return report.storedColumns().stream().map(column -> Sql.identifier(column.name())).collect(joining(", "));
+        return report.storedColumns().stream()
+                .map(column -> Sql.identifier(column.name()))
+                .collect(joining(", "));
     }
 
     /**
@@ -74,7 +96,9 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
     Map<Measure, String> inexactCounts() {
         Map<Measure, String> names = new LinkedHashMap<>();
         report.measures().stream()
-                .filter(measure -> !measure.rounding().isNone() && report.feeds().stream().allMatch(feed -> feed.inexactRows(measure).isPresent()))
+                .filter(measure -> !measure.rounding().isNone()
+                        && report.feeds().stream()
+                                .allMatch(feed -> feed.inexactRows(measure).isPresent()))
                 .forEach(measure -> names.put(measure, "dayclose_inexact" + names.size()));
         return names;
     }
@@ -83,29 +107,50 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
     public String truth(List<Segment> segments, Reading reading) {
         Map<String, String> types = new HashMap<>();
         report.measures().forEach(measure -> measure.wideType().ifPresent(type -> types.put(measure.name(), type)));
-        String counts = inexactCounts().values().stream().map(name -> ", " + name).collect(joining());
+        String counts =
+                inexactCounts().values().stream().map(name -> ", " + name).collect(joining());
         return overFeeds(segments, reading, (feed, rows) -> {
             Map<String, String> further = new LinkedHashMap<>();
-            inexactCounts().forEach((measure, name) -> further.put(name, feed.inexactRows(measure).orElseThrow()));
+            inexactCounts()
+                    .forEach((measure, name) ->
+                            further.put(name, feed.inexactRows(measure).orElseThrow()));
             return "SELECT " + columns() + counts + " FROM (" + feed.over(rows, types, further) + ")";
         });
     }
 
     /** A subquery with each key's id and the hash of each state of argMin or argMax that one of its detail rows gives, if the report has that state. */
     String extremesOfRows(List<Segment> segments, Measure extreme) {
-        String stored = "(SELECT cityHash64(toString(" + extreme.value() + ")) FROM " + rowsIn(report.name(), segments) + ")";
+        String stored =
+                "(SELECT cityHash64(toString(" + extreme.value() + ")) FROM " + rowsIn(report.name(), segments) + ")";
         return "(SELECT " + report.keyId() + ", arrayJoin(" + extreme.value() + ") FROM "
-                + overFeeds(segments, Reading.DAYS, (feed, rows) -> "SELECT " + columns() + " FROM (" + feed.listingExtremes(rows, stored) + ")") + ")";
+                + overFeeds(
+                        segments,
+                        Reading.DAYS,
+                        (feed, rows) -> "SELECT " + columns() + " FROM (" + feed.listingExtremes(rows, stored) + ")")
+                + ")";
     }
 
     private String overFeeds(List<Segment> segments, Reading reading, BiFunction<Feed, String, String> select) {
-        boolean wholeDays = report.feeds().size() == 1 && reading != Reading.WHOLE_TABLE && detail().daysAreIndependent() && segments.stream().allMatch(
-                segment -> segment.start().equals(detail().days().start(segment.days().first())) && segment.end().equals(detail().days().end(segment.days().last())));
+        boolean wholeDays = report.feeds().size() == 1
+                && reading != Reading.WHOLE_TABLE
+                && detail().daysAreIndependent()
+                && segments.stream()
+                        .allMatch(segment -> segment.start()
+                                        .equals(detail().days()
+                                                .start(segment.days().first()))
+                                && segment.end()
+                                        .equals(detail().days()
+                                                .end(segment.days().last())));
         return report.feeds().stream()
-                        .filter(feed -> !Segment.daysOf(feed.source().info(), segments).days().isEmpty())
+                        .filter(feed -> !Segment.daysOf(feed.source().info(), segments)
+                                .days()
+                                .isEmpty())
                         .map(feed -> select.apply(feed, detailRows(feed, segments, reading)))
                         .collect(joining(" UNION ALL ", "(", ") WHERE "))
-                + (wholeDays ? "1" : axis.between(Segment.start(segments), null) + " AND (" + axis.key() + ") <= " + axis.valueAt(Segment.end(segments)));
+                + (wholeDays
+                        ? "1"
+                        : axis.between(Segment.start(segments), null) + " AND (" + axis.key() + ") <= "
+                                + axis.valueAt(Segment.end(segments)));
     }
 
     private String detailRows(Feed feed, List<Segment> segments, Reading reading) {
@@ -114,7 +159,10 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
             return everywhere(detail.storedRows(Segment.daysOf(detail.info(), segments)));
         }
         UnaryOperator<String> rows = further -> everywhere(underFinal(detail, segments, reading, further));
-        return detail.folding().rowId().map(id -> id.withoutCopies(detail, feed.readColumns(), rows)).orElseGet(() -> rows.apply(""));
+        return detail.folding()
+                .rowId()
+                .map(id -> id.withoutCopies(detail, feed.readColumns(), rows))
+                .orElseGet(() -> rows.apply(""));
     }
 
     private static String underFinal(DetailTable detail, List<Segment> segments, Reading reading, String further) {
@@ -123,13 +171,20 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
             return detail.rowsFor(days, further);
         }
         // Copies that differ in another day must not hold these.
-        return detail.folding().rowId().isPresent() ? "SELECT * FROM (" + detail.allRows(further) + ") WHERE " + detail.within(days.days()) : detail.allRows("");
+        return detail.folding().rowId().isPresent()
+                ? "SELECT * FROM (" + detail.allRows(further) + ") WHERE " + detail.within(days.days())
+                : detail.allRows("");
     }
 
     /** For a feed with a row id: a statement whose one row names the columns in which copies of a row differ. */
     public Optional<String> conflicts(Feed feed, List<Segment> segments) {
-        return feed.source().folding().rowId()
-                .map(id -> id.conflicts(feed.source(), feed.readColumns(), further -> underFinal(feed.source(), segments, Reading.DAYS, further)));
+        return feed.source()
+                .folding()
+                .rowId()
+                .map(id -> id.conflicts(
+                        feed.source(),
+                        feed.readColumns(),
+                        further -> underFinal(feed.source(), segments, Reading.DAYS, further)));
     }
 
     private String everywhere(String select) {
@@ -138,7 +193,8 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
 
     /** A FROM clause with these segments' rows of the report or of a table like it, as a reader gets them; exactly those for a single segment. */
     public String rowsIn(TableName table, List<Segment> segments) {
-        String rows = table.sql() + (report.engine() instanceof ReportEngine.Replacing ? " FINAL" : "") + " WHERE " + condition(segments);
+        String rows = table.sql() + (report.engine() instanceof ReportEngine.Replacing ? " FINAL" : "") + " WHERE "
+                + condition(segments);
         return cluster == null ? rows : "(" + everywhere("SELECT " + columns() + " FROM " + rows) + ") WHERE 1";
     }
 
@@ -149,7 +205,9 @@ public record ReportSql(Report report, ReportTimeKey axis, Definition definition
 
     private String condition(List<Segment> segments) {
         boolean bounded = segments.stream().allMatch(segment -> segment.from() != null && segment.to() != null);
-        return axis.inPeriodsOf(segments) + " AND " + (segments.size() == 1 ? axis.between(segments.get(0).from(), segments.get(0).to())
-                : bounded ? axis.between(Segment.start(segments), Segment.end(segments)) : "1");
+        return axis.inPeriodsOf(segments) + " AND "
+                + (segments.size() == 1
+                        ? axis.between(segments.get(0).from(), segments.get(0).to())
+                        : bounded ? axis.between(Segment.start(segments), Segment.end(segments)) : "1");
     }
 }

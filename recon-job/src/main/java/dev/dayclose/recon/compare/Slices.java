@@ -8,8 +8,8 @@ import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.segment.Segment;
-import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -46,7 +46,10 @@ public final class Slices {
         this.segments = segments;
         this.start = Segment.start(segments);
         this.end = Segment.end(segments);
-        boolean free = sql.report().sources().stream().allMatch(detail -> detail.isSortedByTime() && detail.daysAreIndependent() && detail.folding().rowId().isEmpty());
+        boolean free = sql.report().sources().stream()
+                .allMatch(detail -> detail.isSortedByTime()
+                        && detail.daysAreIndependent()
+                        && detail.folding().rowId().isEmpty());
         long fitting = Math.max(1, session.access().limits().maxMemory() / BYTES_PER_ROW);
         slices.addAll(byTime(new Slice(start, end, 1, 0), free ? 1 + detailRows / fitting : 1));
     }
@@ -86,7 +89,10 @@ public final class Slices {
             return shorter;
         }
         if (slice.modulus >= 1L << 40 || !hasSeveralKeys(node, slice)) {
-            throw new BlockedException(SchemaLimit.KEY_TOO_LARGE, sql.report().name(), session.access().limits().maxMemory() >> 20);
+            throw new BlockedException(
+                    SchemaLimit.KEY_TOO_LARGE,
+                    sql.report().name(),
+                    session.access().limits().maxMemory() >> 20);
         }
         return LongStream.range(0, 4)
                 .mapToObj(i -> new Slice(slice.from, slice.to, slice.modulus * 4, slice.remainder + i * slice.modulus))
@@ -108,7 +114,9 @@ public final class Slices {
     }
 
     private boolean hasSeveralKeys(Node node, Slice slice) {
-        String hashes = Stream.of(sql.truth(segments, ReportSql.Reading.DAYS), sql.rowsIn(sql.report().name(), segments))
+        String hashes = Stream.of(
+                        sql.truth(segments, ReportSql.Reading.DAYS),
+                        sql.rowsIn(sql.report().name(), segments))
                 .map(rows -> "SELECT " + sql.report().keyHash() + " AS dayclose_hash FROM " + rows + " AND "
                         + condition(slice))
                 .collect(joining(" UNION ALL "));

@@ -31,20 +31,25 @@ public record StagedRows(Report report) {
 
     /** The aggregates of a key's rows, each after a comma. */
     String folds() {
-        return KeyComparison.each(report.storedColumns(), column -> fold(column) + " AS " + name(report, column) + "_all");
+        return KeyComparison.each(
+                report.storedColumns(), column -> fold(column) + " AS " + name(report, column) + "_all");
     }
 
     /** Their values, each after a comma. They are left empty for a key that is not staged, which saves writing them. */
     String values() {
         return KeyComparison.each(report.storedColumns(), column -> {
-            String type = Sql.literal(report.measure(column.name()).flatMap(Measure::wideType).orElse(plain(column.type())));
-            return "if(staged, CAST(%1$s_all, %2$s), defaultValueOfTypeName(%2$s)) AS %1$s".formatted(name(report, column), type);
+            String type = Sql.literal(
+                    report.measure(column.name()).flatMap(Measure::wideType).orElse(plain(column.type())));
+            return "if(staged, CAST(%1$s_all, %2$s), defaultValueOfTypeName(%2$s)) AS %1$s"
+                    .formatted(name(report, column), type);
         });
     }
 
     /** The type of the values, without the function that merges them. */
     public static String plain(String type) {
-        return type.startsWith("SimpleAggregateFunction(") ? Tokens.of(type).inside(1).split().get(1).sql() : type;
+        return type.startsWith("SimpleAggregateFunction(")
+                ? Tokens.of(type).inside(1).split().get(1).sql()
+                : type;
     }
 
     private String fold(Column column) {
@@ -57,7 +62,9 @@ public record StagedRows(Report report) {
             return "argMaxIf(tuple(" + value + "), " + report.measures().get(0).value() + ", NOT dayclose_left).1";
         }
         Optional<Measure> map = report.measures().stream()
-                .filter(measure -> measure.mapKeys().contains(column.name()) || (measure.column().equals(column) && !measure.mapKeys().isEmpty()))
+                .filter(measure -> measure.mapKeys().contains(column.name())
+                        || (measure.column().equals(column)
+                                && !measure.mapKeys().isEmpty()))
                 .findFirst();
         if (map.isPresent()) {
             return foldMap(column, map.get().mapKeys());
@@ -72,9 +79,14 @@ public record StagedRows(Report report) {
 
     /** The members of a Nested map are folded together, so that they keep the same length. */
     private String foldMap(Column member, List<String> keys) {
-        List<String> values = report.measures().stream().filter(measure -> measure.mapKeys().equals(keys)).map(Measure::name).toList();
-        String folded = "sumMapWithOverflowIf(arrayZip(%s), %s, NOT dayclose_left)".formatted(
-                keys.stream().map(Sql::identifier).collect(joining(", ")), values.stream().map(Sql::identifier).collect(joining(", ")));
+        List<String> values = report.measures().stream()
+                .filter(measure -> measure.mapKeys().equals(keys))
+                .map(Measure::name)
+                .toList();
+        String folded = "sumMapWithOverflowIf(arrayZip(%s), %s, NOT dayclose_left)"
+                .formatted(
+                        keys.stream().map(Sql::identifier).collect(joining(", ")),
+                        values.stream().map(Sql::identifier).collect(joining(", ")));
         return keys.contains(member.name())
                 ? "arrayMap(dayclose_x -> dayclose_x." + (keys.indexOf(member.name()) + 1) + ", " + folded + ".1)"
                 : folded + "." + (values.indexOf(member.name()) + 2);
@@ -85,15 +97,25 @@ public record StagedRows(Report report) {
      * says how many rows the key should have, and {@code dayclose_adds} whether its repair takes nothing away.
      */
     public String of(ReportScanner.Staged staged, Segment segment, ReportTimeKey axis) {
-        return "(SELECT dayclose_wanted, dayclose_adds%s FROM (SELECT in_b * %s AS dayclose_wanted, kind IN %s AS dayclose_adds%s FROM %s WHERE staged AND pass IN %s)) WHERE %s".formatted(
-                KeyComparison.each(report.storedColumns(), column -> name(report, column) + " AS " + Sql.identifier(column.name())),
-                report.engine() instanceof ReportEngine.Copy ? "truth_rows" : "1",
-                Arrays.stream(Differences.Kind.values()).filter(Differences.Kind::onlyAdds).map(KeyComparison::code).toList(), names(),
-                staged.table().sql(), staged.passes(), axis.within(segment));
+        return "(SELECT dayclose_wanted, dayclose_adds%s FROM (SELECT in_b * %s AS dayclose_wanted, kind IN %s AS dayclose_adds%s FROM %s WHERE staged AND pass IN %s)) WHERE %s"
+                .formatted(
+                        KeyComparison.each(
+                                report.storedColumns(),
+                                column -> name(report, column) + " AS " + Sql.identifier(column.name())),
+                        report.engine() instanceof ReportEngine.Copy ? "truth_rows" : "1",
+                        Arrays.stream(Differences.Kind.values())
+                                .filter(Differences.Kind::onlyAdds)
+                                .map(KeyComparison::code)
+                                .toList(),
+                        names(),
+                        staged.table().sql(),
+                        staged.passes(),
+                        axis.within(segment));
     }
 
     /** The same as rows of the report: none for a key that should have none, and as many as it should have. */
     public String asRows(ReportScanner.Staged staged, Segment segment, ReportTimeKey axis) {
-        return "(SELECT * FROM " + of(staged, segment, axis) + ") ARRAY JOIN range(dayclose_wanted) AS dayclose_copy WHERE 1";
+        return "(SELECT * FROM " + of(staged, segment, axis)
+                + ") ARRAY JOIN range(dayclose_wanted) AS dayclose_copy WHERE 1";
     }
 }

@@ -44,7 +44,10 @@ final class ConcludeOperator extends AbstractStreamOperator<Integer>
     public void endInput() throws IOException {
         List<TableResult> tables = TableRun.concludeAll(
                 runs,
-                index -> done.stream().filter(batch -> batch.run() == index).flatMap(batch -> batch.entries().stream()).toList());
+                index -> done.stream()
+                        .filter(batch -> batch.run() == index)
+                        .flatMap(batch -> batch.entries().stream())
+                        .toList());
         if (unattended == null) {
             ListAccumulator<byte[]> results = new ListAccumulator<>();
             results.add(InstantiationUtil.serializeObject(tables));

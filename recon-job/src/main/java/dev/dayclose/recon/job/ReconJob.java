@@ -57,8 +57,7 @@ public final class ReconJob {
         List<BatchOperator.Assignment> assignments = assignments(runs);
         if (assignments.isEmpty() && isLocal()) {
             // Starting a cluster would cost more than the whole night does.
-            return Optional.of(
-                    TableRun.concludeAll(runs, index -> List.of()));
+            return Optional.of(TableRun.concludeAll(runs, index -> List.of()));
         }
         boolean attended = !isUnattended();
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment(configuration());

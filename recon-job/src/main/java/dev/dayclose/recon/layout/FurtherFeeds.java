@@ -39,7 +39,9 @@ public record FurtherFeeds(Statements server, Report report) {
             ReportTimeKey axis = layout.axis();
             String period = ofSecond(feed, axis.period());
             String key = ofSecond(feed, axis.key());
-            if (done.add(List.of(feed.source().name(), period, key)) && !feed.equals(report.firstFeed()) && !segments.isEmpty()) {
+            if (done.add(List.of(feed.source().name(), period, key))
+                    && !feed.equals(report.firstFeed())
+                    && !segments.isEmpty()) {
                 Set<LocalDate> days = Segment.days(layout.segments()).stream()
                         .flatMap(day -> day.minusDays(MARGIN_DAYS).datesUntil(day.plusDays(MARGIN_DAYS + 1L)))
                         .filter(day -> !day.isBefore(Days.FIRST))
@@ -47,26 +49,50 @@ public record FurtherFeeds(Statements server, Report report) {
                 Optional.ofNullable(daysWithRows.get(feed.source().name())).ifPresent(days::addAll);
                 SegmentIndex index = new SegmentIndex(axis, layout.segments());
                 for (Row row : server.query(reached(feed.source(), days, period, key, index))) {
-                    DetailDays own = new DetailDays(feed.source().info(), new TreeSet<>(List.of(row.date("date"))),
-                            Stream.of(row.text("source")).filter(id -> !id.isEmpty()).toList());
-                    index.segment(row).ifPresent(segment -> segments.computeIfPresent(segment.id(), (id, known) -> known.fedAlsoBy(own)));
+                    DetailDays own = new DetailDays(
+                            feed.source().info(),
+                            new TreeSet<>(List.of(row.date("date"))),
+                            Stream.of(row.text("source"))
+                                    .filter(id -> !id.isEmpty())
+                                    .toList());
+                    index.segment(row)
+                            .ifPresent(segment ->
+                                    segments.computeIfPresent(segment.id(), (id, known) -> known.fedAlsoBy(own)));
                 }
             }
         }
-        return new Layout(layout.axis(),
-                layout.groups().stream().map(group -> group.stream().map(segment -> Objects.requireNonNull(segments.get(segment.id()))).toList()).toList(),
+        return new Layout(
+                layout.axis(),
+                layout.groups().stream()
+                        .map(group -> group.stream()
+                                .map(segment -> Objects.requireNonNull(segments.get(segment.id())))
+                                .toList())
+                        .toList(),
                 layout.undatedRows());
     }
 
     private String ofSecond(Feed feed, String expression) {
-        return feed.source().axis().time().evaluate(feed.inTermsOfTime(expression).orElseThrow(
-                () -> new BlockedException(SchemaLimit.FEED, feed.steps().get(0).view().name(), Layout.noTimeKey(feed).reason())), "dayclose_time");
+        return feed.source()
+                .axis()
+                .time()
+                .evaluate(
+                        feed.inTermsOfTime(expression)
+                                .orElseThrow(() -> new BlockedException(
+                                        SchemaLimit.FEED,
+                                        feed.steps().get(0).view().name(),
+                                        Layout.noTimeKey(feed).reason())),
+                        "dayclose_time");
     }
 
     /** The period and position that each day reaches, tried at each of its hours and at its last second. */
-    private static Query reached(DetailTable detail, Set<LocalDate> days, String period, String key, SegmentIndex index) {
+    private static Query reached(
+            DetailTable detail, Set<LocalDate> days, String period, String key, SegmentIndex index) {
         String spans = days.stream()
-                .map(day -> "(%s, %s, %s)".formatted(day.toEpochDay(), Math.max(0, detail.days().start(day).getEpochSecond()), detail.days().end(day).getEpochSecond()))
+                .map(day -> "(%s, %s, %s)"
+                        .formatted(
+                                day.toEpochDay(),
+                                Math.max(0, detail.days().start(day).getEpochSecond()),
+                                detail.days().end(day).getEpochSecond()))
                 .collect(joining(", ", "[", "]"));
         return Query.of("""
                 SELECT DISTINCT toDate(dayclose_day) AS date, %s AS source, dayclose_period, %s AS position
@@ -74,6 +100,10 @@ public record FurtherFeeds(Statements server, Report report) {
                       FROM (SELECT span.1 AS dayclose_day, toInt64(arrayJoin(arrayPushBack(range(span.2, span.3, 3600), span.3 - 1))) AS dayclose_time
                             FROM (SELECT arrayJoin(%s) AS span)))
                 ORDER BY date""".formatted(
-                detail.axis().isPartitionedByDay() ? detail.axis().partitionIdAt(detail.noon("dayclose_day")) : "''", index.position("dayclose_value"), period, key, spans));
+                detail.axis().isPartitionedByDay() ? detail.axis().partitionIdAt(detail.noon("dayclose_day")) : "''",
+                index.position("dayclose_value"),
+                period,
+                key,
+                spans));
     }
 }

@@ -78,7 +78,8 @@ final class Grid {
         return ofTime.isEmpty()
                 ? asOnePeriod(server, report)
                 : new Grid(
-                        server, report,
+                        server,
+                        report,
                         ofTime.equals(report.partitionKey()) ? Partitioning.BY_TIME : Partitioning.BY_TIME_AND_MORE,
                         ofTime,
                         candidates(report, report.sortingKey()));
@@ -99,7 +100,8 @@ final class Grid {
                                                 .formatted(all.ofSecond(keys.get(i)), i))))
                 .rewrite(text -> text + " LIMIT 1"));
         return new Grid(
-                server, report,
+                server,
+                report,
                 Partitioning.NOT_BY_TIME,
                 List.of(),
                 IntStream.range(0, keys.size())
@@ -110,7 +112,8 @@ final class Grid {
 
     private Grid(
             Statements server,
-            Report report, Partitioning partitioning,
+            Report report,
+            Partitioning partitioning,
             List<String> timeElements,
             List<String> timeKeys) {
         this.server = server;
@@ -191,7 +194,9 @@ final class Grid {
     }
 
     String ofSecond(String keyElement) {
-        return detail.axis().time().evaluate(report.firstFeed().inTermsOfTime(keyElement).orElseThrow(), "dayclose_second");
+        return detail.axis()
+                .time()
+                .evaluate(report.firstFeed().inTermsOfTime(keyElement).orElseThrow(), "dayclose_second");
     }
 
     /**

@@ -46,7 +46,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Layout(
         ReportTimeKey axis,
-        List<List<Segment>> groups, @Nullable Reason undatedRows) {
+        List<List<Segment>> groups,
+        @Nullable Reason undatedRows) {
 
     /** Periods shorter than this can fall between the grid's points. */
     private static final Duration SHORTEST_UNALIGNED = Duration.ofHours(1);
@@ -58,20 +59,33 @@ public record Layout(
     public static Layout of(
             Statements server,
             Function<Query, List<Row>> stored,
-            Report report, Set<LocalDate> days, Set<String> partitions, LocalDate today) {
+            Report report,
+            Set<LocalDate> days,
+            Set<String> partitions,
+            LocalDate today) {
         LocalDate last = today.plusYears(2);
         Grid byPartitions = Grid.byPartitions(server, report);
-        Optional<Layout> byPeriods = byPartitions.partitioning() == Partitioning.NOT_BY_TIME ? Optional.empty() : byPeriods(byPartitions, stored, days, partitions, last);
-        Grid grid = byPeriods.isPresent() || byPartitions.partitioning() == Partitioning.NOT_BY_TIME ? byPartitions : Grid.asOnePeriod(server, report);
-        return byPeriods.or(() -> byKeyAlone(grid, stored, days, today, last))
-                .filter(layout -> !(report.engine() instanceof ReportEngine.Replacing) || layout.keepsVersionsTogether(report))
+        Optional<Layout> byPeriods = byPartitions.partitioning() == Partitioning.NOT_BY_TIME
+                ? Optional.empty()
+                : byPeriods(byPartitions, stored, days, partitions, last);
+        Grid grid = byPeriods.isPresent() || byPartitions.partitioning() == Partitioning.NOT_BY_TIME
+                ? byPartitions
+                : Grid.asOnePeriod(server, report);
+        return byPeriods
+                .or(() -> byKeyAlone(grid, stored, days, today, last))
+                .filter(layout ->
+                        !(report.engine() instanceof ReportEngine.Replacing) || layout.keepsVersionsTogether(report))
                 .orElseThrow(() -> noTimeKey(report.firstFeed()))
                 .checkedBy(new UndatedRows(grid, report, stored));
     }
 
     static BlockedException noTimeKey(Feed feed) {
         DetailTable detail = feed.source();
-        return new BlockedException(SchemaLimit.NO_TIME_KEY, feed.last().target().name(), Sql.display(detail.axis().time().column().name()), defaultHint(detail));
+        return new BlockedException(
+                SchemaLimit.NO_TIME_KEY,
+                feed.last().target().name(),
+                Sql.display(detail.axis().time().column().name()),
+                defaultHint(detail));
     }
 
     public List<Segment> segments() {
@@ -81,15 +95,25 @@ public record Layout(
     /** FINAL folds by the sorting key across partitions, so that key must decide a row's segment and its partition. */
     private boolean keepsVersionsTogether(Report report) {
         List<String> sorted = report.sortingKey();
-        return sorted.containsAll(Tokens.of(axis.key()).elements().stream().map(Tokens::sql).toList())
-                && (report.partitionKey().isEmpty() || axis.grain().compareTo(Duration.ofHours(25)) <= 0 || sorted.containsAll(Tokens.of(axis.period()).reads(report.table().columnNames())))
-                && report.partitionKey().stream().allMatch(element -> report.firstFeed().inTermsOfTime(element).isPresent()
-                        || sorted.containsAll(Tokens.of(element).reads(report.table().columnNames())));
+        return sorted.containsAll(Tokens.of(axis.key()).elements().stream()
+                        .map(Tokens::sql)
+                        .toList())
+                && (report.partitionKey().isEmpty()
+                        || axis.grain().compareTo(Duration.ofHours(25)) <= 0
+                        || sorted.containsAll(
+                                Tokens.of(axis.period()).reads(report.table().columnNames())))
+                && report.partitionKey().stream()
+                        .allMatch(element ->
+                                report.firstFeed().inTermsOfTime(element).isPresent()
+                                        || sorted.containsAll(Tokens.of(element)
+                                                .reads(report.table().columnNames())));
     }
 
     /** Rows without their time key matter only where that key tells days apart. */
     private Layout checkedBy(UndatedRows undated) {
-        return segments().stream().allMatch(Segment::fillsItsPartitions) ? this : new Layout(axis, groups, undated.find(axis.key()).orElse(null));
+        return segments().stream().allMatch(Segment::fillsItsPartitions)
+                ? this
+                : new Layout(axis, groups, undated.find(axis.key()).orElse(null));
     }
 
     private static String defaultHint(DetailTable detail) {
@@ -134,8 +158,15 @@ public record Layout(
                                     .toList();
                     List<List<Grid.Cell>> runs = SegmentCuts.cut(own, finest);
                     return IntStream.range(0, runs.size())
-                            .mapToObj(i -> segment(grid, runs.get(i), periods, ids, i == 0 ? null : runs.get(i).get(0).start(),
-                                    i == runs.size() - 1 ? null : runs.get(i + 1).get(0).start()))
+                            .mapToObj(i -> segment(
+                                    grid,
+                                    runs.get(i),
+                                    periods,
+                                    ids,
+                                    i == 0 ? null : runs.get(i).get(0).start(),
+                                    i == runs.size() - 1
+                                            ? null
+                                            : runs.get(i + 1).get(0).start()))
                             .toList();
                 })
                 .toList();
@@ -181,15 +212,16 @@ public record Layout(
             }
             List<Segment> segments = SegmentCuts.cut(cells, finest).stream()
                     .filter(run -> run.stream().anyMatch(cell -> wanted.contains(cell.day())))
-                    .map(run -> segment(grid, run,
+                    .map(run -> segment(
+                            grid,
+                            run,
                             List.of(run.get(0).period()),
                             List.of(),
                             run.get(0).start(),
                             run.get(run.size() - 1).end()))
                     .toList();
             if (segments.stream().allMatch(segment -> probed.containsAll(around(segment.days(), 2, Days.LAST)))) {
-                return Optional.of(
-                        new Layout(axis(grid, cells, finest.get()), List.of(segments), null));
+                return Optional.of(new Layout(axis(grid, cells, finest.get()), List.of(segments), null));
             }
         }
         return Optional.empty();
@@ -243,7 +275,8 @@ public record Layout(
                 Duration.ofSeconds(Math.max(900, seconds / values(cells, key))));
     }
 
-    private static Segment segment(Grid grid,
+    private static Segment segment(
+            Grid grid,
             List<Grid.Cell> cells,
             List<String> periods,
             List<String> partitions,
@@ -251,8 +284,14 @@ public record Layout(
             @Nullable Instant to) {
         return new Segment(
                 SegmentCuts.owner(cells),
-                List.of(new DetailDays(grid.detail(), cells.stream().map(Grid.Cell::day).collect(Collectors.toCollection(TreeSet::new)),
-                        cells.stream().map(Grid.Cell::source).filter(id -> !id.isEmpty()).distinct().toList())),
+                List.of(new DetailDays(
+                        grid.detail(),
+                        cells.stream().map(Grid.Cell::day).collect(Collectors.toCollection(TreeSet::new)),
+                        cells.stream()
+                                .map(Grid.Cell::source)
+                                .filter(id -> !id.isEmpty())
+                                .distinct()
+                                .toList())),
                 periods,
                 partitions,
                 from,

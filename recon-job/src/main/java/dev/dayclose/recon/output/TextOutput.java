@@ -29,7 +29,8 @@ public final class TextOutput {
         OFF
     }
 
-    public static final String NOT_KNOWN_TO_BE_CLOSED = "No write watermark exists, so the days before today were compared although they are not known to be closed. Rows that arrive meanwhile can show as drift.";
+    public static final String NOT_KNOWN_TO_BE_CLOSED =
+            "No write watermark exists, so the days before today were compared although they are not known to be closed. Rows that arrive meanwhile can show as drift.";
 
     private static final int SHORTEST_STRETCH = 4;
     private static final String RED = "31";
@@ -44,7 +45,11 @@ public final class TextOutput {
         List<String> blocks = new ArrayList<>();
         for (TableResult table : tables) {
             Words.byReport(table).forEach(results -> blocks.add(report(table, results)));
-            blocks.add(problems(table) + summary(table) + Words.firstLook(table).stream().map(text -> line(text, "")).collect(joining()));
+            blocks.add(problems(table)
+                    + summary(table)
+                    + Words.firstLook(table).stream()
+                            .map(text -> line(text, ""))
+                            .collect(joining()));
         }
         return String.join("\n", blocks);
     }

@@ -113,7 +113,8 @@ final class Words {
     static String drift(TableResult table, DayResult result) {
         ZoneId zone = table.zone();
         return Stream.concat(
-                        Optional.ofNullable(result.cause()).map(cause -> "Drift in event time from "
+                        Optional.ofNullable(result.cause())
+                                .map(cause -> "Drift in event time from "
                                         + MINUTE.format(cause.span().from().atZone(zone)) + " to "
                                         + MINUTE.format(cause.span().to().atZone(zone)) + ".")
                                 .stream(),
@@ -123,7 +124,9 @@ final class Words {
 
     /** Empty if the day has not drifted. */
     static String cause(TableResult table, DayResult result) {
-        return result.cause() == null ? "" : table.label(result.report()).words(result.cause().evidence());
+        return result.cause() == null
+                ? ""
+                : table.label(result.report()).words(result.cause().evidence());
     }
 
     /** For a dry run without write watermarks: what drifted, by how much, and the next step. Else nothing. */
@@ -133,22 +136,41 @@ final class Words {
         }
         List<String> lines = new ArrayList<>(List.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED));
         for (List<DayResult> results : byReport(table)) {
-            List<DayResult> drifted = results.stream().filter(result -> result.drift().keys() > 0).toList();
-            drifted.stream().map(DayResult::drift).reduce(Drift::plus).ifPresent(drift -> lines.add(
-                    table.label(results.get(0).report()).shown() + " drifted on " + count(drifted.size(), "day") + ", in " + count(drift.keys(), "key")
-                            + drift.excess().entrySet().stream().filter(column -> column.getValue().signum() != 0)
-                                    .map(column -> "; " + column.getKey() + " by " + signed(column.getValue()) + share(column.getValue(), drift.truth().get(column.getKey())))
-                                    .collect(joining()) + "."));
+            List<DayResult> drifted =
+                    results.stream().filter(result -> result.drift().keys() > 0).toList();
+            drifted.stream()
+                    .map(DayResult::drift)
+                    .reduce(Drift::plus)
+                    .ifPresent(drift ->
+                            lines.add(table.label(results.get(0).report()).shown() + " drifted on "
+                                    + count(drifted.size(), "day") + ", in " + count(drift.keys(), "key")
+                                    + drift.excess().entrySet().stream()
+                                            .filter(column -> column.getValue().signum() != 0)
+                                            .map(column -> "; " + column.getKey() + " by " + signed(column.getValue())
+                                                    + share(
+                                                            column.getValue(),
+                                                            drift.truth().get(column.getKey())))
+                                            .collect(joining())
+                                    + "."));
         }
         String named = " --table " + table.detail();
-        lines.add(table.results().stream().filter(result -> result.drift().keys() > 0).map(DayResult::day).max(Comparator.naturalOrder())
-                .map(day -> "Next: list the keys with `dayclose diff" + named + " --day " + day + "`, or repair them with `dayclose run" + named + " --close-after 2h`.")
-                .orElse(table.exitCode() > 0 ? "Next: settle what is held or has failed above, and look again."
-                        : "Nothing drifted. Next: to keep it so, run `dayclose run" + named + " --close-after 2h` every night."));
+        lines.add(table.results().stream()
+                .filter(result -> result.drift().keys() > 0)
+                .map(DayResult::day)
+                .max(Comparator.naturalOrder())
+                .map(day -> "Next: list the keys with `dayclose diff" + named + " --day " + day
+                        + "`, or repair them with `dayclose run" + named + " --close-after 2h`.")
+                .orElse(
+                        table.exitCode() > 0
+                                ? "Next: settle what is held or has failed above, and look again."
+                                : "Nothing drifted. Next: to keep it so, run `dayclose run" + named
+                                        + " --close-after 2h` every night."));
         return lines;
     }
 
     private static String share(BigDecimal excess, @Nullable BigDecimal truth) {
-        return truth == null || truth.signum() == 0 ? "" : " (" + signed(excess.movePointRight(2).divide(truth.abs(), new java.math.MathContext(2))) + "%)";
+        return truth == null || truth.signum() == 0
+                ? ""
+                : " (" + signed(excess.movePointRight(2).divide(truth.abs(), new java.math.MathContext(2))) + "%)";
     }
 }

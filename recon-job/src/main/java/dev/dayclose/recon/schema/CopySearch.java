@@ -23,22 +23,36 @@ import java.util.stream.Stream;
  */
 public record CopySearch(List<Column> identity, List<Column> stamps, boolean identicalFold) implements Serializable {
     /** Empty if copies cannot stay unnoticed: the user has named a row id or declined one, or FINAL folds them. */
-    static Optional<CopySearch> of(Table table, TimeAxis axis, List<String> rowId, List<View> writers, Supplier<Volatility> volatility) {
+    static Optional<CopySearch> of(
+            Table table, TimeAxis axis, List<String> rowId, List<View> writers, Supplier<Volatility> volatility) {
         boolean folds = DetailTable.folds(table);
         boolean wholeRow = rowId.equals(RowId.WHOLE_ROW);
         if (!rowId.isEmpty() && !wholeRow) {
             return Optional.empty();
         }
         Set<String> inKey = Tokens.of(table.sortingKey()).reads(table.columnNames());
-        List<Column> columns = table.columns().stream().filter(column -> column.isStored() && column.isInsertable()).toList();
+        List<Column> columns = table.columns().stream()
+                .filter(column -> column.isStored() && column.isInsertable())
+                .toList();
         List<Column> stamps = columns.stream()
                 .filter(column -> !column.equals(axis.time().column()) && (!folds || inKey.contains(column.name())))
-                .filter(column -> Stream.concat(Stream.of(Tokens.of(column.defaultExpression())),
-                                writers.stream().flatMap(view -> ViewText.definitionsOf(Tokens.of(view.select()), column.name()).stream()))
-                        .anyMatch(value -> !value.calls().isEmpty() && volatility.get().firstUnrepeatable(value.calls().stream()).isPresent()))
+                .filter(column -> Stream.concat(
+                                Stream.of(Tokens.of(column.defaultExpression())),
+                                writers.stream()
+                                        .flatMap(view ->
+                                                ViewText.definitionsOf(Tokens.of(view.select()), column.name())
+                                                        .stream()))
+                        .anyMatch(value -> !value.calls().isEmpty()
+                                && volatility
+                                        .get()
+                                        .firstUnrepeatable(value.calls().stream())
+                                        .isPresent()))
                 .toList();
-        List<Column> identity = columns.stream().filter(column -> !stamps.contains(column) && (!folds || inKey.contains(column.name()))).toList();
-        return Optional.of(new CopySearch(identity, stamps, folds || wholeRow)).filter(search -> !search.identicalFold || !stamps.isEmpty());
+        List<Column> identity = columns.stream()
+                .filter(column -> !stamps.contains(column) && (!folds || inKey.contains(column.name())))
+                .toList();
+        return Optional.of(new CopySearch(identity, stamps, folds || wholeRow))
+                .filter(search -> !search.identicalFold || !stamps.isEmpty());
     }
 
     /** A statement that gives each {@code candidate} by a cheap hash. {@code rows} is a FROM clause that ends in a WHERE condition. */
@@ -47,13 +61,20 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
     }
 
     /** A statement with one row if some candidates are copies by a hash that is wide enough to be sure; {@code stamped} says whether they differ in a stamp. */
-
     public String confirmed(String rows, List<String> candidates) {
-        return grouped(RowHash.wide(identity), rows + " AND toString(" + RowHash.of(identity) + ") IN " + Sql.array(candidates)) + " ORDER BY stamped DESC LIMIT 1";
+        return grouped(
+                        RowHash.wide(identity),
+                        rows + " AND toString(" + RowHash.of(identity) + ") IN " + Sql.array(candidates))
+                + " ORDER BY stamped DESC LIMIT 1";
     }
 
     private String grouped(String hash, String rows) {
         return "SELECT toString(any(dayclose_short)) AS candidate, min(dayclose_stamps) != max(dayclose_stamps) AS stamped FROM (SELECT %s AS dayclose_row, %s AS dayclose_short, %s AS dayclose_stamps FROM %s) GROUP BY dayclose_row HAVING %s"
-                .formatted(hash, RowHash.of(identity), RowHash.of(stamps), rows, identicalFold ? "stamped" : "count() > 1");
+                .formatted(
+                        hash,
+                        RowHash.of(identity),
+                        RowHash.of(stamps),
+                        rows,
+                        identicalFold ? "stamped" : "count() > 1");
     }
 }

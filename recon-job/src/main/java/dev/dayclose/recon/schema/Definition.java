@@ -34,9 +34,13 @@ public record Definition(String exact, String meaning, Map<TableName, Set<String
         Map<TableName, String> expected = new LinkedHashMap<>();
         report.sources().forEach(detail -> expected.put(detail.name(), shape(detail.table())));
         report.steps().forEach(step -> expected.put(step.target().name(), shape(step.target())));
-        List<TableName> views = report.steps().stream().map(step -> step.view().name()).distinct().toList();
+        List<TableName> views = report.steps().stream()
+                .map(step -> step.view().name())
+                .distinct()
+                .toList();
         String feeders = report.steps().stream()
-                .map(step -> "position(create_table_query, " + Sql.literal(" TO " + step.target().name() + " ") + ") > 0")
+                .map(step -> "position(create_table_query, "
+                        + Sql.literal(" TO " + step.target().name() + " ") + ") > 0")
                 .distinct()
                 .collect(joining(" OR "));
         Query query = Query.of("""
@@ -73,17 +77,29 @@ public record Definition(String exact, String meaning, Map<TableName, Set<String
                 }));
         return new Definition(
                 Fingerprint.digest(exact.toString()),
-                Fingerprint.digest(String.join("\n", expected.keySet().stream().map(identities::get).toList().toString(), expected.toString(),
-                        report.feeds().stream().map(feed -> Feed.through(feed.steps(), feed.source().anyRows())).collect(joining()),
-                        report.measures().stream().map(measure -> measure.name() + measure.description() + measure.function()).collect(joining()),
-                        report.sources().stream().map(detail -> detail.axis().indexed().epochDay() + (detail.copySearch() == null)).collect(joining()),
-                        report.detailDefaults(), report.viewDigest())),
+                Fingerprint.digest(String.join(
+                        "\n",
+                        expected.keySet().stream().map(identities::get).toList().toString(),
+                        expected.toString(),
+                        report.feeds().stream()
+                                .map(feed ->
+                                        Feed.through(feed.steps(), feed.source().anyRows()))
+                                .collect(joining()),
+                        report.measures().stream()
+                                .map(measure -> measure.name() + measure.description() + measure.function())
+                                .collect(joining()),
+                        report.sources().stream()
+                                .map(detail -> detail.axis().indexed().epochDay() + (detail.copySearch() == null))
+                                .collect(joining()),
+                        report.detailDefaults(),
+                        report.viewDigest())),
                 identities);
     }
 
     private static boolean isKnown(Report report, TableName view, Row row) {
         String select = Tokens.of(row.text("as_select")).sql();
-        return report.steps().stream().anyMatch(step -> step.view().name().equals(view)
+        return report.steps().stream()
+                .anyMatch(step -> step.view().name().equals(view)
                         && (select.isEmpty()
                                 || select.equals(Tokens.of(step.view().select()).sql())));
     }

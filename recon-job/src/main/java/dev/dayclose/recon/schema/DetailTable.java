@@ -43,7 +43,12 @@ import org.jspecify.annotations.Nullable;
  * @param sortingKeyFixesDay whether two rows with the same sorting key are certain to lie in one day
  * @param copySearch null if no copies can stay unnoticed
  */
-public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay, Folding folding, @Nullable CopySearch copySearch) implements Serializable {
+public record DetailTable(
+        Table table,
+        TimeAxis axis,
+        boolean sortingKeyFixesDay,
+        Folding folding,
+        @Nullable CopySearch copySearch) implements Serializable {
     /** Enough to include every change of daylight saving, and to see a key repeat after a year. */
     private static final int PROBED_DAYS = 800;
 
@@ -51,18 +56,39 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
      * @param rowId the value of {@code --row-id}
      * @param writers the views that write the table
      */
-    static DetailTable read(Statements server, Table table, TimeOptions options, List<String> rowId, List<View> writers, Supplier<Volatility> volatility) {
-        TimeAxis axis = TimeAxis.discover(server, table, options.column() != null || table.family().endsWith("MergeTree") ? options : byFirstTime(table, options));
-        Folding folding = !rowId.isEmpty() && !RowId.isDeclined(table, rowId) ? new Folding.ByRowId(RowId.of(table, rowId))
+    static DetailTable read(
+            Statements server,
+            Table table,
+            TimeOptions options,
+            List<String> rowId,
+            List<View> writers,
+            Supplier<Volatility> volatility) {
+        TimeAxis axis = TimeAxis.discover(
+                server,
+                table,
+                options.column() != null || table.family().endsWith("MergeTree")
+                        ? options
+                        : byFirstTime(table, options));
+        Folding folding = !rowId.isEmpty() && !RowId.isDeclined(table, rowId)
+                ? new Folding.ByRowId(RowId.of(table, rowId))
                 : folds(table) ? new Folding.ByEngine() : new Folding.None();
-        return new DetailTable(table, axis, folds(table) && sortingKeyFixesDay(server, table, axis), folding,
+        return new DetailTable(
+                table,
+                axis,
+                folds(table) && sortingKeyFixesDay(server, table, axis),
+                folding,
                 CopySearch.of(table, axis, rowId, writers, volatility).orElse(null));
     }
 
     /** A table without keys, such as a Null table, has no rows to compare. It needs a time only so that its days can be named. */
     private static TimeOptions byFirstTime(Table table, TimeOptions options) {
-        return new TimeOptions(table.columns().stream().filter(column -> column.isStored() && column.baseType().startsWith("Date"))
-                .map(Column::name).findFirst().orElse(null), options.zone());
+        return new TimeOptions(
+                table.columns().stream()
+                        .filter(column -> column.isStored() && column.baseType().startsWith("Date"))
+                        .map(Column::name)
+                        .findFirst()
+                        .orElse(null),
+                options.zone());
     }
 
     /** An element fixes the day if it only ever rises, or only falls, with time, and changes at every midnight. */
@@ -116,7 +142,12 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
     }
 
     public DetailInfo info() {
-        return new DetailInfo(name(), days(), axis.isPartitionedByDay(), !folds(), daysAreIndependent() ? null : SchemaLimit.FULL_SCAN.with(whyIndependentOrNot()));
+        return new DetailInfo(
+                name(),
+                days(),
+                axis.isPartitionedByDay(),
+                !folds(),
+                daysAreIndependent() ? null : SchemaLimit.FULL_SCAN.with(whyIndependentOrNot()));
     }
 
     /** Why this engine is not handled, if it is not. */
@@ -124,10 +155,17 @@ public record DetailTable(Table table, TimeAxis axis, boolean sortingKeyFixesDay
         if (table.family().equals("MergeTree") || table.family().equals("ReplacingMergeTree")) {
             return Optional.empty();
         }
-        return Optional.of(table.family().matches("Null|Kafka|RabbitMQ|NATS|FileLog|(S3|Azure)Queue|(Summing|Aggregating)MergeTree")
-                ? SchemaLimit.SOURCE_KEEPS_NO_ROWS.with(table.name(), table.engine())
-                : SchemaLimit.DETAIL_ENGINE.with(table.name(), table.engine(),
-                        table.engine().matches("Distributed|Buffer") ? "Name the table that stores its rows." : "Reconcile its reports by other means."));
+        return Optional.of(
+                table.family()
+                                .matches(
+                                        "Null|Kafka|RabbitMQ|NATS|FileLog|(S3|Azure)Queue|(Summing|Aggregating)MergeTree")
+                        ? SchemaLimit.SOURCE_KEEPS_NO_ROWS.with(table.name(), table.engine())
+                        : SchemaLimit.DETAIL_ENGINE.with(
+                                table.name(),
+                                table.engine(),
+                                table.engine().matches("Distributed|Buffer")
+                                        ? "Name the table that stores its rows."
+                                        : "Reconcile its reports by other means."));
     }
 
     /** The column by which a new version marks a row as deleted, if the engine has one. */

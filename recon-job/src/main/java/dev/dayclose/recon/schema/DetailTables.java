@@ -32,9 +32,8 @@ public final class DetailTables {
                 .toList();
         ViewGraph graph = new ViewGraph(catalog);
         Set<TableName> storing = sources.stream().filter(graph::keepsRows).collect(toSet());
-        Set<TableName> reports = storing.stream()
-                .flatMap(name -> graph.below(name).stream())
-                .collect(toSet());
+        Set<TableName> reports =
+                storing.stream().flatMap(name -> graph.below(name).stream()).collect(toSet());
         List<TableName> details = new ArrayList<>();
         for (TableName name : sources) {
             if (!name.database().equals(database) || reports.contains(name)) {

@@ -29,7 +29,10 @@ public final class Discovery {
     private @Nullable Volatility volatility;
 
     /** What to do with a view that reads a JOIN, a dictionary or another table. */
-    public enum OutsideInput { HOLD, ACCEPT }
+    public enum OutsideInput {
+        HOLD,
+        ACCEPT
+    }
 
     /** @param rowId the value of {@code --row-id} */
     public record DetailOptions(TimeOptions time, List<String> rowId) {}
@@ -46,12 +49,22 @@ public final class Discovery {
         List<ReportModel> reports = new ArrayList<>();
         for (TableName name : graph.below(named.name())) {
             // A Null table stores nothing. It only passes blocks on to further views.
-            if (wanted.test(name) && graph.catalog().table(name).filter(table -> table.engine().equals("Null")).isEmpty()) {
+            if (wanted.test(name)
+                    && graph.catalog()
+                            .table(name)
+                            .filter(table -> table.engine().equals("Null"))
+                            .isEmpty()) {
                 List<ViewGraph.Path> paths = graph.paths(name, named.name());
-                reports.add(outsideInput == null ? outline(name, paths) : new ReportAnalysis(this, graph.label(name), outsideInput).of(paths));
+                reports.add(
+                        outsideInput == null
+                                ? outline(name, paths)
+                                : new ReportAnalysis(this, graph.label(name), outsideInput).of(paths));
             }
         }
-        return new TableModel(List.copyOf(details.values()), reports, graph.refreshableOver(named.name()).stream().map(View::name).toList());
+        return new TableModel(
+                List.copyOf(details.values()),
+                reports,
+                graph.refreshableOver(named.name()).stream().map(View::name).toList());
     }
 
     private ReportModel outline(TableName report, List<ViewGraph.Path> paths) {
@@ -66,8 +79,10 @@ public final class Discovery {
         if (graph.catalog().isRefreshable(first)) {
             throw new BlockedException(SchemaLimit.REFRESHABLE_FEED, first.name());
         }
-        Table table = Optional.ofNullable(path.source()).flatMap(graph.catalog()::table)
-                .orElseThrow(() -> new BlockedException(SchemaLimit.HIDDEN_SOURCE, graph.storedTarget(first), first.name()));
+        Table table = Optional.ofNullable(path.source())
+                .flatMap(graph.catalog()::table)
+                .orElseThrow(
+                        () -> new BlockedException(SchemaLimit.HIDDEN_SOURCE, graph.storedTarget(first), first.name()));
         DetailTable.unhandled(table).ifPresent(reason -> {
             throw new BlockedException(reason);
         });

@@ -52,8 +52,12 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
                 if (!name.matches("arg(And)?M(in|ax)\\w*State\\w*")) {
                     return Optional.empty();
                 }
-                String hash = "cityHash64(toString(initializeAggregation(" + Sql.literal(name) + ", " + String.join(", ", arguments) + ")))";
-                return Optional.of(name.contains("Merge") ? "groupUniqArrayArray(" + arguments.get(0) + ")" : "groupUniqArrayIf(%1$s, %1$s IN %2$s)".formatted(hash, wanted));
+                String hash = "cityHash64(toString(initializeAggregation(" + Sql.literal(name) + ", "
+                        + String.join(", ", arguments) + ")))";
+                return Optional.of(
+                        name.contains("Merge")
+                                ? "groupUniqArrayArray(" + arguments.get(0) + ")"
+                                : "groupUniqArrayIf(%1$s, %1$s IN %2$s)".formatted(hash, wanted));
             });
             Map<String, String> lists = step.target().columns().stream()
                     .filter(column -> column.type().matches("AggregateFunction\\((\\d+, )?arg(And)?M(in|ax).*"))
@@ -64,12 +68,16 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
     }
 
     public Optional<String> inexactRows(Measure rounded) {
-        return steps.size() == 1 ? last().query().inexactRows(rounded.name(), rounded.rounding().step()) : Optional.empty();
+        return steps.size() == 1
+                ? last().query().inexactRows(rounded.name(), rounded.rounding().step())
+                : Optional.empty();
     }
 
     /** An expression over the report's columns in terms of the detail's time column, if it depends on nothing else. */
     public Optional<String> inTermsOfTime(String expression) {
         Tokens tokens = Tokens.of(expression);
-        return timeColumns.keySet().containsAll(tokens.reads(last().target().columnNames())) ? Optional.of(tokens.substitute(timeColumns)) : Optional.empty();
+        return timeColumns.keySet().containsAll(tokens.reads(last().target().columnNames()))
+                ? Optional.of(tokens.substitute(timeColumns))
+                : Optional.empty();
     }
 }

@@ -36,13 +36,33 @@ record FeedReader(Discovery discovery, Blockers blockers) {
         for (View view : path.views()) {
             Table target = target(view);
             chains = chains.stream()
-                    .flatMap(above -> ViewQuery.of(view, above.isEmpty() ? source.name() : above.get(above.size() - 1).target().name()).stream()
-                            .map(query -> Stream.concat(above.stream(), Stream.of(step(view, query, target, Feed.through(above, source.anyRows())))).toList()))
+                    .flatMap(above ->
+                            ViewQuery.of(
+                                            view,
+                                            above.isEmpty()
+                                                    ? source.name()
+                                                    : above.get(above.size() - 1)
+                                                            .target()
+                                                            .name())
+                                    .stream()
+                                    .map(query -> Stream.concat(
+                                                    above.stream(),
+                                                    Stream.of(step(
+                                                            view,
+                                                            query,
+                                                            target,
+                                                            Feed.through(above, source.anyRows()))))
+                                            .toList()))
                     .toList();
         }
-        String subject = "View " + path.views().get(path.views().size() - 1).name() + (path.views().size() > 1 ? ", or a view that feeds it," : "");
+        String subject = "View " + path.views().get(path.views().size() - 1).name()
+                + (path.views().size() > 1 ? ", or a view that feeds it," : "");
         return chains.stream()
-                .map(steps -> new Resolved(source, steps, new Lineage(discovery.server(), Feed.through(steps, source.anyRows()), source), subject))
+                .map(steps -> new Resolved(
+                        source,
+                        steps,
+                        new Lineage(discovery.server(), Feed.through(steps, source.anyRows()), source),
+                        subject))
                 .toList();
     }
 
@@ -55,17 +75,26 @@ record FeedReader(Discovery discovery, Blockers blockers) {
         catalog.viewsWithHiddenTargets().stream().findFirst().ifPresent(hidden -> {
             throw new BlockedException(SchemaLimit.HIDDEN_TARGET, hidden.name(), named, catalog.grantToSee(hidden));
         });
-        return catalog.table(discovery.graph().storedTarget(view)).orElseThrow(() -> new BlockedException(SchemaLimit.MISSING_TARGET, view.name(), named));
+        return catalog.table(discovery.graph().storedTarget(view))
+                .orElseThrow(() -> new BlockedException(SchemaLimit.MISSING_TARGET, view.name(), named));
     }
 
     private ViewStep step(View view, ViewQuery query, Table target, String sourceRows) {
-        List<String> given = discovery.server().query(Query.of("DESCRIBE (" + query.over(sourceRows) + ")")).stream().map(row -> row.text("name")).toList();
-        List<String> filled = target.columns().stream().filter(column -> column.isInsertable() && given.contains(column.name())).map(Column::name).toList();
-        // A Null table that takes only some of the columns loses nothing, unless it also lacks a value for one of its own.
-        boolean takesSubset = target.engine().equals("Null") && filled.size() == target.columns().size();
+        List<String> given = discovery.server().query(Query.of("DESCRIBE (" + query.over(sourceRows) + ")")).stream()
+                .map(row -> row.text("name"))
+                .toList();
+        List<String> filled = target.columns().stream()
+                .filter(column -> column.isInsertable() && given.contains(column.name()))
+                .map(Column::name)
+                .toList();
+        // A Null table that takes only some of the columns loses nothing, unless it also lacks a value for one of its
+        // own.
+        boolean takesSubset = target.engine().equals("Null")
+                && filled.size() == target.columns().size();
         given.stream()
                 .filter(name -> target.column(name).isEmpty() && !takesSubset)
-                .forEach(name -> blockers.add(SchemaLimit.DROPPED_COLUMN.with(view.name(), Sql.display(name), target.name())));
+                .forEach(name ->
+                        blockers.add(SchemaLimit.DROPPED_COLUMN.with(view.name(), Sql.display(name), target.name())));
         return new ViewStep(view, query, target, filled);
     }
 }

@@ -34,7 +34,12 @@ public final class Lifetime {
     private final boolean hidden;
     private @Nullable Reason unknown;
 
-    private Lifetime(Table table, Map<String, String> timeColumns, Predicate<String> columnMatters, TimeColumn time, Predicate<Tokens> mayNotMatter) {
+    private Lifetime(
+            Table table,
+            Map<String, String> timeColumns,
+            Predicate<String> columnMatters,
+            TimeColumn time,
+            Predicate<Tokens> mayNotMatter) {
         this.time = time;
         this.hidden = table.engineClause().isEmpty();
         for (Tokens whole : rules(table, columnMatters)) {
@@ -76,12 +81,22 @@ public final class Lifetime {
                 .flatMap(feed -> feed.readColumns().stream())
                 .map(Column::name)
                 .collect(toSet());
-        return new Lifetime(detail.table(), detail.timeColumns(), read::contains, detail.axis().time(), rule -> rule.find("WHERE") >= 0);
+        return new Lifetime(
+                detail.table(),
+                detail.timeColumns(),
+                read::contains,
+                detail.axis().time(),
+                rule -> rule.find("WHERE") >= 0);
     }
 
     public static Lifetime ofReport(Report report) {
         Feed feed = report.firstFeed();
-        return new Lifetime(report.table(), feed.timeColumns(), name -> true, feed.source().axis().time(), rule -> false);
+        return new Lifetime(
+                report.table(),
+                feed.timeColumns(),
+                name -> true,
+                feed.source().axis().time(),
+                rule -> false);
     }
 
     /** The TTL rules that delete, roll up or blank. Those that move or recompress lose nothing. */

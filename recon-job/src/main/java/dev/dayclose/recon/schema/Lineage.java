@@ -28,7 +28,8 @@ final class Lineage {
     Lineage(Statements server, String query, DetailTable detail) {
         timeColumns = detail.timeColumns();
         List<String> lines = server
-                .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 1, passes = 1 " + ViewText.withoutNamedSubqueries(query)))
+                .query(Query.of("EXPLAIN QUERY TREE dump_ast = 1, dump_tree = 1, passes = 1 "
+                        + ViewText.withoutNamedSubqueries(query)))
                 .stream()
                 .map(row -> row.text("explain"))
                 .toList();
@@ -58,11 +59,10 @@ final class Lineage {
         }
     }
 
-    
-
     private static Map<String, Tokens> selectList(Tokens select) {
         Map<String, Tokens> columns = new HashMap<>();
-        ViewText.items(select).forEach(item -> ViewText.alias(item).ifPresent(name -> columns.put(name, ViewText.value(item))));
+        ViewText.items(select)
+                .forEach(item -> ViewText.alias(item).ifPresent(name -> columns.put(name, ViewText.value(item))));
         return columns;
     }
 

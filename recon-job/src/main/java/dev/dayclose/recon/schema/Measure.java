@@ -77,7 +77,15 @@ public record Measure(
     }
 
     /** How often each row is there: the one measure of a copy. */
-    static final Measure ROWS = new Measure(new Column("rows", "UInt64", "ALIAS", "toUInt64(1)"), Promise.SUM, "sum", "", "UInt64", Replay.CHANGES, Rounding.NONE, List.of());
+    static final Measure ROWS = new Measure(
+            new Column("rows", "UInt64", "ALIAS", "toUInt64(1)"),
+            Promise.SUM,
+            "sum",
+            "",
+            "UInt64",
+            Replay.CHANGES,
+            Rounding.NONE,
+            List.of());
 
     static Measure of(Column column, Promise promise, Replay replay) {
         return new Measure(column, promise, "", "", "", replay, Rounding.NONE, List.of());
@@ -102,11 +110,15 @@ public record Measure(
     }
 
     public Merging merging() {
-        if (function.isEmpty() || Aggregate.named(function).replay() == Replay.NO_EFFECT || Aggregate.named(function).picksAnyRow()) {
+        if (function.isEmpty()
+                || Aggregate.named(function).replay() == Replay.NO_EFFECT
+                || Aggregate.named(function).picksAnyRow()) {
             return Merging.ABSORBED;
         }
         // These states hold nothing but the total, and some a flag before it.
-        return mapKeys.isEmpty() && function.matches("sum(WithOverflow)?|(sum|count)(If|Array)*Merge") && valueType.matches(NUMBER + "|Bool")
+        return mapKeys.isEmpty()
+                        && function.matches("sum(WithOverflow)?|(sum|count)(If|Array)*Merge")
+                        && valueType.matches(NUMBER + "|Bool")
                 ? Merging.ADDED
                 : Merging.ACCUMULATED;
     }
@@ -116,8 +128,11 @@ public record Measure(
         if (!function.equals("sum") || !isStored() || promise != Promise.SUM) {
             return Optional.empty();
         }
-        String wide = valueType.matches("U?Int(8|16|32)") ? "Int128" : valueType.matches("Decimal\\((\\d|1[0-8]), .*") ? valueType.replaceFirst("\\d+", "38") : null;
-        return Optional.ofNullable(wide).map(type -> column.type().contains("Nullable(") ? "Nullable(" + type + ")" : type);
+        String wide = valueType.matches("U?Int(8|16|32)")
+                ? "Int128"
+                : valueType.matches("Decimal\\((\\d|1[0-8]), .*") ? valueType.replaceFirst("\\d+", "38") : null;
+        return Optional.ofNullable(wide)
+                .map(type -> column.type().contains("Nullable(") ? "Nullable(" + type + ")" : type);
     }
 
     /** Whether the number of values behind its state can be read from the state's bytes. */
@@ -127,8 +142,12 @@ public record Measure(
 
     /** Whether a replay can change what a reader gets from several keys together, and leave what is compared of each as it was. */
     boolean canHideAReplay() {
-        boolean weighted = isState() && !hasReadableWeight() && promise != Promise.QUANTILE
-                && (function.startsWith("quantile") || Set.of(Promise.MEAN, Promise.APPROXIMATE).contains(Aggregate.named(function).kind().promise()));
+        boolean weighted = isState()
+                && !hasReadableWeight()
+                && promise != Promise.QUANTILE
+                && (function.startsWith("quantile")
+                        || Set.of(Promise.MEAN, Promise.APPROXIMATE)
+                                .contains(Aggregate.named(function).kind().promise()));
         return replay != Replay.NO_EFFECT && (!isCompared() || weighted);
     }
 
@@ -137,9 +156,17 @@ public record Measure(
         if (promise == Promise.UNFILLED && other.promise != Promise.UNFILLED) {
             return other.and(this);
         }
-        boolean comparable = promise == other.promise || (other.promise == Promise.UNFILLED && (isAdditive() || isState()));
-        return new Measure(column, comparable ? promise : Promise.NONE, function, parameters, valueType,
-                replay == other.replay ? replay : Replay.MAY_CHANGE, rounding.plus(other.rounding), mapKeys);
+        boolean comparable =
+                promise == other.promise || (other.promise == Promise.UNFILLED && (isAdditive() || isState()));
+        return new Measure(
+                column,
+                comparable ? promise : Promise.NONE,
+                function,
+                parameters,
+                valueType,
+                replay == other.replay ? replay : Replay.MAY_CHANGE,
+                rounding.plus(other.rounding),
+                mapKeys);
     }
 
     public boolean isAdditive() {
@@ -154,6 +181,4 @@ public record Measure(
     public String description() {
         return rounding.isNone() ? promise.description : "a rounded sum, compared within what each block can lose";
     }
-
-    
 }

@@ -47,7 +47,8 @@ final class Measures {
     /** A column that cannot be measured is left out, and becomes a blocker. */
     List<Measure> all(Blockers blockers) {
         if (summing && table.engineClause().isEmpty()) {
-            throw new BlockedException(SchemaLimit.HIDDEN_SUMS, table.name(), table.name().toString());
+            throw new BlockedException(
+                    SchemaLimit.HIDDEN_SUMS, table.name(), table.name().toString());
         }
         Set<String> keys = Report.keyColumns(table, engine.furtherKeyColumns());
         return table.columns().stream()
@@ -62,7 +63,9 @@ final class Measures {
 
     private Measure filled(Column column) {
         QueryTree value = tree.output(column.name());
-        if (volatility.firstUnrepeatable(value.inputs().stream().map(QueryTree::function)).isPresent()) {
+        if (volatility
+                .firstUnrepeatable(value.inputs().stream().map(QueryTree::function))
+                .isPresent()) {
             return uncompared(column, Promise.NONE, Replay.NO_EFFECT);
         }
         if (engine instanceof ReportEngine.Replacing) {
@@ -73,16 +76,28 @@ final class Measures {
 
     /** Of the blocks' aggregates, the engine keeps that of whichever block has the newest row. */
     private Measure replaced(Column column, QueryTree value) {
-        value.aggregates().stream().filter(call -> Aggregate.named(call.function()).isSum()).findFirst().ifPresent(call -> {
-            throw new BlockedException(SchemaLimit.SUM_IS_REPLACED, Sql.display(column.name()), table.name(), call.function());
-        });
+        value.aggregates().stream()
+                .filter(call -> Aggregate.named(call.function()).isSum())
+                .findFirst()
+                .ifPresent(call -> {
+                    throw new BlockedException(
+                            SchemaLimit.SUM_IS_REPLACED, Sql.display(column.name()), table.name(), call.function());
+                });
         return Measure.of(column, value.aggregates().isEmpty() ? Promise.IN_ROW : Promise.NONE, Replay.NO_EFFECT);
     }
 
     /** It is not compared, but a repair must know how it merges. */
     private Measure uncompared(Column column, Promise promise, Replay replay) {
         return merge(column)
-                .map(merge -> new Measure(column, promise, merge.function, merge.parameters, merge.valueType, replay, Rounding.NONE, mapKeys(column)))
+                .map(merge -> new Measure(
+                        column,
+                        promise,
+                        merge.function,
+                        merge.parameters,
+                        merge.valueType,
+                        replay,
+                        Rounding.NONE,
+                        mapKeys(column)))
                 .orElse(Measure.of(column, promise, replay));
     }
 
@@ -149,9 +164,11 @@ final class Measures {
             boolean sample = summing && aggregate.base().matches("min|max|argMin|argMax");
             if (!aggregate.picksAnyRow() && !sample) {
                 String name = Sql.display(column.name());
-                throw new BlockedException(isLeftOutByEngine(column)
-                        ? SchemaLimit.COLUMN_NOT_LISTED.with(name, table.name(), call.function())
-                        : SchemaLimit.COLUMN_NOT_MERGED.with(name, table.name(), column.type(), call.function()));
+                throw new BlockedException(
+                        isLeftOutByEngine(column)
+                                ? SchemaLimit.COLUMN_NOT_LISTED.with(name, table.name(), call.function())
+                                : SchemaLimit.COLUMN_NOT_MERGED.with(
+                                        name, table.name(), column.type(), call.function()));
             }
         }
         return Measure.of(column, Promise.NONE, Replay.NO_EFFECT);
@@ -183,13 +200,18 @@ final class Measures {
             return Optional.of(
                     new Merge(sumMap, sumMap.promise("", column.type()), sumMap.base(), "", element(column.type())));
         }
-        if (isLeftOutByEngine(column) || engine instanceof ReportEngine.Replacing || engine instanceof ReportEngine.Copy) {
+        if (isLeftOutByEngine(column)
+                || engine instanceof ReportEngine.Replacing
+                || engine instanceof ReportEngine.Copy) {
             return Optional.empty();
         }
         if (!state && !type.at(0).is("SimpleAggregateFunction")) {
-            String function = engine instanceof ReportEngine.PartialSums sums ? sums.functions().get(column.name()) : summing ? "sum" : null;
+            String function = engine instanceof ReportEngine.PartialSums sums
+                    ? sums.functions().get(column.name())
+                    : summing ? "sum" : null;
             if (function == null || function.equals("sum")) {
-                return Optional.of(sum(column.baseType(), "sum")).filter(any -> function != null && column.baseType().matches(Measure.NUMBER));
+                return Optional.of(sum(column.baseType(), "sum"))
+                        .filter(any -> function != null && column.baseType().matches(Measure.NUMBER));
             }
             return Optional.of(new Merge(Aggregate.named(function), Promise.EXACT, function, "", column.baseType()));
         }
@@ -216,7 +238,14 @@ final class Measures {
     /** A sum of 64 bits or more wraps around for its reader as it does in a merge, and so does one that is declared to. */
     private static Merge sum(String type, String declared) {
         Aggregate sum = Aggregate.named("sum");
-        return new Merge(sum, sum.promise("", type), type.matches("(Float|Decimal).*") ? "sum" : type.matches("U?Int(8|16|32)") ? declared : "sumWithOverflow", "", type);
+        return new Merge(
+                sum,
+                sum.promise("", type),
+                type.matches("(Float|Decimal).*")
+                        ? "sum"
+                        : type.matches("U?Int(8|16|32)") ? declared : "sumWithOverflow",
+                "",
+                type);
     }
 
     private static String element(String type) {
@@ -248,7 +277,9 @@ final class Measures {
                 && members.stream()
                         .allMatch(each -> element(each.type())
                                 .matches(
-                                        keys.contains(each) ? "(?!Float|Decimal|Nullable|Array|Tuple|Map).*" : Measure.NUMBER));
+                                        keys.contains(each)
+                                                ? "(?!Float|Decimal|Nullable|Array|Tuple|Map).*"
+                                                : Measure.NUMBER));
         return merged ? keys.stream().map(Column::name).toList() : List.of();
     }
 }

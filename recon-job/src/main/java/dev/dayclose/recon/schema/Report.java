@@ -27,8 +27,18 @@ import org.jspecify.annotations.Nullable;
  * @param rowCount a column that counts the rows that reach the report, or null
  * @param showsEveryReplay whether each feed has a compared column that every replay changes
  */
-public record Report(Table table, TableName shownAs, ReportEngine engine, List<Feed> feeds, List<Measure> measures, boolean readsOutside,
-        String viewDigest, String detailDefaults, @Nullable String rowCount, boolean showsEveryReplay, ReportInfo.NewVersions newVersions)
+public record Report(
+        Table table,
+        TableName shownAs,
+        ReportEngine engine,
+        List<Feed> feeds,
+        List<Measure> measures,
+        boolean readsOutside,
+        String viewDigest,
+        String detailDefaults,
+        @Nullable String rowCount,
+        boolean showsEveryReplay,
+        ReportInfo.NewVersions newVersions)
         implements Serializable {
     public TableName name() {
         return table.name();
@@ -48,12 +58,17 @@ public record Report(Table table, TableName shownAs, ReportEngine engine, List<F
 
     /** The tables between the detail tables and this one. */
     public List<TableName> upstream() {
-        return steps().stream().map(step -> step.target().name()).filter(name -> !name.equals(name())).distinct().toList();
+        return steps().stream()
+                .map(step -> step.target().name())
+                .filter(name -> !name.equals(name()))
+                .distinct()
+                .toList();
     }
 
     /** Whether a view on the way writes through a Distributed table, so that its rows need not lie beside their detail rows. */
     public boolean isSpread() {
-        return steps().stream().anyMatch(step -> !step.target().name().equals(step.view().target()));
+        return steps().stream()
+                .anyMatch(step -> !step.target().name().equals(step.view().target()));
     }
 
     public List<String> sortingKey() {
@@ -66,7 +81,11 @@ public record Report(Table table, TableName shownAs, ReportEngine engine, List<F
 
     /** The expressions by which rows combine within a partition. */
     public List<String> key() {
-        return Stream.concat(sortingKey().stream(), engine.furtherKeyColumns().stream().map(Sql::display)).distinct().toList();
+        return Stream.concat(
+                        sortingKey().stream(),
+                        engine.furtherKeyColumns().stream().map(Sql::display))
+                .distinct()
+                .toList();
     }
 
     /** SQL for the id of the partition with these values of its key. */
@@ -76,7 +95,10 @@ public record Report(Table table, TableName shownAs, ReportEngine engine, List<F
 
     /** 16 bytes that tell a row's key from all others, whatever its types and the session's settings. Rows that combine have the same. */
     public String keyId() {
-        return "sipHash128(" + RowHash.bytes(Stream.concat(key().stream(), partitionKey().stream()).distinct().toList()) + ")";
+        return "sipHash128("
+                + RowHash.bytes(Stream.concat(key().stream(), partitionKey().stream())
+                        .distinct()
+                        .toList()) + ")";
     }
 
     /** A cheaper hash of the table's keys, by which work is cut into slices. */
@@ -97,13 +119,16 @@ public record Report(Table table, TableName shownAs, ReportEngine engine, List<F
     }
 
     static Set<String> keyColumns(Table table, List<String> further) {
-        Set<String> columns = Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
+        Set<String> columns =
+                Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
         columns.addAll(further);
         return columns;
     }
 
     public Optional<Measure> measure(String column) {
-        return measures.stream().filter(measure -> measure.name().equals(column) && measure.isStored()).findFirst();
+        return measures.stream()
+                .filter(measure -> measure.name().equals(column) && measure.isStored())
+                .findFirst();
     }
 
     /** Whether the truth has at most one row for each key, because the only view groups by nothing but elements of the key. */
@@ -116,21 +141,31 @@ public record Report(Table table, TableName shownAs, ReportEngine engine, List<F
     public boolean dropsZeroRows() {
         return engine instanceof ReportEngine.PartialSums
                 ? measures.stream().allMatch(measure -> measure.merging() == Measure.Merging.ADDED)
-                : engine instanceof ReportEngine.Summing && measures.stream().noneMatch(measure -> measure.isState() || !measure.mapKeys().isEmpty());
+                : engine instanceof ReportEngine.Summing
+                        && measures.stream()
+                                .noneMatch(measure ->
+                                        measure.isState() || !measure.mapKeys().isEmpty());
     }
 
     /** The columns that a replay can change without a comparison seeing it. */
     public List<String> unseenColumns() {
-        return measures.stream().filter(Measure::canHideAReplay).map(Measure::name).toList();
+        return measures.stream()
+                .filter(Measure::canHideAReplay)
+                .map(Measure::name)
+                .toList();
     }
 
     /** Present if a replay can change such a column, and leave all that is compared as it was. */
     public Optional<Reason> blindToReplays() {
-        return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(name(), unseenColumns().stream().map(Sql::display).collect(joining(", "))))
+        return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(
+                        name(), unseenColumns().stream().map(Sql::display).collect(joining(", "))))
                 .filter(any -> !unseenColumns().isEmpty() && !showsEveryReplay);
     }
 
     public List<String> notCompared() {
-        return measures.stream().filter(measure -> !measure.isCompared() && measure.promise() != Measure.Promise.IN_ROW).map(Measure::name).toList();
+        return measures.stream()
+                .filter(measure -> !measure.isCompared() && measure.promise() != Measure.Promise.IN_ROW)
+                .map(Measure::name)
+                .toList();
     }
 }

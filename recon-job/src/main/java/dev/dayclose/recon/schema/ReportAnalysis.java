@@ -37,8 +37,14 @@ final class ReportAnalysis {
     private final Set<Reason> reasons = new LinkedHashSet<>();
 
     /** What one feed contributes. */
-    private record Part(Feed feed, List<Measure> measures, boolean readsOutside, String defaults, Set<String> rowCounts,
-            ReportInfo.NewVersions newVersions, boolean ignoresReplays) {}
+    private record Part(
+            Feed feed,
+            List<Measure> measures,
+            boolean readsOutside,
+            String defaults,
+            Set<String> rowCounts,
+            ReportInfo.NewVersions newVersions,
+            boolean ignoresReplays) {}
 
     ReportAnalysis(Discovery discovery, ReportLabel label, Discovery.OutsideInput outsideInput) {
         this.discovery = discovery;
@@ -51,27 +57,43 @@ final class ReportAnalysis {
         Map<FeedReader.Resolved, View> feeds = new LinkedHashMap<>();
         for (ViewGraph.Path path : paths) {
             View first = path.views().get(0);
-            inFeed(first, paths, blockers -> new FeedReader(discovery, blockers).read(path)).ifPresent(branches -> branches.forEach(feed -> feeds.put(feed, first)));
+            inFeed(first, paths, blockers -> new FeedReader(discovery, blockers).read(path))
+                    .ifPresent(branches -> branches.forEach(feed -> feeds.put(feed, first)));
         }
-        if (feeds.keySet().stream().map(feed -> feed.steps().stream().map(ViewStep::view).toList()).distinct().count() < paths.size()) {
+        if (feeds.keySet().stream()
+                        .map(feed -> feed.steps().stream().map(ViewStep::view).toList())
+                        .distinct()
+                        .count()
+                < paths.size()) {
             return new ReportModel(label, null, List.copyOf(reasons), false);
         }
         List<FeedReader.Resolved> resolved = List.copyOf(feeds.keySet());
         Table table = resolved.get(0).last().target();
-        Optional<ReportEngine> engine = inFeed(resolved.get(0).last().view(), List.of(), blockers -> new ReportEngines(table, resolved, volatility).find());
+        Optional<ReportEngine> engine = inFeed(
+                resolved.get(0).last().view(),
+                List.of(),
+                blockers -> new ReportEngines(table, resolved, volatility).find());
         List<Part> parts = engine.stream()
-                .flatMap(known -> feeds.entrySet().stream().flatMap(feed -> inFeed(feed.getValue(), paths, blockers -> part(feed.getKey(), known, blockers)).stream()))
+                .flatMap(known -> feeds.entrySet().stream()
+                        .flatMap(feed ->
+                                inFeed(feed.getValue(), paths, blockers -> part(feed.getKey(), known, blockers))
+                                        .stream()))
                 .toList();
         return parts.size() < feeds.size()
                 ? new ReportModel(label, null, List.copyOf(reasons), false)
-                : new ReportModel(label, report(table, engine.orElseThrow(), parts), List.copyOf(reasons), parts.stream().allMatch(Part::ignoresReplays));
+                : new ReportModel(
+                        label,
+                        report(table, engine.orElseThrow(), parts),
+                        List.copyOf(reasons),
+                        parts.stream().allMatch(Part::ignoresReplays));
     }
 
     /** Runs a step, and notes what is in its way. Where there are several paths, that names the one that starts with this view. */
     private <T> Optional<T> inFeed(View view, List<ViewGraph.Path> paths, Function<Blockers, T> step) {
         Blockers blockers = new Blockers(view.name());
         Optional<T> result = blockers.get(() -> step.apply(blockers));
-        blockers.all().forEach(reason -> reasons.add(paths.size() > 1 ? SchemaLimit.FEED.with(view.name(), reason) : reason));
+        blockers.all()
+                .forEach(reason -> reasons.add(paths.size() > 1 ? SchemaLimit.FEED.with(view.name(), reason) : reason));
         return result;
     }
 
@@ -102,12 +124,22 @@ final class ReportAnalysis {
             blockers.add(SchemaLimit.OUTSIDE_INPUT.with(feed.subject(), outside.get()));
         }
         boolean ignoresReplays = !(engine instanceof ReportEngine.Copy)
-                && measures.stream().allMatch(measure -> measure.replay() == Measure.Replay.NO_EFFECT || measure.merging() == Measure.Merging.ABSORBED)
-                && last.filled().stream().flatMap(column -> feed.tree().output(column).aggregates().stream()).map(call -> Aggregate.named(call.function()))
-                        .allMatch(aggregate -> aggregate.replay() == Measure.Replay.NO_EFFECT || aggregate.picksAnyRow());
-        return new Part(new Feed(detail, feed.steps(), timeColumns), measures, outside.isPresent(),
+                && measures.stream()
+                        .allMatch(measure -> measure.replay() == Measure.Replay.NO_EFFECT
+                                || measure.merging() == Measure.Merging.ABSORBED)
+                && last.filled().stream()
+                        .flatMap(column -> feed.tree().output(column).aggregates().stream())
+                        .map(call -> Aggregate.named(call.function()))
+                        .allMatch(
+                                aggregate -> aggregate.replay() == Measure.Replay.NO_EFFECT || aggregate.picksAnyRow());
+        return new Part(
+                new Feed(detail, feed.steps(), timeColumns),
+                measures,
+                outside.isPresent(),
                 new DetailDefaults(discovery.server(), detail.table(), volatility).behind(rules.detailColumns()),
-                rowCounts(measures, feed.tree()), newVersions(detail, rules, keys), ignoresReplays);
+                rowCounts(measures, feed.tree()),
+                newVersions(detail, rules, keys),
+                ignoresReplays);
     }
 
     private Report report(Table table, ReportEngine engine, List<Part> parts) {
@@ -121,33 +153,67 @@ final class ReportAnalysis {
             measures.add(0, newestRow(replacing, measures));
         }
         List<Feed> feeds = parts.stream().map(Part::feed).toList();
-        String rowCount = copy ? Measure.ROWS.name() : measures.stream()
-                .map(Measure::name)
-                .filter(name -> parts.stream().allMatch(part -> part.rowCounts.contains(name)))
-                .findFirst()
-                .orElse(null);
-        return new Report(table, label.shown(), engine, feeds, measures, parts.stream().anyMatch(Part::readsOutside), viewDigest(feeds),
-                parts.stream().map(Part::defaults).collect(joining()), rowCount,
-                copy || parts.stream().allMatch(part -> part.measures.stream().anyMatch(
-                        measure -> measure.replay() == Measure.Replay.CHANGES && Objects.requireNonNull(byColumn.get(measure.name())).isCompared())),
-                parts.stream().map(Part::newVersions).max(Comparator.naturalOrder()).orElseThrow());
+        String rowCount = copy
+                ? Measure.ROWS.name()
+                : measures.stream()
+                        .map(Measure::name)
+                        .filter(name -> parts.stream().allMatch(part -> part.rowCounts.contains(name)))
+                        .findFirst()
+                        .orElse(null);
+        return new Report(
+                table,
+                label.shown(),
+                engine,
+                feeds,
+                measures,
+                parts.stream().anyMatch(Part::readsOutside),
+                viewDigest(feeds),
+                parts.stream().map(Part::defaults).collect(joining()),
+                rowCount,
+                copy
+                        || parts.stream()
+                                .allMatch(part -> part.measures.stream()
+                                        .anyMatch(measure -> measure.replay() == Measure.Replay.CHANGES
+                                                && Objects.requireNonNull(byColumn.get(measure.name()))
+                                                        .isCompared())),
+                parts.stream()
+                        .map(Part::newVersions)
+                        .max(Comparator.naturalOrder())
+                        .orElseThrow());
     }
 
     /** Its value is the version, whether the row is alive, and the text of the columns that are compared. */
     private static Measure newestRow(ReportEngine.Replacing engine, List<Measure> columns) {
-        String values = columns.stream().filter(measure -> measure.promise() == Measure.Promise.IN_ROW).map(Measure::value).collect(joining(", "));
-        return Measure.of(new Column("row", "String", "ALIAS", "(%s, %s, toString(tuple(%s)))".formatted(
-                        engine.version() == null ? "0" : Sql.identifier(engine.version()),
-                        engine.deleteMark() == null ? "1" : "NOT " + Sql.identifier(engine.deleteMark()), values.isEmpty() ? "0" : values)),
-                Measure.Promise.NEWEST_ROW, Measure.Replay.NO_EFFECT);
+        String values = columns.stream()
+                .filter(measure -> measure.promise() == Measure.Promise.IN_ROW)
+                .map(Measure::value)
+                .collect(joining(", "));
+        return Measure.of(
+                new Column(
+                        "row",
+                        "String",
+                        "ALIAS",
+                        "(%s, %s, toString(tuple(%s)))"
+                                .formatted(
+                                        engine.version() == null ? "0" : Sql.identifier(engine.version()),
+                                        engine.deleteMark() == null
+                                                ? "1"
+                                                : "NOT " + Sql.identifier(engine.deleteMark()),
+                                        values.isEmpty() ? "0" : values)),
+                Measure.Promise.NEWEST_ROW,
+                Measure.Replay.NO_EFFECT);
     }
 
     /** The exact sums that every row adds to, and that read no column of the row. */
     private static Set<String> rowCounts(List<Measure> measures, QueryTree tree) {
         return measures.stream()
-                .filter(measure -> measure.promise() == Measure.Promise.SUM && measure.replay() == Measure.Replay.CHANGES)
+                .filter(measure ->
+                        measure.promise() == Measure.Promise.SUM && measure.replay() == Measure.Replay.CHANGES)
                 .map(Measure::name)
-                .filter(name -> tree.output(name).inputs().stream().noneMatch(node -> node.source().filter(source -> !source.is("QUERY")).isPresent()))
+                .filter(name -> tree.output(name).inputs().stream()
+                        .noneMatch(node -> node.source()
+                                .filter(source -> !source.is("QUERY"))
+                                .isPresent()))
                 .collect(toSet());
     }
 
@@ -156,15 +222,21 @@ final class ReportAnalysis {
         if (!detail.folds()) {
             return ReportInfo.NewVersions.IMPOSSIBLE;
         }
-        Set<String> fixed = detail.table().sortingKeyElements().stream().filter(element -> element.size() == 1).map(element -> element.at(0).value()).collect(toCollection(HashSet::new));
+        Set<String> fixed = detail.table().sortingKeyElements().stream()
+                .filter(element -> element.size() == 1)
+                .map(element -> element.at(0).value())
+                .collect(toCollection(HashSet::new));
         boolean timeIsFixed = fixed.contains(detail.axis().time().column().name());
         if (timeIsFixed) {
             fixed.addAll(detail.timeColumns().keySet());
         }
-        if (detail.deleteMark().isPresent() || !detail.daysAreIndependent() || !fixed.containsAll(rules.filterColumns())) {
+        if (detail.deleteMark().isPresent()
+                || !detail.daysAreIndependent()
+                || !fixed.containsAll(rules.filterColumns())) {
             return ReportInfo.NewVersions.CAN_REMOVE;
         }
-        return keys.stream().allMatch(key -> fixed.containsAll(rules.columnsBehind(key))) ? ReportInfo.NewVersions.KEEP_THEIR_KEY
+        return keys.stream().allMatch(key -> fixed.containsAll(rules.columnsBehind(key)))
+                ? ReportInfo.NewVersions.KEEP_THEIR_KEY
                 : timeIsFixed ? ReportInfo.NewVersions.KEEP_THEIR_TIME : ReportInfo.NewVersions.KEEP_THEIR_DAY;
     }
 
@@ -172,9 +244,16 @@ final class ReportAnalysis {
     private String viewDigest(List<Feed> feeds) {
         return feeds.stream()
                 .map(feed -> {
-                    String text = feed.source().withAliases(feed.steps().stream().map(step -> step.view().select()).collect(joining("\n")));
+                    String text = feed.source()
+                            .withAliases(feed.steps().stream()
+                                    .map(step -> step.view().select())
+                                    .collect(joining("\n")));
                     return Fingerprint.digest(text + volatility.userFunctionsIn(Tokens.of(text)))
-                            + feed.source().folding().rowId().map(id -> "/row id " + id.definition()).orElse("");
+                            + feed.source()
+                                    .folding()
+                                    .rowId()
+                                    .map(id -> "/row id " + id.definition())
+                                    .orElse("");
                 })
                 .distinct()
                 .sorted()

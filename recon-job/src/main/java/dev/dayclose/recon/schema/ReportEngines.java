@@ -22,35 +22,55 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
             case "AggregatingMergeTree" -> new ReportEngine.Aggregating();
             case "ReplacingMergeTree" -> replacing();
             case "MergeTree" -> plain();
-            default -> throw new BlockedException(SchemaLimit.REPORT_ENGINE, table.name(), table.engine(), table.name());
+            default ->
+                throw new BlockedException(SchemaLimit.REPORT_ENGINE, table.name(), table.engine(), table.name());
         };
     }
 
     /** The newest of the blocks' maxima is the maximum of all rows. Any other aggregate as the version depends on the blocks. */
     private ReportEngine replacing() {
-        List<String> arguments = EngineClause.argumentList(table).stream().map(argument -> Tokens.of(argument).at(0).value()).toList();
+        List<String> arguments = EngineClause.argumentList(table).stream()
+                .map(argument -> Tokens.of(argument).at(0).value())
+                .toList();
         return new ReportEngine.Replacing(
-                arguments.stream().findFirst().filter(version -> isRepeatable(version) && aggregates(version).allMatch(call -> call.function().equals("max"))).orElse(null),
+                arguments.stream()
+                        .findFirst()
+                        .filter(version -> isRepeatable(version)
+                                && aggregates(version)
+                                        .allMatch(call -> call.function().equals("max")))
+                        .orElse(null),
                 arguments.stream().skip(1).findFirst().orElse(null));
     }
 
     private ReportEngine plain() {
         List<String> filled = table.columnNames().stream()
-                .filter(name -> feeds.stream().anyMatch(feed -> feed.last().filled().contains(name)) && isRepeatable(name))
+                .filter(name ->
+                        feeds.stream().anyMatch(feed -> feed.last().filled().contains(name)) && isRepeatable(name))
                 .toList();
         long grouped = feeds.stream().filter(feed -> feed.tree().isGrouped()).count();
         if (grouped == 0) {
             return new ReportEngine.Copy(filled);
         }
         if (grouped < feeds.size()) {
-            throw new BlockedException(SchemaLimit.UNSUPPORTED_FEATURE, table.name(), "both grouped and ungrouped views into a plain MergeTree");
+            throw new BlockedException(
+                    SchemaLimit.UNSUPPORTED_FEATURE,
+                    table.name(),
+                    "both grouped and ungrouped views into a plain MergeTree");
         }
         Map<String, String> functions = new HashMap<>();
         for (String name : filled) {
-            Set<String> mergers = aggregates(name).map(call -> Aggregate.named(call.function()).kind().merger()).collect(toSet());
-            mergers.stream().filter(merger -> mergers.size() == 1 && merger.matches("sum|min|max")).forEach(merger -> functions.put(name, merger));
+            Set<String> mergers = aggregates(name)
+                    .map(call -> Aggregate.named(call.function()).kind().merger())
+                    .collect(toSet());
+            mergers.stream()
+                    .filter(merger -> mergers.size() == 1 && merger.matches("sum|min|max"))
+                    .forEach(merger -> functions.put(name, merger));
         }
-        return new ReportEngine.PartialSums(filled.stream().filter(name -> aggregates(name).findAny().isEmpty()).toList(), functions);
+        return new ReportEngine.PartialSums(
+                filled.stream()
+                        .filter(name -> aggregates(name).findAny().isEmpty())
+                        .toList(),
+                functions);
     }
 
     private Stream<QueryTree> aggregates(String column) {
@@ -58,6 +78,10 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
     }
 
     private boolean isRepeatable(String column) {
-        return volatility.firstUnrepeatable(feeds.stream().flatMap(feed -> feed.tree().output(column).inputs().stream()).map(QueryTree::function)).isEmpty();
+        return volatility
+                .firstUnrepeatable(feeds.stream()
+                        .flatMap(feed -> feed.tree().output(column).inputs().stream())
+                        .map(QueryTree::function))
+                .isEmpty();
     }
 }

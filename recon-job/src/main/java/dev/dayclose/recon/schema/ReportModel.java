@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param blockers every reason why it cannot be compared
  * @param ignoresReplays whether no replay can change what a reader gets from it
  */
-public record ReportModel(ReportLabel label, @Nullable Report understood, List<Reason> blockers, boolean ignoresReplays) implements Serializable {
+public record ReportModel(ReportLabel label, @Nullable Report understood, List<Reason> blockers, boolean ignoresReplays)
+        implements Serializable {
     public TableName name() {
         return label.report();
     }
@@ -28,7 +29,10 @@ public record ReportModel(ReportLabel label, @Nullable Report understood, List<R
 
     /** Whether it needs no comparison, given that these reasons prevent one. */
     public boolean isUnaffectedDespite(List<Reason> reasons) {
-        return ignoresReplays && reasons.stream().allMatch(reason -> reason instanceof Reason.Stated stated
-                && (stated.kind() == SchemaLimit.KEY_FROM_AGGREGATE || stated.kind() == SchemaLimit.NO_TIME_KEY));
+        return ignoresReplays
+                && reasons.stream()
+                        .allMatch(reason -> reason instanceof Reason.Stated stated
+                                && (stated.kind() == SchemaLimit.KEY_FROM_AGGREGATE
+                                        || stated.kind() == SchemaLimit.NO_TIME_KEY));
     }
 }

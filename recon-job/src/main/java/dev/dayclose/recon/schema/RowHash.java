@@ -28,7 +28,9 @@ public final class RowHash {
 
     /** SQL for the exact bytes of some values, as one string. */
     public static String bytes(List<String> values) {
-        return values.stream().map(value -> ", " + value).collect(joining("", "formatRowNoNewline('RowBinary', 0", ")"));
+        return values.stream()
+                .map(value -> ", " + value)
+                .collect(joining("", "formatRowNoNewline('RowBinary', 0", ")"));
     }
 
     private static String value(Column column) {

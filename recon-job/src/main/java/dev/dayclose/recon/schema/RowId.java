@@ -27,12 +27,16 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
 
     /** Whether the value of {@code --row-id} says that identical rows are real. A column of that name goes first. */
     static boolean isDeclined(Table table, List<String> names) {
-        return names.size() == 1 && names.get(0).equalsIgnoreCase("none") && table.column(names.get(0)).isEmpty();
+        return names.size() == 1
+                && names.get(0).equalsIgnoreCase("none")
+                && table.column(names.get(0)).isEmpty();
     }
 
     /** Whether the table has every column that the value of {@code --row-id} names. */
     public static boolean fits(Table table, List<String> names) {
-        return names.equals(WHOLE_ROW) || isDeclined(table, names) || table.columnNames().containsAll(names);
+        return names.equals(WHOLE_ROW)
+                || isDeclined(table, names)
+                || table.columnNames().containsAll(names);
     }
 
     /** Reads the value of {@code --row-id}: column names or {@code *}. */
@@ -63,8 +67,10 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
 
     /** Present for a table in which nothing folds the copies of a row, and nothing says that they are real. */
     public static Optional<String> advice(Table table, List<String> names) {
-        return Optional.of(table.name() + " is a plain MergeTree, so nothing folds the copies that a replay leaves in it, and a run holds a day that has identical rows."
-                        + " To count them once, pass --row-id A,B or --row-id '*'. If they are real events, pass --row-id none.")
+        return Optional.of(
+                        table.name()
+                                + " is a plain MergeTree, so nothing folds the copies that a replay leaves in it, and a run holds a day that has identical rows."
+                                + " To count them once, pass --row-id A,B or --row-id '*'. If they are real events, pass --row-id none.")
                 .filter(advice -> names.isEmpty() && table.family().equals("MergeTree"));
     }
 

@@ -16,17 +16,24 @@ import java.util.function.Predicate;
  * @param reports each after those that feed it
  * @param refreshable the views that read the table on a schedule
  */
-public record TableModel(List<DetailTable> details, List<ReportModel> reports, List<TableName> refreshable) implements Serializable {
+public record TableModel(List<DetailTable> details, List<ReportModel> reports, List<TableName> refreshable)
+        implements Serializable {
     public DetailTable detail() {
         return details.get(0);
     }
 
     public DetailTable detail(TableName name) {
-        return details.stream().filter(detail -> detail.name().equals(name)).findFirst().orElseThrow();
+        return details.stream()
+                .filter(detail -> detail.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     public ReportModel report(TableName name) {
-        return reports.stream().filter(report -> report.name().equals(name)).findFirst().orElseThrow();
+        return reports.stream()
+                .filter(report -> report.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     public List<TableName> reportNames() {
@@ -48,6 +55,8 @@ public record TableModel(List<DetailTable> details, List<ReportModel> reports, L
 
     /** What the user should know, although nothing is wrong. */
     public List<String> notes() {
-        return refreshable.stream().map(view -> "View " + view + " is refreshable. The server recomputes it, so it is not compared.").toList();
+        return refreshable.stream()
+                .map(view -> "View " + view + " is refreshable. The server recomputes it, so it is not compared.")
+                .toList();
     }
 }

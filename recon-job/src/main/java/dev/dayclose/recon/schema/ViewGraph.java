@@ -20,7 +20,8 @@ public record ViewGraph(Catalog catalog) {
     /** The views by which inserts into one table reach a report, in the order in which rows pass them. */
     record Path(@Nullable TableName source, List<View> views) {
         Path then(View view) {
-            return new Path(source, Stream.concat(views.stream(), Stream.of(view)).toList());
+            return new Path(
+                    source, Stream.concat(views.stream(), Stream.of(view)).toList());
         }
     }
 
@@ -28,11 +29,19 @@ public record ViewGraph(Catalog catalog) {
     public List<TableName> below(TableName source) {
         List<TableName> names = new ArrayList<>(List.of(source));
         for (int i = 0; i < names.size(); i++) {
-            catalog.viewsOn(names.get(i)).stream().map(this::storedTarget).distinct().filter(target -> !names.contains(target)).toList().forEach(names::add);
+            catalog.viewsOn(names.get(i)).stream()
+                    .map(this::storedTarget)
+                    .distinct()
+                    .filter(target -> !names.contains(target))
+                    .toList()
+                    .forEach(names::add);
         }
         return names.stream()
                 .skip(1)
-                .sorted(Comparator.comparing(name -> paths(name, source).stream().mapToInt(path -> path.views.size()).max().orElse(0)))
+                .sorted(Comparator.comparing(name -> paths(name, source).stream()
+                        .mapToInt(path -> path.views.size())
+                        .max()
+                        .orElse(0)))
                 .toList();
     }
 
@@ -44,8 +53,13 @@ public record ViewGraph(Catalog catalog) {
 
     /** The views that write the table, directly or through a Distributed table. */
     public List<View> viewsWriting(TableName table) {
-        List<View> writing = catalog.views().stream().filter(view -> view.target() != null && storedTarget(view).equals(table)).toList();
-        return writing.isEmpty() ? catalog.view(table).filter(view -> view.target() == null).stream().toList() : writing;
+        List<View> writing = catalog.views().stream()
+                .filter(view -> view.target() != null && storedTarget(view).equals(table))
+                .toList();
+        return writing.isEmpty()
+                ? catalog.view(table).filter(view -> view.target() == null).stream()
+                        .toList()
+                : writing;
     }
 
     /**
@@ -53,15 +67,23 @@ public record ViewGraph(Catalog catalog) {
      * topmost table that keeps its rows. A table that only a queue or a Null table feeds is such a start too.
      */
     List<Path> paths(TableName report, TableName named) {
-        return paths(report, named, Set.of()).stream().sorted(Comparator.comparing(path -> path.source + "/" + path.views.stream().map(View::name).toList())).toList();
+        return paths(report, named, Set.of()).stream()
+                .sorted(Comparator.comparing(path ->
+                        path.source + "/" + path.views.stream().map(View::name).toList()))
+                .toList();
     }
 
     private List<Path> paths(TableName table, TableName named, Set<TableName> passed) {
-        Set<TableName> further = Stream.concat(passed.stream(), Stream.of(table)).collect(toSet());
+        Set<TableName> further =
+                Stream.concat(passed.stream(), Stream.of(table)).collect(toSet());
         List<Path> paths = new ArrayList<>();
         for (View view : viewsWriting(table)) {
-            TableName source = catalog.isRefreshable(view) ? null : catalog.sourcesOf(view).stream().findFirst().orElse(null);
-            List<Path> above = source == null || source.equals(named) || further.contains(source) ? List.of() : paths(source, named, further);
+            TableName source = catalog.isRefreshable(view)
+                    ? null
+                    : catalog.sourcesOf(view).stream().findFirst().orElse(null);
+            List<Path> above = source == null || source.equals(named) || further.contains(source)
+                    ? List.of()
+                    : paths(source, named, further);
             boolean startsAbove = above.stream().anyMatch(path -> named.equals(path.source) || keepsRows(path.source));
             (startsAbove ? above : List.of(new Path(source, List.of()))).forEach(path -> paths.add(path.then(view)));
         }
@@ -70,25 +92,38 @@ public record ViewGraph(Catalog catalog) {
 
     /** The tables at which the ways into this table's reports start. */
     public List<Table> feedingTables(TableName named) {
-        return Stream.concat(Stream.of(named), below(named).stream().flatMap(report -> paths(report, named).stream()).flatMap(path -> Stream.ofNullable(path.source)))
+        return Stream.concat(
+                        Stream.of(named),
+                        below(named).stream()
+                                .flatMap(report -> paths(report, named).stream())
+                                .flatMap(path -> Stream.ofNullable(path.source)))
                 .distinct()
                 .flatMap(name -> catalog.table(name).stream())
                 .toList();
     }
 
     boolean keepsRows(@Nullable TableName table) {
-        return table != null && catalog.table(table).filter(found -> DetailTable.unhandled(found).isEmpty()).isPresent();
+        return table != null
+                && catalog.table(table)
+                        .filter(found -> DetailTable.unhandled(found).isEmpty())
+                        .isPresent();
     }
 
     /** The refreshable views whose query names the table. */
     public List<View> refreshableOver(TableName table) {
-        return catalog.views().stream().filter(view -> catalog.isRefreshable(view) && !ViewText.placesOf(Tokens.of(view.select()), table).isEmpty()).toList();
+        return catalog.views().stream()
+                .filter(view -> catalog.isRefreshable(view)
+                        && !ViewText.placesOf(Tokens.of(view.select()), table).isEmpty())
+                .toList();
     }
 
     public ReportLabel label(TableName report) {
-        List<View> views = viewsWriting(report).stream().filter(view -> view.target() != null).toList();
+        List<View> views = viewsWriting(report).stream()
+                .filter(view -> view.target() != null)
+                .toList();
         List<String> keys = catalog.table(report).stream()
-                .flatMap(table -> Stream.concat(table.sortingKeyElements().stream(), table.partitionKeyElements().stream()))
+                .flatMap(table ->
+                        Stream.concat(table.sortingKeyElements().stream(), table.partitionKeyElements().stream()))
                 .map(ViewGraph::name)
                 .distinct()
                 .toList();

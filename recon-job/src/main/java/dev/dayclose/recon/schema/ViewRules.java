@@ -105,7 +105,11 @@ final class ViewRules {
     void checkKey(String column) {
         QueryTree value = tree.output(column);
         if (!value.aggregates().isEmpty()) {
-            throw new BlockedException(SchemaLimit.KEY_FROM_AGGREGATE, view, Sql.display(column), value.aggregates().get(0).function());
+            throw new BlockedException(
+                    SchemaLimit.KEY_FROM_AGGREGATE,
+                    view,
+                    Sql.display(column),
+                    value.aggregates().get(0).function());
         }
         use(value, "the key column " + Sql.display(column));
     }
@@ -183,7 +187,9 @@ final class ViewRules {
 
     private Set<String> detailColumnsOf(Stream<QueryTree> nodes) {
         List<QueryTree> sources = tree.sources();
-        return nodes.filter(node -> node.source().equals(Optional.of(sources.get(sources.size() - 1)))).map(QueryTree::columnName).collect(toCollection(LinkedHashSet::new));
+        return nodes.filter(node -> node.source().equals(Optional.of(sources.get(sources.size() - 1))))
+                .map(QueryTree::columnName)
+                .collect(toCollection(LinkedHashSet::new));
     }
 
     private BlockedException unsupported(String feature) {

@@ -17,7 +17,9 @@ import java.util.Map;
 public record ViewStep(View view, ViewQuery query, Table target, List<String> filled) implements Serializable {
     /** SQL for what a column holds when an insert leaves it out. */
     public static String defaultOf(Column column) {
-        return column.defaultExpression().isEmpty() ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")" : column.definition();
+        return column.defaultExpression().isEmpty()
+                ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")"
+                : column.definition();
     }
 
     /** The block that the view would insert for the given source rows, with every column of the table. */
@@ -39,10 +41,16 @@ public record ViewStep(View view, ViewQuery query, Table target, List<String> fi
                 given.add("CAST(" + name + ", " + type + ") AS " + name);
                 all.add(name);
             } else {
-                all.add((types.containsKey(column.name()) && column.defaultExpression().isEmpty() ? "defaultValueOfTypeName(" + type + ")" : defaultOf(column)) + " AS " + name);
+                all.add((types.containsKey(column.name())
+                                        && column.defaultExpression().isEmpty()
+                                ? "defaultValueOfTypeName(" + type + ")"
+                                : defaultOf(column))
+                        + " AS " + name);
             }
         }
-        ViewQuery whole = query.selecting(further.entrySet().stream().map(item -> item.getValue() + " AS " + item.getKey()).toList());
+        ViewQuery whole = query.selecting(further.entrySet().stream()
+                .map(item -> item.getValue() + " AS " + item.getKey())
+                .toList());
         String typed = "SELECT " + String.join(", ", given) + " FROM (" + whole.over(rows) + ")";
         return given.size() == all.size() ? typed : "SELECT " + String.join(", ", all) + " FROM (" + typed + ")";
     }

@@ -19,7 +19,10 @@ final class ViewText {
 
     /** The indexes at which the table is named as a source. */
     static List<Integer> placesOf(Tokens select, TableName table) {
-        return IntStream.range(0, select.size()).filter(i -> isSource(select, i) && length(select, i, table) > 0).boxed().toList();
+        return IntStream.range(0, select.size())
+                .filter(i -> isSource(select, i) && length(select, i, table) > 0)
+                .boxed()
+                .toList();
     }
 
     private static boolean isSource(Tokens text, int index) {
@@ -44,7 +47,8 @@ final class ViewText {
     }
 
     static Optional<String> alias(Tokens item) {
-        return Optional.of(item.at(item.size() - 1).value()).filter(any -> item.at(item.size() - 2).is("AS"));
+        return Optional.of(item.at(item.size() - 1).value())
+                .filter(any -> item.at(item.size() - 2).is("AS"));
     }
 
     /** The item without its alias. */
@@ -63,29 +67,42 @@ final class ViewText {
 
     /** The opening bracket of each subquery. */
     private static IntStream subqueries(Tokens text) {
-        return IntStream.range(0, text.size()).filter(i -> text.matches(i, "(", "SELECT") || text.matches(i, "(", "WITH"));
+        return IntStream.range(0, text.size())
+                .filter(i -> text.matches(i, "(", "SELECT") || text.matches(i, "(", "WITH"));
     }
 
     /** The query with each subquery of a WITH written out where it is used, since the analyzer prints only its name. */
     static String withoutNamedSubqueries(String query) {
         Tokens text = Tokens.of(query);
         for (int use = 1; use < text.size(); use++) {
-            int body = isSource(text, use) && text.at(use).isName() && !text.at(use + 1).is(".") ? definition(text, use) : -1;
+            int body = isSource(text, use)
+                            && text.at(use).isName()
+                            && !text.at(use + 1).is(".")
+                    ? definition(text, use)
+                    : -1;
             if (body >= 0) {
-                String alias = text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
-                return withoutNamedSubqueries(text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias + text.from(use + 1).sql());
+                String alias =
+                        text.at(use + 1).is("AS") ? " " : " AS " + text.at(use).text() + " ";
+                return withoutNamedSubqueries(
+                        text.slice(0, use).sql() + " (" + text.inside(body).sql() + ")" + alias
+                                + text.from(use + 1).sql());
             }
         }
         return withoutUnusedDefinitions(text);
     }
 
     private static String withoutUnusedDefinitions(Tokens text) {
-        for (int open : subqueries(text).filter(i -> text.at(i - 1).is("AS") && (text.at(i - 3).is("WITH") || text.at(i - 3).is(","))).toArray()) {
+        for (int open : subqueries(text)
+                .filter(i -> text.at(i - 1).is("AS")
+                        && (text.at(i - 3).is("WITH") || text.at(i - 3).is(",")))
+                .toArray()) {
             String name = text.at(open - 2).value();
             int end = text.closing(open) + 1;
             if (IntStream.range(end, text.size()).noneMatch(i -> text.at(i - 1).is("IN") && names(text.at(i), name))) {
                 boolean moreFollow = text.at(end).is(",");
-                return withoutUnusedDefinitions(Tokens.of(text.slice(0, moreFollow ? open - 2 : open - 3).sql() + " " + text.from(moreFollow ? end + 1 : end).sql()));
+                return withoutUnusedDefinitions(Tokens.of(
+                        text.slice(0, moreFollow ? open - 2 : open - 3).sql() + " "
+                                + text.from(moreFollow ? end + 1 : end).sql()));
             }
         }
         return text.sql();
@@ -96,7 +113,10 @@ final class ViewText {
         for (int open = use - 1, depth = 0; open >= 0; open--) {
             boolean closedBeforeUse = depth > 0;
             depth = text.at(open).is(")") ? depth + 1 : text.at(open).is("(") ? Math.max(0, depth - 1) : depth;
-            if (closedBeforeUse && depth == 0 && text.at(open - 1).is("AS") && text.at(open - 2).value().equals(text.at(use).value())) {
+            if (closedBeforeUse
+                    && depth == 0
+                    && text.at(open - 1).is("AS")
+                    && text.at(open - 2).value().equals(text.at(use).value())) {
                 return open;
             }
         }
@@ -109,13 +129,22 @@ final class ViewText {
      */
     static List<String> branches(String query, TableName source) {
         Tokens text = Tokens.of(query);
-        for (int open : IntStream.concat(IntStream.of(-1), IntStream.range(0, text.size()).filter(i -> text.at(i).is("(") && (i == 0 || isSource(text, i) || text.at(i - 1).is("(")))).toArray()) {
+        for (int open : IntStream.concat(
+                        IntStream.of(-1),
+                        IntStream.range(0, text.size())
+                                .filter(i -> text.at(i).is("(")
+                                        && (i == 0
+                                                || isSource(text, i)
+                                                || text.at(i - 1).is("("))))
+                .toArray()) {
             Tokens union = open < 0 ? text : text.inside(open);
             if (union.find("UNION", "ALL") >= 0 && !placesOf(union, source).isEmpty()) {
                 String before = open < 0 ? "" : text.slice(0, open + 1).sql();
                 String after = open < 0 ? "" : text.from(text.closing(open)).sql();
                 List<Tokens> parts = split(union);
-                return parts.stream().flatMap(part -> branches(before + renamed(part, parts.get(0)) + after, source).stream()).toList();
+                return parts.stream()
+                        .flatMap(part -> branches(before + renamed(part, parts.get(0)) + after, source).stream())
+                        .toList();
             }
         }
         return List.of(query);
@@ -137,31 +166,50 @@ final class ViewText {
     private static String renamed(Tokens branch, Tokens first) {
         List<Tokens> own = items(branch);
         List<String> wanted = items(first).stream().map(ViewText::outputName).toList();
-        String with = branch.at(0).is("WITH") ? branch.until("SELECT").sql() : first.until("SELECT").sql();
+        String with = branch.at(0).is("WITH")
+                ? branch.until("SELECT").sql()
+                : first.until("SELECT").sql();
         Tokens select = branch.from(branch.find("SELECT"));
-        if (own.size() != wanted.size() || own.stream().map(ViewText::outputName).toList().equals(wanted)) {
+        if (own.size() != wanted.size()
+                || own.stream().map(ViewText::outputName).toList().equals(wanted)) {
             return with + " " + select.sql();
         }
-        List<String> inner = IntStream.range(0, own.size()).mapToObj(i -> alias(own.get(i)).orElse("dayclose_item" + i)).toList();
+        List<String> inner = IntStream.range(0, own.size())
+                .mapToObj(i -> alias(own.get(i)).orElse("dayclose_item" + i))
+                .toList();
         return IntStream.range(0, own.size())
-                        .mapToObj(i -> "dayclose_branch." + Sql.identifier(inner.get(i)) + " AS " + Sql.identifier(wanted.get(i)))
+                        .mapToObj(i -> "dayclose_branch." + Sql.identifier(inner.get(i)) + " AS "
+                                + Sql.identifier(wanted.get(i)))
                         .collect(joining(", ", "SELECT ", " FROM (" + with + " SELECT "))
-                + IntStream.range(0, own.size()).mapToObj(i -> value(own.get(i)).sql() + " AS " + Sql.identifier(inner.get(i))).collect(joining(", "))
+                + IntStream.range(0, own.size())
+                        .mapToObj(i -> value(own.get(i)).sql() + " AS " + Sql.identifier(inner.get(i)))
+                        .collect(joining(", "))
                 + " " + select.from(select.until("FROM").size()).sql() + ") AS dayclose_branch";
     }
 
     private static String outputName(Tokens item) {
         Token last = item.at(item.size() - 1);
-        return alias(item).orElse(last.isName() && (item.size() == 1 || item.at(item.size() - 2).is(".")) ? last.value() : item.sql());
+        return alias(item)
+                .orElse(
+                        last.isName()
+                                        && (item.size() == 1
+                                                || item.at(item.size() - 2).is("."))
+                                ? last.value()
+                                : item.sql());
     }
 
     /** The text with each call replaced for which the function, given its name and its arguments, returns a replacement. */
     static String replaceCalls(Tokens text, BiFunction<String, List<String>, Optional<String>> replacement) {
         for (int i = 0; i < text.size(); i++) {
-            if (text.at(i).kind() == Token.Kind.WORD && text.at(i + 1).is("(") && !text.at(i + 1).spaced()) {
-                Optional<String> replaced = replacement.apply(text.at(i).text(), text.inside(i + 1).split().stream().map(Tokens::sql).toList());
+            if (text.at(i).kind() == Token.Kind.WORD
+                    && text.at(i + 1).is("(")
+                    && !text.at(i + 1).spaced()) {
+                Optional<String> replaced = replacement.apply(
+                        text.at(i).text(),
+                        text.inside(i + 1).split().stream().map(Tokens::sql).toList());
                 if (replaced.isPresent()) {
-                    return text.slice(0, i).sql() + " " + replaced.get() + " " + replaceCalls(text.from(text.closing(i + 1) + 1), replacement);
+                    return text.slice(0, i).sql() + " " + replaced.get() + " "
+                            + replaceCalls(text.from(text.closing(i + 1) + 1), replacement);
                 }
             }
         }

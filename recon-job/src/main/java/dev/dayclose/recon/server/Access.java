@@ -121,8 +121,10 @@ public record Access(
                         Long.toString(Math.max(1, limits.statementTimeout().toSeconds()))));
         String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
         Set<String> tunable = Stream.of(
-                        "max_block_size", "min_insert_block_size_bytes",
-                        "max_table_size_to_drop", "max_partition_size_to_drop",
+                        "max_block_size",
+                        "min_insert_block_size_bytes",
+                        "max_table_size_to_drop",
+                        "max_partition_size_to_drop",
                         "allow_replace_partition_from_empty_source")
                 .filter(name -> Optional.ofNullable(known.get(name))
                         .filter(row -> !row.flag("readonly") && (row.text("min") + row.text("max")).isEmpty())
@@ -155,7 +157,10 @@ public record Access(
 
     /** An INSERT SELECT whose blocks stay well within the limit on memory. */
     public Query inSmallBlocks(Query insert) {
-        return tuned(tuned(insert, "max_block_size", 8192), "min_insert_block_size_bytes", Math.min(256L << 20, limits.maxMemory() / 16));
+        return tuned(
+                tuned(insert, "max_block_size", 8192),
+                "min_insert_block_size_bytes",
+                Math.min(256L << 20, limits.maxMemory() / 16));
     }
 
     /** The wanted values that the profile permits, lowered to its caps. */

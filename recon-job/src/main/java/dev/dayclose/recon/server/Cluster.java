@@ -15,7 +15,9 @@ import java.util.Map;
  * @param outOfReach why each further shard cannot be worked on
  * @param distributions the Distributed tables that spread the detail table over several shards
  */
-public record Cluster(Nodes allNodes, List<Nodes> reachable, Map<Integer, Reason> outOfReach, List<Distribution> distributions) implements Serializable {
+public record Cluster(
+        Nodes allNodes, List<Nodes> reachable, Map<Integer, Reason> outOfReach, List<Distribution> distributions)
+        implements Serializable {
 
     /** Some nodes, and an access whose URL leads to them. */
     public record Nodes(Access access, Topology topology) implements Serializable {

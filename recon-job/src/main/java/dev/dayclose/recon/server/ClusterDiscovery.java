@@ -59,12 +59,16 @@ public final class ClusterDiscovery {
      * @param named the table that the user named: the detail table, or a Distributed table over it
      * @param given the value of {@code --cluster}
      */
-    public static Cluster find(JobClient session, Table detail, List<TableName> reports, TableName named, @Nullable String given) {
+    public static Cluster find(
+            JobClient session, Table detail, List<TableName> reports, TableName named, @Nullable String given) {
         if (detail.isShared()) {
-            return Cluster.ofOneShard(session.access().withSequentialReads(), Topology.discover(session, detail, reports, given));
+            return Cluster.ofOneShard(
+                    session.access().withSequentialReads(), Topology.discover(session, detail, reports, given));
         }
-        return new ClusterDiscovery(session, detail, reports).severalShards(named, given)
-                .orElseGet(() -> Cluster.ofOneShard(session.access(), Topology.discover(session, detail, reports, given)));
+        return new ClusterDiscovery(session, detail, reports)
+                .severalShards(named, given)
+                .orElseGet(
+                        () -> Cluster.ofOneShard(session.access(), Topology.discover(session, detail, reports, given)));
     }
 
     private Optional<Cluster> severalShards(TableName named, @Nullable String given) {
@@ -218,7 +222,10 @@ public final class ClusterDiscovery {
             }
         });
         if (reachable.isEmpty()) {
-            throw new BlockedException(ServerState.NO_SHARD, detail.name(), new Reason.OnShard(1, outOfReach.values().iterator().next()));
+            throw new BlockedException(
+                    ServerState.NO_SHARD,
+                    detail.name(),
+                    new Reason.OnShard(1, outOfReach.values().iterator().next()));
         }
         Topology all = new Topology(
                 Topology.Route.CLUSTER,

@@ -17,10 +17,14 @@ public final class Grants {
     private Grants() {}
 
     /** Fails with the statements to run unless the user can repair these reports by the given method. */
-    public static void requireForRepair(JobClient session, Topology topology, String stateDatabase, List<Table> reports, RepairMethod method) {
+    public static void requireForRepair(
+            JobClient session, Topology topology, String stateDatabase, List<Table> reports, RepairMethod method) {
         topology.requireRepairable();
         String own = Sql.display(stateDatabase) + ".dayclose_*";
-        Set<String> needed = new LinkedHashSet<>(List.of("SELECT ON system.processes", "SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE ON " + own, "TABLE ENGINE ON MergeTree"));
+        Set<String> needed = new LinkedHashSet<>(List.of(
+                "SELECT ON system.processes",
+                "SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE ON " + own,
+                "TABLE ENGINE ON MergeTree"));
         if (topology.shard() != null) {
             needed.add("SELECT ON system.distribution_queue");
         }
@@ -36,7 +40,10 @@ public final class Grants {
     }
 
     public static void requireForPurge(JobClient session, String stateDatabase) {
-        require(session, List.of("SELECT, DROP TABLE, ALTER UPDATE ON " + Sql.display(stateDatabase) + ".dayclose_*"), "may not purge, so nothing was changed. Run: ");
+        require(
+                session,
+                List.of("SELECT, DROP TABLE, ALTER UPDATE ON " + Sql.display(stateDatabase) + ".dayclose_*"),
+                "may not purge, so nothing was changed. Run: ");
     }
 
     private static void require(JobClient session, Collection<String> needed, String refusal) {

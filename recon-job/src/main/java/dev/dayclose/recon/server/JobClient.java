@@ -189,11 +189,11 @@ public final class JobClient implements Statements, AutoCloseable {
     }
 
     private List<Row> route(ClickHouse connection, Node node, Supplier<List<Row>> sending) {
-        
+
         try {
             return UNTIL_ROUTED.call(Clock.MONOTONIC, sending, failure -> {
-                boolean again = reachedAnotherNode(failure)
-                        && !Thread.currentThread().isInterrupted();
+                boolean again =
+                        reachedAnotherNode(failure) && !Thread.currentThread().isInterrupted();
                 if (again) {
                     reconnect(connection);
                 }

@@ -53,7 +53,8 @@ public final class Replicas {
         String port = session.access().endpoint().httpUrl().startsWith("https") ? "https_port" : "http_port";
         return askAvailable(Query.of("SELECT getServerPort('" + port + "') AS port")).values().stream()
                 .flatMap(List::stream)
-                .flatMap(row -> hosts.stream().map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + row.text("port")))
+                .flatMap(row -> hosts.stream()
+                        .map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + row.text("port")))
                 .distinct()
                 .toList();
     }
@@ -133,7 +134,8 @@ public final class Replicas {
         Map<String, List<Row>> rows = byReplica(answers);
         for (String replica : topology.replicas()) {
             if (!rows.containsKey(replica)) {
-                throw new BlockedException(ServerState.REPLICA_DOWN, replica, topology.tables().get(0));
+                throw new BlockedException(
+                        ServerState.REPLICA_DOWN, replica, topology.tables().get(0));
             }
         }
         for (Row answer : answers) {

@@ -93,7 +93,8 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
     @Override
     public void add(Collection<HistoryEntry> entries) {
         tables.write(RESULTS, entries.stream().map(this::row).toList());
-        new CauseStore(stored, clock).write(entries.stream().map(HistoryEntry::result).toList());
+        new CauseStore(stored, clock)
+                .write(entries.stream().map(HistoryEntry::result).toList());
     }
 
     private Map<String, Object> row(HistoryEntry entry) {
@@ -142,14 +143,29 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
                     DayResult before = eventful.get(List.of(row.text("report"), row.text("day")));
                     return before != null && before.isRebuilt() ? before : result(row);
                 })
-                .map(result -> new DayResult(result.report(), result.day(), result.outcome(), result.drift(), result.why(), causes.apply(result).orElse(null), List.of(), result.exitCode()))
+                .map(result -> new DayResult(
+                        result.report(),
+                        result.day(),
+                        result.outcome(),
+                        result.drift(),
+                        result.why(),
+                        causes.apply(result).orElse(null),
+                        List.of(),
+                        result.exitCode()))
                 .sorted(DayResult.ORDER)
                 .toList();
     }
 
     private DayResult result(Row row) {
-        return new DayResult(Json.table(row.text("report")), row.date("day"), Outcome.labelled(row.text("outcome")), tables.parse(RESULTS, row.text("drift"), ComparisonJson::drift),
-                row.text("reason").isEmpty() ? null : new Reason.Quoted(row.text("reason")), null, List.of(), (int) row.number("exit_code"));
+        return new DayResult(
+                Json.table(row.text("report")),
+                row.date("day"),
+                Outcome.labelled(row.text("outcome")),
+                tables.parse(RESULTS, row.text("drift"), ComparisonJson::drift),
+                row.text("reason").isEmpty() ? null : new Reason.Quoted(row.text("reason")),
+                null,
+                List.of(),
+                (int) row.number("exit_code"));
     }
 
     /** The first sign of life is written before this returns. */
@@ -233,7 +249,15 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
     @Override
     public Map<String, Instant> aliveUntil() {
         // A run on another table may be repairing a report that both feed.
-        return StateTables.newest(stored.tables().stream().flatMap(places -> places.own().read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version").stream()).toList(), "run")
+        return StateTables.newest(
+                        stored.tables().stream()
+                                .flatMap(
+                                        places -> places
+                                                .own()
+                                                .read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version")
+                                                .stream())
+                                .toList(),
+                        "run")
                 .stream()
                 .collect(Collectors.toMap(row -> row.text("run"), row -> row.instant("millis")));
     }

@@ -38,40 +38,106 @@ record Format1(TableName detail, String database) {
         Comparison comparison = ComparisonJson.comparison(json.required("comparison"));
         Instant verifiedAt = millis(json, "verifiedAt");
         boolean describesParts = !comparison.differs() && json.path("checksums").isEmpty();
-        return new SegmentRecord("", describesParts ? Map.of(detail, version(json.required("detail"), verifiedAt)) : Map.of(), Version.UNKNOWN, comparison, null,
-                Json.text(json, "verifiedView").isEmpty() ? null : new SegmentRecord.Verified(Json.text(json, "verifiedView"), verifiedAt, comparison.differs() ? null : comparison, Map.of()),
-                Json.text(json, "run"), Json.orNull(json, "rebuilt", ComparisonJson::drift), null);
+        return new SegmentRecord(
+                "",
+                describesParts ? Map.of(detail, version(json.required("detail"), verifiedAt)) : Map.of(),
+                Version.UNKNOWN,
+                comparison,
+                null,
+                Json.text(json, "verifiedView").isEmpty()
+                        ? null
+                        : new SegmentRecord.Verified(
+                                Json.text(json, "verifiedView"),
+                                verifiedAt,
+                                comparison.differs() ? null : comparison,
+                                Map.of()),
+                Json.text(json, "run"),
+                Json.orNull(json, "rebuilt", ComparisonJson::drift),
+                null);
     }
 
     RepairRecord repair(JsonNode json) {
         JsonNode inPlace = json.path("inPlace");
         Instant at = millis(json, "at");
-        List<LocalDate> allDays = Json.map(json, "pieces", id -> id, Format1::days).values().stream().flatMap(List::stream).distinct().sorted().toList();
-        List<String> partitions = Json.list(json, "detailPartitions", JsonNode::asText).stream().sorted().toList();
+        List<LocalDate> allDays = Json.map(json, "pieces", id -> id, Format1::days).values().stream()
+                .flatMap(List::stream)
+                .distinct()
+                .sorted()
+                .toList();
+        List<String> partitions = Json.list(json, "detailPartitions", JsonNode::asText).stream()
+                .sorted()
+                .toList();
         // The partitions were stored for all days together. Their ids rise with their days.
-        Function<List<LocalDate>, List<String>> partitionsOf = days -> allDays.size() == partitions.size() ? days.stream().map(day -> partitions.get(allDays.indexOf(day))).toList() : partitions;
-        return new RepairRecord(Json.text(json, "id"), new TableName(Json.text(json.required("report"), "database"), Json.text(json.required("report"), "table")),
-                inPlace.isObject() ? RepairMethod.valueOf(Json.text(inPlace, "method")) : RepairMethod.REPLACE_PARTITION, Json.list(json, "partitions", JsonNode::asText), Json.text(json, "view"), at,
-                Json.map(json, "pieces", id -> id, piece -> note(piece, partitionsOf.apply(days(piece)), at)), Json.orNull(inPlace, "source", name -> new TableName(database, name.asText())),
-                Json.orNull(json, "backup", backup -> new RepairRecord.Backup(new TableName(database, Json.text(backup, "table")),
-                        inPlace.isObject() ? RepairRecord.Backup.Content.SEGMENTS : RepairRecord.Backup.Content.PARTITIONS, VersionJson.fingerprint(backup.required("parts")), millis(backup, "keptUntil"))),
+        Function<List<LocalDate>, List<String>> partitionsOf = days -> allDays.size() == partitions.size()
+                ? days.stream().map(day -> partitions.get(allDays.indexOf(day))).toList()
+                : partitions;
+        return new RepairRecord(
+                Json.text(json, "id"),
+                new TableName(
+                        Json.text(json.required("report"), "database"), Json.text(json.required("report"), "table")),
+                inPlace.isObject()
+                        ? RepairMethod.valueOf(Json.text(inPlace, "method"))
+                        : RepairMethod.REPLACE_PARTITION,
+                Json.list(json, "partitions", JsonNode::asText),
+                Json.text(json, "view"),
+                at,
+                Json.map(json, "pieces", id -> id, piece -> note(piece, partitionsOf.apply(days(piece)), at)),
+                Json.orNull(inPlace, "source", name -> new TableName(database, name.asText())),
+                Json.orNull(
+                        json,
+                        "backup",
+                        backup -> new RepairRecord.Backup(
+                                new TableName(database, Json.text(backup, "table")),
+                                inPlace.isObject()
+                                        ? RepairRecord.Backup.Content.SEGMENTS
+                                        : RepairRecord.Backup.Content.PARTITIONS,
+                                VersionJson.fingerprint(backup.required("parts")),
+                                millis(backup, "keptUntil"))),
                 RepairRecord.Stage.valueOf(Json.text(json, "stage")),
-                Json.orNull(json, "verification", seen -> new RepairRecord.Verification(Json.text(seen, "run"), millis(seen, "at"), version(seen.required("report"), millis(seen, "at")),
-                        seen.required("backupIsComplete").asBoolean(), Json.map(seen, "digests", id -> id, JsonNode::asLong))));
+                Json.orNull(
+                        json,
+                        "verification",
+                        seen -> new RepairRecord.Verification(
+                                Json.text(seen, "run"),
+                                millis(seen, "at"),
+                                version(seen.required("report"), millis(seen, "at")),
+                                seen.required("backupIsComplete").asBoolean(),
+                                Json.map(seen, "digests", id -> id, JsonNode::asLong))));
     }
 
     private RepairRecord.Note note(JsonNode piece, List<String> partitions, Instant at) {
         List<LocalDate> days = days(piece);
         JsonNode checksums = piece.path("checksums");
         Map<Slice, Version> versions = partitions.isEmpty()
-                ? Map.of(new Slice.OfDays(detail, new TreeSet<>(days), checksums.findValuesAsText("withCopies").contains("true")),
-                        Version.UNKNOWN.withRows(days.stream().map(day -> checksums.path(day.toString()).path("rows").asText()).collect(joining(" ")), null))
+                ? Map.of(
+                        new Slice.OfDays(
+                                detail,
+                                new TreeSet<>(days),
+                                checksums.findValuesAsText("withCopies").contains("true")),
+                        Version.UNKNOWN.withRows(
+                                days.stream()
+                                        .map(day -> checksums
+                                                .path(day.toString())
+                                                .path("rows")
+                                                .asText())
+                                        .collect(joining(" ")),
+                                null))
                 : Map.of(new Slice.Partitions(new Scope(detail, partitions)), version(piece.required("detail"), at));
-        return new RepairRecord.Note(LocalDate.parse(Json.text(piece, "day")), days, versions, Json.orNull(piece, "mended", ComparisonJson::comparison), null, false);
+        return new RepairRecord.Note(
+                LocalDate.parse(Json.text(piece, "day")),
+                days,
+                versions,
+                Json.orNull(piece, "mended", ComparisonJson::comparison),
+                null,
+                false);
     }
 
     private static List<LocalDate> days(JsonNode piece) {
-        return Stream.concat(Stream.of(Json.text(piece, "day")), Json.list(piece, "otherDays", JsonNode::asText).stream()).map(LocalDate::parse).sorted().toList();
+        return Stream.concat(
+                        Stream.of(Json.text(piece, "day")), Json.list(piece, "otherDays", JsonNode::asText).stream())
+                .map(LocalDate::parse)
+                .sorted()
+                .toList();
     }
 
     private static Version version(JsonNode fingerprint, Instant at) {

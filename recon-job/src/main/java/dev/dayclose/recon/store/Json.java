@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds and reads JSON trees. What is missing or of another type fails with an {@link IllegalArgumentException}. */
 final class Json {
-    private static final ObjectMapper MAPPER = new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+    private static final ObjectMapper MAPPER =
+            new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
     private Json() {}
 
@@ -75,12 +76,18 @@ final class Json {
     /** Empty if the field is missing. */
     static <K, V> Map<K, V> map(JsonNode parent, String field, Function<String, K> key, Function<JsonNode, V> value) {
         Map<K, V> map = new LinkedHashMap<>();
-        parent.path(field).properties().forEach(entry -> map.put(key.apply(entry.getKey()), value.apply(entry.getValue())));
+        parent.path(field)
+                .properties()
+                .forEach(entry -> map.put(key.apply(entry.getKey()), value.apply(entry.getValue())));
         return map;
     }
 
     static Map<String, BigDecimal> amounts(JsonNode parent, String field) {
-        return map(parent, field, name -> name, amount -> new BigDecimal(amount.decimalValue().toPlainString()));
+        return map(
+                parent,
+                field,
+                name -> name,
+                amount -> new BigDecimal(amount.decimalValue().toPlainString()));
     }
 
     static TableName table(String name) {

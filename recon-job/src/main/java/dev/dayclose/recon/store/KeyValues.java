@@ -28,20 +28,46 @@ public record KeyValues(StoredRows rows) {
      */
     public List<TableName> purge(Collection<LocalDate> days, List<String> repairs) {
         String dates = Sql.array(days.stream().map(LocalDate::toString).toList());
-        Function<String, String> cleaned = column -> "replaceRegexpAll(replaceRegexpAll(%s, %s, '\"worstKeys\":[]'), %s, %s)".formatted(column, Sql.literal(WORST_KEYS), Sql.literal(OBSTACLE), Sql.literal("\"obstacle\":\"" + PURGED + "\""));
-        String reason = "if(outcome IN ('held', 'failed', 'drifted') AND reason != '', " + Sql.literal(PURGED) + ", reason)";
+        Function<String, String> cleaned =
+                column -> "replaceRegexpAll(replaceRegexpAll(%s, %s, '\"worstKeys\":[]'), %s, %s)"
+                        .formatted(
+                                column,
+                                Sql.literal(WORST_KEYS),
+                                Sql.literal(OBSTACLE),
+                                Sql.literal("\"obstacle\":\"" + PURGED + "\""));
+        String reason =
+                "if(outcome IN ('held', 'failed', 'drifted') AND reason != '', " + Sql.literal(PURGED) + ", reason)";
         String body = "body = " + cleaned.apply("body");
         List<TableName> left = new ArrayList<>();
-        for (StateTables place : rows.tables().stream().flatMap(places -> Stream.of(places.own(), places.commonHere())).distinct().toList()) {
+        for (StateTables place : rows.tables().stream()
+                .flatMap(places -> Stream.of(places.own(), places.commonHere()))
+                .distinct()
+                .toList()) {
             BiConsumer<StateTable, Boolean> note = (table, done) -> {
                 if (!done) {
                     left.add(place.store().nameOf(table));
                 }
             };
-            note.accept(ClickHouseState.COMPARISONS, place.update(ClickHouseState.COMPARISONS, body, "has(" + dates + ", left(piece, 10)) AND NOT (" + body + ")"));
-            note.accept(ClickHouseState.REPAIRS, repairs.isEmpty() || place.update(ClickHouseState.REPAIRS, body, "id IN " + Sql.array(repairs) + " AND NOT (" + body + ")"));
-            note.accept(ClickHouseHistory.RESULTS, place.update(ClickHouseHistory.RESULTS, "drift = " + cleaned.apply("drift") + ", reason = " + reason,
-                    "has(" + dates + ", toString(day)) AND (drift != " + cleaned.apply("drift") + " OR reason != " + reason + ")"));
+            note.accept(
+                    ClickHouseState.COMPARISONS,
+                    place.update(
+                            ClickHouseState.COMPARISONS,
+                            body,
+                            "has(" + dates + ", left(piece, 10)) AND NOT (" + body + ")"));
+            note.accept(
+                    ClickHouseState.REPAIRS,
+                    repairs.isEmpty()
+                            || place.update(
+                                    ClickHouseState.REPAIRS,
+                                    body,
+                                    "id IN " + Sql.array(repairs) + " AND NOT (" + body + ")"));
+            note.accept(
+                    ClickHouseHistory.RESULTS,
+                    place.update(
+                            ClickHouseHistory.RESULTS,
+                            "drift = " + cleaned.apply("drift") + ", reason = " + reason,
+                            "has(" + dates + ", toString(day)) AND (drift != " + cleaned.apply("drift")
+                                    + " OR reason != " + reason + ")"));
         }
         return left;
     }

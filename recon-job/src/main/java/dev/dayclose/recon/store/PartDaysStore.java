@@ -14,15 +14,20 @@ public record PartDaysStore(StateTables tables, ServerTime clock) {
             body String,
             version UInt64""", "ORDER BY detail");
 
-    
-
     /** Epoch days by the checksum of a part. Empty if the stored days were computed by another expression. */
     public Map<String, List<Long>> read(String dayExpression) {
         return StateTables.newest(tables.read(TABLE, "day_expression, body, version", "ORDER BY version DESC LIMIT 1"))
                 .stream()
                 .filter(row -> row.text("day_expression").equals(dayExpression))
                 .findFirst()
-                .map(row -> tables.parse(TABLE, row.text("body"), body -> Json.map(body, "days", part -> part, days -> Json.list(Json.object().set("days", days), "days", JsonNode::asLong))))
+                .map(row -> tables.parse(
+                        TABLE,
+                        row.text("body"),
+                        body -> Json.map(
+                                body,
+                                "days",
+                                part -> part,
+                                days -> Json.list(Json.object().set("days", days), "days", JsonNode::asLong))))
                 .orElse(Map.of());
     }
 

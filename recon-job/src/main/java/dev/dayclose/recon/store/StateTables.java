@@ -13,8 +13,8 @@ import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.ServerState;
-import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Replicas;
 import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.Collection;
@@ -30,7 +30,6 @@ import java.util.function.Function;
  * fetched yet.
  */
 public final class StateTables implements StateReader {
-    
 
     private final JobClient session;
     private final Replicas replicas;
@@ -148,8 +147,11 @@ public final class StateTables implements StateReader {
 
     /** Runs an ALTER until no replica has a row that meets the condition, and returns whether that came true. */
     boolean update(StateTable table, String assignments, String condition) {
-        BooleanSupplier done = () -> read(table, "version", "AND " + condition + " LIMIT 1").isEmpty();
-        Query update = StateStore.ddl("ALTER TABLE " + store.nameOf(table).sql() + " UPDATE " + assignments + " WHERE detail = " + Sql.literal(key) + " AND " + condition).setting("mutations_sync", "2");
+        BooleanSupplier done =
+                () -> read(table, "version", "AND " + condition + " LIMIT 1").isEmpty();
+        Query update = StateStore.ddl("ALTER TABLE " + store.nameOf(table).sql() + " UPDATE " + assignments
+                        + " WHERE detail = " + Sql.literal(key) + " AND " + condition)
+                .setting("mutations_sync", "2");
         return done.getAsBoolean() || session.sendUntil(() -> update, done);
     }
 
@@ -158,7 +160,8 @@ public final class StateTables implements StateReader {
         try {
             return read.apply(Json.parse(json));
         } catch (IllegalArgumentException | DateTimeParseException e) {
-            throw new ConfigurationException("A row of " + store.nameOf(table) + " cannot be read: " + e.getMessage() + ". Upgrade Dayclose, restore the table, or choose another --state-database.");
+            throw new ConfigurationException("A row of " + store.nameOf(table) + " cannot be read: " + e.getMessage()
+                    + ". Upgrade Dayclose, restore the table, or choose another --state-database.");
         }
     }
 }

@@ -30,14 +30,29 @@ public record StoredRows(List<Places> tables, List<TableName> reports) {
     }
 
     Places of(TableName detail) {
-        return tables.stream().filter(places -> places.detail.equals(detail)).findFirst().orElse(named());
+        return tables.stream()
+                .filter(places -> places.detail.equals(detail))
+                .findFirst()
+                .orElse(named());
     }
 
     /** Reads a table that has a {@code report} column. {@code rest} continues the WHERE clause. */
     <T> List<T> aboutReports(StateTable table, String columns, String rest, BiFunction<Places, Row, T> read) {
         return tables.stream()
-                .flatMap(places -> places.own.read(table, columns, (places.equals(named()) ? "" : "AND has(" + Sql.array(reports.stream().map(TableName::toString).toList()) + ", report) ") + rest)
-                        .stream().map(row -> read.apply(places, row)))
+                .flatMap(places -> places
+                        .own
+                        .read(
+                                table,
+                                columns,
+                                (places.equals(named())
+                                                ? ""
+                                                : "AND has("
+                                                        + Sql.array(reports.stream()
+                                                                .map(TableName::toString)
+                                                                .toList()) + ", report) ")
+                                        + rest)
+                        .stream()
+                        .map(row -> read.apply(places, row)))
                 .toList();
     }
 

@@ -35,19 +35,39 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
     public static EditPlan of(ReportSql sql, ReportScanner.Staged staged, Segment segment, boolean onlyAdding) {
         Report report = sql.report();
         Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
-        Predicate<Measure> isKnownToBeRight = measure -> staged.keys() == ReportScanner.Keys.DRIFTED && (measure.promise() == Measure.Promise.UNFILLED
-                ? found.differences().foreignRows() == 0
-                : measure.isCompared() && measure.merging() != Measure.Merging.ACCUMULATED && measure.rounding().isNone() && !found.differences().columns().contains(measure.name()));
+        Predicate<Measure> isKnownToBeRight = measure -> staged.keys() == ReportScanner.Keys.DRIFTED
+                && (measure.promise() == Measure.Promise.UNFILLED
+                        ? found.differences().foreignRows() == 0
+                        : measure.isCompared()
+                                && measure.merging() != Measure.Merging.ACCUMULATED
+                                && measure.rounding().isNone()
+                                && !found.differences().columns().contains(measure.name()));
         List<Column> columns = updatable(report).stream()
-                .filter(column -> !found.ignored().contains(column.name()) && report.measure(column.name()).filter(isKnownToBeRight).isEmpty())
+                .filter(column -> !found.ignored().contains(column.name())
+                        && report.measure(column.name())
+                                .filter(isKnownToBeRight)
+                                .isEmpty())
                 .toList();
-        return new EditPlan(sql, segment, columns, new StagedRows(report).of(staged, segment, sql.axis()) + (onlyAdding ? " AND dayclose_adds" : ""));
+        return new EditPlan(
+                sql,
+                segment,
+                columns,
+                new StagedRows(report).of(staged, segment, sql.axis()) + (onlyAdding ? " AND dayclose_adds" : ""));
     }
 
     /** A mutation cannot set a column of a key, an engine's version, or one that is MATERIALIZED. The last follows the others by itself. */
     public static List<Column> updatable(Report report) {
-        List<String> version = report.engine() instanceof ReportEngine.Replacing ? Tokens.of(EngineClause.arguments(report.table())).split().stream().limit(1).map(ViewGraph::name).toList() : List.of();
-        return report.storedColumns().stream().filter(column -> column.isInsertable() && !report.keyColumns().contains(column.name()) && !version.contains(column.name())).toList();
+        List<String> version = report.engine() instanceof ReportEngine.Replacing
+                ? Tokens.of(EngineClause.arguments(report.table())).split().stream()
+                        .limit(1)
+                        .map(ViewGraph::name)
+                        .toList()
+                : List.of();
+        return report.storedColumns().stream()
+                .filter(column -> column.isInsertable()
+                        && !report.keyColumns().contains(column.name())
+                        && !version.contains(column.name()))
+                .toList();
     }
 
     private Report report() {
@@ -64,13 +84,21 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
     }
 
     List<Column> columns(Measure.Merging merging) {
-        return columns.stream().filter(column -> merging(report(), column) == merging).toList();
+        return columns.stream()
+                .filter(column -> merging(report(), column) == merging)
+                .toList();
     }
 
     /** An INSERT of the staged keys' stored rows. It ends in a WHERE condition. */
     public String backUpRows(TableName backup) {
         return "INSERT INTO %1$s SELECT %2$s, 0, %3$s, _part, _part_offset, %4$s FROM %5$s AND %3$s IN (SELECT %3$s FROM %6$s)"
-                .formatted(backup.sql(), sql.columns(), report().keyId(), new RowIdentity(report()).byValues(), sql.storedRows(segment), stagedKeys);
+                .formatted(
+                        backup.sql(),
+                        sql.columns(),
+                        report().keyId(),
+                        new RowIdentity(report()).byValues(),
+                        sql.storedRows(segment),
+                        stagedKeys);
     }
 
     /** An INSERT of a marker for each key that has no stored row. It ends in a WHERE condition. */
@@ -87,12 +115,13 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                 (SELECT *, %1$s AS dayclose_key, %2$s AS dayclose_version FROM %3$s) AS dayclose_staged
                 LEFT JOIN (SELECT dayclose_key, %2$s AS dayclose_version, count() AS dayclose_rows FROM %4$s WHERE NOT dayclose_added GROUP BY dayclose_key, dayclose_version) AS dayclose_stored
                 USING (dayclose_key, dayclose_version)
-                ARRAY JOIN range(toUInt64(greatest(0, toInt64(dayclose_wanted) - toInt64(dayclose_rows)))) AS dayclose_copy WHERE 1"""
-                .formatted(report().keyId(), "toString(" + version + ")", stagedKeys, backup.sql());
+                ARRAY JOIN range(toUInt64(greatest(0, toInt64(dayclose_wanted) - toInt64(dayclose_rows)))) AS dayclose_copy WHERE 1""".formatted(report().keyId(), "toString(" + version + ")", stagedKeys, backup.sql());
     }
 
     private Optional<String> version() {
-        return report().engine() instanceof ReportEngine.Replacing replacing ? Optional.ofNullable(replacing.version()) : Optional.empty();
+        return report().engine() instanceof ReportEngine.Replacing replacing
+                ? Optional.ofNullable(replacing.version())
+                : Optional.empty();
     }
 
     /**
@@ -100,10 +129,17 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
      * part to the largest, and the last of them keeps the states.
      */
     public String insertEdits(TableName edits, String id, TableName backup, int chunk, int chunks) {
-        List<SumEdit> sums = columns(Measure.Merging.ADDED).stream().map(column -> new SumEdit(report().measure(column.name()).orElseThrow(), name(column))).toList();
-        List<Column> read = Stream.concat(columns.stream(), version().flatMap(report().table()::column).stream()).distinct().toList();
-        Function<String, String> renamed = suffix -> read.stream().map(column -> ", " + Sql.identifier(column.name()) + " AS " + name(column) + suffix).collect(joining());
-        String order = "PARTITION BY dayclose_key ORDER BY dayclose_size%1$s, dayclose_offset%1$s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING";
+        List<SumEdit> sums = columns(Measure.Merging.ADDED).stream()
+                .map(column -> new SumEdit(report().measure(column.name()).orElseThrow(), name(column)))
+                .toList();
+        List<Column> read = Stream.concat(columns.stream(), version().flatMap(report().table()::column).stream())
+                .distinct()
+                .toList();
+        Function<String, String> renamed = suffix -> read.stream()
+                .map(column -> ", " + Sql.identifier(column.name()) + " AS " + name(column) + suffix)
+                .collect(joining());
+        String order =
+                "PARTITION BY dayclose_key ORDER BY dayclose_size%1$s, dayclose_offset%1$s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING";
         String share = "reinterpretAsUInt64(dayclose_key) % " + chunks + " = " + chunk;
         return """
                 INSERT INTO %s (change, action, chunk, partition, by_values, id, part, keeper%s)
@@ -117,27 +153,52 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                             INNER JOIN (SELECT %s AS dayclose_key, dayclose_wanted%s FROM %s AND %s) AS dayclose_staged USING (dayclose_key)
                             WINDOW whole AS (PARTITION BY dayclose_key), earlier AS (%s), later AS (%s)))
                 ARRAY JOIN %s AS dayclose_action WHERE 1""".formatted(
-                edits.sql(), columns.stream().map(column -> ", " + name(column)).collect(joining()),
-                Sql.literal(id), chunk, isNamedByValues(),
-                new RowIdentity(report()).byPlace("dayclose_key", "dayclose_part", "dayclose_offset"), RowIdentity.withoutMutation("dayclose_part"),
+                edits.sql(),
+                columns.stream().map(column -> ", " + name(column)).collect(joining()),
+                Sql.literal(id),
+                chunk,
+                isNamedByValues(),
+                new RowIdentity(report()).byPlace("dayclose_key", "dayclose_part", "dayclose_offset"),
+                RowIdentity.withoutMutation("dayclose_part"),
                 columns.stream().map(column -> ", " + newValue(column, sums)).collect(joining()),
                 sums.stream().map(SumEdit::newNumber).collect(joining()),
-                RowIdentity.withoutMutation("dayclose_part"), sums.stream().map(SumEdit::totals).collect(joining()),
-                RowIdentity.maxBlock("dayclose_part"), RowIdentity.minBlock("dayclose_part"), RowIdentity.minBlock("dayclose_part"), renamed.apply("_old"),
-                backup.sql(), share, report().keyId(), renamed.apply(""), stagedKeys, share, order.formatted(""), order.formatted(" DESC"), actions(sums));
+                RowIdentity.withoutMutation("dayclose_part"),
+                sums.stream().map(SumEdit::totals).collect(joining()),
+                RowIdentity.maxBlock("dayclose_part"),
+                RowIdentity.minBlock("dayclose_part"),
+                RowIdentity.minBlock("dayclose_part"),
+                renamed.apply("_old"),
+                backup.sql(),
+                share,
+                report().keyId(),
+                renamed.apply(""),
+                stagedKeys,
+                share,
+                order.formatted(""),
+                order.formatted(" DESC"),
+                actions(sums));
     }
 
     /** A row that outranks its truth is removed only after that was added. If the two merge first, the row is its key's only one again. */
     private String isNamedByValues() {
-        return !report().engine().mergesRows() ? "0" : "dayclose_rows = 1" + (version().isPresent() ? " AND (dayclose_action = 'SET' OR dayclose_wanted = 0)" : "");
+        return !report().engine().mergesRows()
+                ? "0"
+                : "dayclose_rows = 1"
+                        + (version().isPresent() ? " AND (dayclose_action = 'SET' OR dayclose_wanted = 0)" : "");
     }
 
     private String newValue(Column column, List<SumEdit> sums) {
         String type = Sql.literal(StagedRows.plain(column.type()));
         return switch (merging(report(), column)) {
-            case ADDED -> sums.stream().filter(sum -> sum.name().equals(name(column))).findFirst().orElseThrow().newValue();
+            case ADDED ->
+                sums.stream()
+                        .filter(sum -> sum.name().equals(name(column)))
+                        .findFirst()
+                        .orElseThrow()
+                        .newValue();
             case ABSORBED -> name(column);
-            case ACCUMULATED -> "if(dayclose_keeps, CAST(%1$s, %2$s), CAST(%1$s_old, %2$s))".formatted(name(column), type);
+            case ACCUMULATED ->
+                "if(dayclose_keeps, CAST(%1$s, %2$s), CAST(%1$s_old, %2$s))".formatted(name(column), type);
         };
     }
 
@@ -145,7 +206,8 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
     private String actions(List<SumEdit> sums) {
         ReportEngine engine = report().engine();
         String accumulatedDiffer = differ(columns(Measure.Merging.ACCUMULATED));
-        String set = sums.stream().map(sum -> sum.changes() + " OR ").collect(joining()) + differ(columns(Measure.Merging.ABSORBED)) + " OR (dayclose_keeps AND " + accumulatedDiffer + ")";
+        String set = sums.stream().map(sum -> sum.changes() + " OR ").collect(joining())
+                + differ(columns(Measure.Merging.ABSORBED)) + " OR (dayclose_keeps AND " + accumulatedDiffer + ")";
         String remove = "dayclose_wanted = 0";
         if (engine instanceof ReportEngine.Copy) {
             remove = "dayclose_rank + dayclose_wanted <= dayclose_rows";
@@ -153,7 +215,9 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
             String version = name(report().table().column(version().get()).orElseThrow());
             remove += " OR %1$s_old > %1$s".formatted(version);
             set = "%1$s_old = %1$s AND (%2$s)".formatted(version, set);
-        } else if (engine instanceof ReportEngine.PartialSums && report().dropsZeroRows() && sums.size() == report().measures().size()) {
+        } else if (engine instanceof ReportEngine.PartialSums
+                && report().dropsZeroRows()
+                && sums.size() == report().measures().size()) {
             // No merge would ever drop a row of zeros here.
             remove += sums.stream().map(SumEdit::isZero).collect(joining(" AND ", " OR (NOT dayclose_keeps AND ", ")"));
         }
@@ -162,6 +226,11 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
     }
 
     private String differ(List<Column> among) {
-        return among.isEmpty() ? "0" : RowHash.bytes(among.stream().map(this::name).toList()) + " != " + RowHash.bytes(among.stream().map(column -> name(column) + "_old").toList());
+        return among.isEmpty()
+                ? "0"
+                : RowHash.bytes(among.stream().map(this::name).toList()) + " != "
+                        + RowHash.bytes(among.stream()
+                                .map(column -> name(column) + "_old")
+                                .toList());
     }
 }

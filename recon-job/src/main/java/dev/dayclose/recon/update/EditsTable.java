@@ -17,9 +17,20 @@ public record EditsTable(TableName name, String columns) {
 
     /** A report whose columns change gets another one. {@code scope} tells apart the shards that must not run each other's mutations. */
     public static EditsTable of(Report report, String database, String scope) {
-        String columns = "change String, action LowCardinality(String), chunk UInt32, partition String, by_values UInt8, id UInt64, part String, keeper String"
-                + EditPlan.updatable(report).stream().map(column -> ", " + StagedRows.name(report, column) + " " + StagedRows.plain(column.type())).collect(joining());
-        return new EditsTable(new TableName(database, prefix(report.name()) + Fingerprint.digest(columns + scope + report.table().isReplicated()).substring(0, 8)), columns);
+        String columns =
+                "change String, action LowCardinality(String), chunk UInt32, partition String, by_values UInt8, id UInt64, part String, keeper String"
+                        + EditPlan.updatable(report).stream()
+                                .map(column ->
+                                        ", " + StagedRows.name(report, column) + " " + StagedRows.plain(column.type()))
+                                .collect(joining());
+        return new EditsTable(
+                new TableName(
+                        database,
+                        prefix(report.name())
+                                + Fingerprint.digest(
+                                                columns + scope + report.table().isReplicated())
+                                        .substring(0, 8)),
+                columns);
     }
 
     /** How the names of all such tables of a report begin. */
@@ -38,7 +49,10 @@ public record EditsTable(TableName name, String columns) {
                 SELECT * FROM (
                     SELECT action, chunk, partition, any(_partition_id) AS stored_in, count() AS edits, max(by_values) AS any_by_values, min(by_values) AS all_by_values,
                            max(%s) AS highest_block, groupUniqArrayIf(part, %s) AS parts
-                    FROM %s WHERE change = %s GROUP BY action, chunk, partition ORDER BY chunk, partition) WHERE edits > 0"""
-                .formatted(RowIdentity.maxBlock("part"), identity.valuesAreUnstable() ? "1" : "NOT by_values", name.sql(), Sql.literal(id));
+                    FROM %s WHERE change = %s GROUP BY action, chunk, partition ORDER BY chunk, partition) WHERE edits > 0""".formatted(
+                        RowIdentity.maxBlock("part"),
+                        identity.valuesAreUnstable() ? "1" : "NOT by_values",
+                        name.sql(),
+                        Sql.literal(id));
     }
 }

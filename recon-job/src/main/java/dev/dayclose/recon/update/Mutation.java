@@ -38,9 +38,15 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                     .collect(groupingBy(group -> group.number("chunk"), TreeMap::new, Collectors.toList()));
             for (List<Row> chunk : chunks.values()) {
                 Mutation whole = new Mutation(plan, edits, id, new RowWriter.Step(action, 0), chunk);
-                int fitting = Math.max(1, LONGEST_TEXT / whole.command(chunk.get(0), Set.of()).length());
+                int fitting = Math.max(
+                        1, LONGEST_TEXT / whole.command(chunk.get(0), Set.of()).length());
                 for (int from = 0; from < chunk.size(); from += fitting) {
-                    all.add(new Mutation(plan, edits, id, new RowWriter.Step(action, all.size()), chunk.subList(from, Math.min(chunk.size(), from + fitting))));
+                    all.add(new Mutation(
+                            plan,
+                            edits,
+                            id,
+                            new RowWriter.Step(action, all.size()),
+                            chunk.subList(from, Math.min(chunk.size(), from + fitting))));
                 }
             }
         }
@@ -58,42 +64,79 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
     }
 
     public String sql(Set<String> missed) {
-        return groups.stream().map(group -> command(group, missed)).collect(joining(", ", "ALTER TABLE " + plan.sql().report().name().sql() + " ", ""));
+        return groups.stream()
+                .map(group -> command(group, missed))
+                .collect(joining(
+                        ", ", "ALTER TABLE " + plan.sql().report().name().sql() + " ", ""));
     }
 
     private String command(Row group, Set<String> missed) {
         Report report = plan.sql().report();
-        String own = "FROM %s WHERE change = %s AND action = '%s' AND chunk = %s AND partition = %s%s".formatted(edits.sql(), Sql.literal(id), step.action(),
-                group.number("chunk"), Sql.literal(group.text("partition")),
-                step.action() == RowWriter.Action.CLEAR && !missed.isEmpty() ? " AND keeper NOT IN " + Sql.array(missed) : "");
+        String own = "FROM %s WHERE change = %s AND action = '%s' AND chunk = %s AND partition = %s%s"
+                .formatted(
+                        edits.sql(),
+                        Sql.literal(id),
+                        step.action(),
+                        group.number("chunk"),
+                        Sql.literal(group.text("partition")),
+                        step.action() == RowWriter.Action.CLEAR && !missed.isEmpty()
+                                ? " AND keeper NOT IN " + Sql.array(missed)
+                                : "");
         RowIdentity identity = new RowIdentity(report);
         String place = identity.byPlace(report.keyId(), "_part", "_part_offset");
         // A part of later blocks alone can hold a late row with the very same values.
-        String values = "if(%s <= %s, %s, 0)".formatted(RowIdentity.minBlock("_part"), group.number("highest_block"), identity.byValues());
+        String values = "if(%s <= %s, %s, 0)"
+                .formatted(RowIdentity.minBlock("_part"), group.number("highest_block"), identity.byValues());
         String ids = "(SELECT id " + own + ")";
-        String row = group.flag("all_by_values") ? values : group.flag("any_by_values") ? "if(%1$s IN %2$s, %1$s, %3$s)".formatted(place, ids, values) : place;
-        String rows = " IN PARTITION ID %s WHERE %s AND %s IN %s AND %s != ''".formatted(Sql.literal(group.text("partition")),
-                plan.sql().axis().between(plan.segment().from(), plan.segment().to()), row, ids, Sql.literal(mark()));
+        String row = group.flag("all_by_values")
+                ? values
+                : group.flag("any_by_values") ? "if(%1$s IN %2$s, %1$s, %3$s)".formatted(place, ids, values) : place;
+        String rows = " IN PARTITION ID %s WHERE %s AND %s IN %s AND %s != ''"
+                .formatted(
+                        Sql.literal(group.text("partition")),
+                        plan.sql()
+                                .axis()
+                                .between(plan.segment().from(), plan.segment().to()),
+                        row,
+                        ids,
+                        Sql.literal(mark()));
         return switch (step.action()) {
             case SET -> assignments(plan.columns(), column -> lookUp(column, row, own, group.number("edits"))) + rows;
-            case CLEAR -> assignments(plan.columns(Measure.Merging.ACCUMULATED), column -> "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")") + rows;
+            case CLEAR ->
+                assignments(
+                                plan.columns(Measure.Merging.ACCUMULATED),
+                                column -> "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")")
+                        + rows;
             case REMOVE -> "DELETE" + rows;
         };
     }
 
     private static String assignments(List<Column> columns, Function<Column, String> value) {
-        return columns.stream().map(column -> Sql.identifier(column.name()) + " = " + value.apply(column)).collect(joining(", ", "UPDATE ", ""));
+        return columns.stream()
+                .map(column -> Sql.identifier(column.name()) + " = " + value.apply(column))
+                .collect(joining(", ", "UPDATE ", ""));
     }
 
     /** Each subquery reads the table by itself. If the edits are dropped between two of them, the column keeps its value. */
     private String lookUp(Column column, String row, String own, long count) {
-        Function<String, String> array = value -> "(SELECT groupArray(%1$s) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(value, own);
+        Function<String, String> array =
+                value -> "(SELECT groupArray(%1$s) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(value, own);
         String name = StagedRows.name(plan.sql().report(), column);
         // groupArray leaves out NULL.
-        boolean nullable = StagedRows.plain(column.type()).matches("(LowCardinality\\()?Nullable.*|Variant.*|Dynamic.*");
-        String values = nullable ? "(SELECT groupArray(tuple(%1$s)) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(name, own) : array.apply(name);
+        boolean nullable =
+                StagedRows.plain(column.type()).matches("(LowCardinality\\()?Nullable.*|Variant.*|Dynamic.*");
+        String values = nullable
+                ? "(SELECT groupArray(tuple(%1$s)) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(name, own)
+                : array.apply(name);
         String ids = array.apply("id");
         return "if(length(%1$s) = %3$s AND length(%2$s) = %3$s, CAST(%1$s[transform(%4$s, %2$s, arrayEnumerate(%2$s), toUInt32(1))]%5$s, %6$s), %7$s)"
-                .formatted(values, ids, count, row, nullable ? ".1" : "", Sql.literal(column.type()), Sql.identifier(column.name()));
+                .formatted(
+                        values,
+                        ids,
+                        count,
+                        row,
+                        nullable ? ".1" : "",
+                        Sql.literal(column.type()),
+                        Sql.identifier(column.name()));
     }
 }

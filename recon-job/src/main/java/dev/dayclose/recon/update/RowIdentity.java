@@ -17,20 +17,30 @@ public record RowIdentity(Report report) {
     /** A hash of the row's key and values. Any row that merges in changes a count, and else some other column. */
     public String byValues() {
         Stream<String> values = report.measures().stream()
-                .filter(measure -> measure.isStored() && (report.rowCount() == null || measure.merging() == Measure.Merging.ADDED))
-                .map(measure -> measure.isState() && measure.merging() == Measure.Merging.ADDED ? "finalizeAggregation(" + measure.value() + ")" : measure.value());
+                .filter(measure ->
+                        measure.isStored() && (report.rowCount() == null || measure.merging() == Measure.Merging.ADDED))
+                .map(measure -> measure.isState() && measure.merging() == Measure.Merging.ADDED
+                        ? "finalizeAggregation(" + measure.value() + ")"
+                        : measure.value());
         return "sipHash64(" + report.keyId() + ", " + RowHash.bytes(values.toList()) + ")";
     }
 
     /** Whether a merge can write the same state with other bytes, so that a row named by its values may be missed unnoticed. */
     public boolean valuesAreUnstable() {
-        return report.rowCount() == null && report.measures().stream().anyMatch(measure -> measure.isState() && measure.merging() != Measure.Merging.ADDED);
+        return report.rowCount() == null
+                && report.measures().stream()
+                        .anyMatch(measure -> measure.isState() && measure.merging() != Measure.Merging.ADDED);
     }
 
     /** A hash of the row's key and place, from SQL for the key's id, the part's name and the row's offset in it. */
     String byPlace(String key, String part, String offset) {
-        // Removing one of several equal rows moves the next into its place. The part's whole name keeps a repeat from removing that too.
-        return "sipHash64(" + key + ", " + (report.engine().mergesRows() || report.engine() instanceof ReportEngine.PartialSums ? withoutMutation(part) : part) + ", " + offset + ")";
+        // Removing one of several equal rows moves the next into its place. The part's whole name keeps a repeat from
+        // removing that too.
+        return "sipHash64(" + key + ", "
+                + (report.engine().mergesRows() || report.engine() instanceof ReportEngine.PartialSums
+                        ? withoutMutation(part)
+                        : part)
+                + ", " + offset + ")";
     }
 
     /** SQL for a part's name without the number of its last mutation. */

@@ -20,8 +20,7 @@ record SumEdit(Measure measure, String name) {
                 , %1$s AS #_x, %2$s AS #_t, if(isFinite(toFloat64(#_x)), #_x - #_x, #_t - #_t) AS #_zero,
                   sum(#_x) OVER whole AS #_total, sum(#_x) OVER later AS #_later,
                   sum(least(#_x, #_zero)) OVER whole AS #_negative, sum(least(#_x, #_zero)) OVER earlier AS #_negative_before,
-                  sum(greatest(#_x, #_zero)) OVER whole AS #_positive, sum(greatest(#_x, #_zero)) OVER earlier AS #_positive_before"""
-                .replace("#", name).formatted(number(name + "_old"), number(name));
+                  sum(greatest(#_x, #_zero)) OVER whole AS #_positive, sum(greatest(#_x, #_zero)) OVER earlier AS #_positive_before""".replace("#", name).formatted(number(name + "_old"), number(name));
     }
 
     private String number(String column) {
@@ -57,7 +56,8 @@ record SumEdit(Measure measure, String name) {
     /** No function gives a state with a chosen total, so that is made from its bytes. A count is a varint. */
     private String stateBytes(String total) {
         String bytes = measure.function().startsWith("count")
-                ? "arrayStringConcat(arrayMap(i -> char(bitOr(bitAnd(bitShiftRight(toUInt64(%s), 7 * i), 127), if(i < 9, 128, 0))), range(10)))".formatted(total)
+                ? "arrayStringConcat(arrayMap(i -> char(bitOr(bitAnd(bitShiftRight(toUInt64(%s), 7 * i), 127), if(i < 9, 128, 0))), range(10)))"
+                        .formatted(total)
                 : "reinterpretAsFixedString(CAST(%s, '%s'))".formatted(total, totalType());
         return "concat(%s, %s)".formatted(hasNullFlag() ? "char(1)" : "''", bytes);
     }
@@ -74,7 +74,8 @@ record SumEdit(Measure measure, String name) {
     private String totalType() {
         String type = measure.valueType();
         if (type.startsWith("Decimal")) {
-            return "Decimal(" + (MeasureSql.decimalArgument(type, 0) > 38 ? 76 : 38) + ", " + MeasureSql.decimalArgument(type, 1) + ")";
+            return "Decimal(" + (MeasureSql.decimalArgument(type, 0) > 38 ? 76 : 38) + ", "
+                    + MeasureSql.decimalArgument(type, 1) + ")";
         }
         return type.matches("UInt(8|16|32)|Bool") ? "UInt64" : type.matches("Int(8|16|32)") ? "Int64" : type;
     }
