@@ -30,6 +30,7 @@ import dev.dayclose.recon.store.StoredRows;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -114,6 +115,9 @@ final class ClickHouseEvidence implements Evidence {
     /** A replica that was added later has newer times for everything, so the earliest count. */
     @Override
     public ViewAge viewAge(TableName name, Map<TableName, List<Version.Blocks>> detailParts) {
+        // A part that was merged away before it could be listed has no partition and no time.
+        Map<TableName, List<Version.Blocks>> listed = new HashMap<>(detailParts);
+        listed.replaceAll((table, parts) -> parts.stream().filter(part -> !part.partition().isEmpty()).toList());
         Report report = reports.apply(name).report();
         List<TableName> views = report.steps().stream()
                 .map(step -> step.view().name())
@@ -129,10 +133,10 @@ final class ClickHouseEvidence implements Evidence {
                 .map(row -> row.instant("defined"))
                 .min(Comparator.naturalOrder())
                 .orElse(Instant.EPOCH);
-        boolean dayHadRows = detailParts.entrySet().stream()
+        boolean dayHadRows = listed.entrySet().stream()
                         .anyMatch(table -> table.getValue().stream()
                                 .anyMatch(part -> part.modified().isBefore(definedAt)))
-                || detailParts.entrySet().stream()
+                || listed.entrySet().stream()
                         .anyMatch(table -> model.detail(table.getKey()).axis().isPartitionedByDay()
                                 && !table.getValue().isEmpty()
                                 && hadParts(

@@ -51,7 +51,7 @@ public record Target(
         Map<TableName, ShardFacts.OfTable> survey)
         implements Serializable {
 
-    /** @param readColumns those that some view may read, and those of the row id */
+    /** {@code readColumns} are those that some view may read, and those of the row id. */
     public record Source(String stateDatabase, List<Column> readColumns) implements Serializable {}
 
     /** Which rows the statements on this shard read. */

@@ -160,7 +160,7 @@ public final class KeyComparison {
         Optional<String> inexact =
                 Optional.ofNullable(sql.inexactCounts().get(measure)).map(name -> name + "_rows");
         return inexact.or(() -> count().map(count -> count.numbered("b#")))
-                .map(rows -> "least(toFloat64(" + rows + "), " + blocks + ")")
+                .map(rows -> "least(toFloat64(" + rows + "), toFloat64(" + blocks + "))")
                 .orElse(blocks);
     }
 
@@ -193,8 +193,8 @@ public final class KeyComparison {
                                 lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())),
                                 code(Differences.Kind.LACKING),
                                 code(Differences.Kind.SURPLUS),
-                                anyLowered,
-                                code(Differences.Kind.ALTERED),
+                                compared.stream().filter(MeasureSql::isSignedSum).map(each -> each.numbered(" OR differs#")).collect(joining("", anyLowered, "")),
+                        code(Differences.Kind.ALTERED),
                                 code(Differences.Kind.TOO_LOW)))
                 .orElse("%s, %s, %s"
                         .formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));

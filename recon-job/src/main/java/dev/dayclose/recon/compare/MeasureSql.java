@@ -197,7 +197,7 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
     String isOnlyShort() {
         return numbered(
                 switch (measure.promise()) {
-                    case SUM, FLOAT_SUM -> "a# < b#";
+                    case SUM, FLOAT_SUM -> "(a# >= 0 AND a# < b#) OR (a# <= 0 AND a# > b#)";
                     case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
                     case NEWEST_ROW -> "a#.1 <= b#.1";
                     default ->
@@ -210,6 +210,11 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         return measure.merging() != Measure.Merging.ABSORBED
                 ? !(measure.isAdditive() && measure.valueType().startsWith("UInt"))
                 : measure.promise() == Measure.Promise.DIMENSION;
+    }
+
+    /** Whether a row without a count, such as an adjustment by hand, can have made it smaller. */
+    boolean isSignedSum() {
+        return measure.isAdditive() && !measure.valueType().startsWith("UInt");
     }
 
     /** Whether the truth does not fit the column; empty if it always does. */
@@ -240,7 +245,7 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
      * @param roundings SQL for the most that there can have been
      */
     String beyondRounding(String roundings) {
-        String excess = "least(toFloat64(%1$s), %2$s)"
+        String excess = "least(toFloat64(%1$s), toFloat64(%2$s))"
                 .formatted(roundings, measure.rounding().mayRise() ? "3 * sqrt(" + roundings + ")" : "1");
         return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)"
                 .formatted(number, measure.rounding().step(), roundings, excess);

@@ -34,7 +34,7 @@ public final class Discovery {
         ACCEPT
     }
 
-    /** @param rowId the value of {@code --row-id} */
+    /** What the user says about a detail table: its time, and the value of {@code --row-id}. */
     public record DetailOptions(TimeOptions time, List<String> rowId) {}
 
     public Discovery(Statements server, Catalog catalog, Function<Table, DetailOptions> options) {
@@ -43,7 +43,7 @@ public final class Discovery {
         this.options = options;
     }
 
-    /** @param outsideInput null to leave the views unread, for a command that compares nothing */
+    /** {@code outsideInput} is null to leave the views unread, for a command that compares nothing. */
     public TableModel model(Table named, Predicate<TableName> wanted, @Nullable OutsideInput outsideInput) {
         detail(named);
         List<ReportModel> reports = new ArrayList<>();
