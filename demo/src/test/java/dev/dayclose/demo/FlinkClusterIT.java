@@ -29,7 +29,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -64,7 +63,6 @@ class FlinkClusterIT {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void theGuardedPipelineClosesDaysAndHasTheMetricsThatTheAlertsUse() throws Exception {
         try (FlinkCluster cluster = new FlinkCluster("pipeline", directory)) {
@@ -104,7 +102,6 @@ class FlinkClusterIT {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void detachedTheJobFailsWhileDriftRemainsAndSurvivesTheLossOfItsTaskManager() throws Exception {
         drift();
@@ -172,7 +169,6 @@ class FlinkClusterIT {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @ParameterizedTest
     @CsvSource({"--dry-run, FAILED, 10700", "--max-threads=2, FINISHED, 10000"})
     void inApplicationModeTheFinalStateShowsWhetherDriftRemains(String option, String state, long rows)

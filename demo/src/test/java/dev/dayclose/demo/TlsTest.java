@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 class TlsTest {
@@ -51,7 +50,6 @@ class TlsTest {
         }
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @Test
     void reachesEveryReplicaThroughOneNameWithSeveralAddresses() throws Exception {
         TestServer replicas = TestServer.replicas();

@@ -1,5 +1,7 @@
 package dev.dayclose.recon;
 
+import dev.dayclose.engine.result.DayResult;
+import java.util.Objects;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.core.client.ClickHouse;
@@ -48,12 +50,16 @@ class CauseTest extends OnOneNode {
     private Cause cause(Cause.Kind expected, String... options) {
         TableResult result = dayclose.run(Stream.concat(Stream.of("--day", "2026-03-08"), Stream.of(options))
                 .toArray(String[]::new));
-        assertThat(result.causes())
+        List<Cause> causes = result.results().stream()
+                .map(DayResult::cause)
+                .filter(Objects::nonNull)
+                .toList();
+        assertThat(causes)
                 .singleElement()
                 .extracting(Cause::kind)
-                .as("%s", result.causes())
+                .as("%s", causes)
                 .isEqualTo(expected);
-        return result.causes().get(0);
+        return causes.get(0);
     }
 
     private void write(Consumer<StateStore> rows) {
@@ -119,7 +125,6 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.UNKNOWN);
     }
 
-    @OnlyWithAllCases
     @Test
     void aRestartDoesNotExplainOtherHours() {
         restart("killed", PipelineStart.End.UNKNOWN);
@@ -130,7 +135,6 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.UNKNOWN, "--dry-run");
     }
 
-    @OnlyWithAllCases
     @Test
     void aBatchInDoubtExplainsOnlyItsDays() {
         Events.insert(db, ROW_AT_NOON, 3);
@@ -144,7 +148,6 @@ class CauseTest extends OnOneNode {
         assertThat(cause(Cause.Kind.BATCH_IN_DOUBT).sentence()).contains("Pipeline b ");
     }
 
-    @OnlyWithAllCases
     @Test
     void newVersionsAreKnownUntilTheyMergeAndAHeldDayKeepsItsCause() {
         Events.insert(db, ROW_AT_NOON, 3, 2, 0);
@@ -173,7 +176,6 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.DELETION, "--dry-run");
     }
 
-    @OnlyWithAllCases
     @Test
     void aDeletionInAnotherDayExplainsNothing() {
         db.query("ALTER TABLE {db}.events DELETE WHERE id = 1 SETTINGS mutations_sync = 1");
@@ -181,7 +183,6 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.UNKNOWN, "--dry-run");
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsThatTheViewMissedAreToldFromRowsThatTheReportLost() {
         db.query("DETACH TABLE {db}.mv");

@@ -39,7 +39,6 @@ class CheckReportsTest extends OnOneNode {
                 .doesNotContain("Blocked");
     }
 
-    @OnlyWithAllCases
     @Test
     void aReportThatOnlyDeleteAndRefillCanRepairNeedsItsOption() {
         Events.create(db, Events.DAILY, """

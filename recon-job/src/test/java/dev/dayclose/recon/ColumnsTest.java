@@ -34,7 +34,6 @@ class ColumnsTest extends OnOneNode {
         return Dayclose.on(db).closeThrough(Dayclose.DAY_3);
     }
 
-    @OnlyWithAllCases
     @Test
     void columnsThatDependOnOrderAreListedAndNeverDrift() {
         Dayclose dayclose = load(
@@ -73,7 +72,6 @@ class ColumnsTest extends OnOneNode {
         dayclose.expect("clean rebuilt clean");
     }
 
-    @OnlyWithAllCases
     @Test
     void roundedSumsAllowForEachBlockAndStillShowAReplay() {
         Dayclose dayclose = loadSumming("""
@@ -92,7 +90,6 @@ class ColumnsTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void nestedMapsAreComparedByTheirKeys() {
         Dayclose dayclose = loadSumming("""
@@ -108,7 +105,6 @@ class ColumnsTest extends OnOneNode {
         assertThat(db.query("SELECT sum(arraySum(xMap.v)) FROM {db}.c")).isEqualTo("287");
     }
 
-    @OnlyWithAllCases
     @Test
     void aDayWhoseSumsCancelIsRepairedToNoRows() {
         Dayclose dayclose = loadSumming("""
@@ -150,7 +146,6 @@ class ColumnsTest extends OnOneNode {
         dayclose.expect("unchanged rebuilt");
     }
 
-    @OnlyWithAllCases
     @Test
     void exactSetsOfEqualSizeDifferByTheirMembers() {
         Dayclose dayclose = load("uniqExactState(user) AS u");
@@ -171,7 +166,6 @@ class ColumnsTest extends OnOneNode {
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean");
     }
 
-    @OnlyWithAllCases
     @Test
     void floatSumsDifferOnlyBeyondTheTolerance() {
         Dayclose dayclose = load("sumSimpleState(price) AS p, sumState(toFloat32(price)) AS f");
@@ -198,7 +192,6 @@ class ColumnsTest extends OnOneNode {
                 .containsExactly("best");
     }
 
-    @OnlyWithAllCases
     @Test
     void aCountByADefaultOfOneIsCompared() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
@@ -210,7 +203,6 @@ class ColumnsTest extends OnOneNode {
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("863");
     }
 
-    @OnlyWithAllCases
     @Test
     void onlyAValueThatMergesLikeItsColumnIsCompared() {
         Dayclose dayclose = loadSumming(
@@ -226,7 +218,6 @@ class ColumnsTest extends OnOneNode {
         dayclose.expect("drifted", "--dry-run");
     }
 
-    @OnlyWithAllCases
     @Test
     void aSumThatIsRoundedUpstreamIsComparedAsRoundedFurtherDown() {
         Dayclose dayclose = loadSumming("rpt | n UInt64 | sum(price) AS n");

@@ -107,7 +107,6 @@ class CommandLineTest extends OnOneNode {
         assertThat(db.query("SHOW TABLES FROM {db}")).doesNotContain("dayclose");
     }
 
-    @OnlyWithAllCases
     @Test
     void aRestartReopensADayFromNowAndNotFromAnOldLateWrite() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -125,7 +124,6 @@ class CommandLineTest extends OnOneNode {
         assertThat(dayclose.expect("open", "--day", "20260308").exitCode()).isZero();
     }
 
-    @OnlyWithAllCases
     @Test
     void aLateWriteReopensADayWhichIsOverdueOnlyFromThen() {
         Events.create(db, Events.DAILY, Events.BY_DAY);
@@ -143,7 +141,6 @@ class CommandLineTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).containsExactly("rpt");
     }
 
-    @OnlyWithAllCases
     @Test
     void waitsForYesterdayToClose() {
         Events.create(db, Events.DAILY, Events.BY_DAY);
@@ -152,7 +149,6 @@ class CommandLineTest extends OnOneNode {
         Dayclose.on(db).closeThrough(yesterday).expect("clean", "--settle", "2s", "--wait", "1m", "--day", "yesterday");
     }
 
-    @OnlyWithAllCases
     @Test
     void runsSeveralTablesAndWritesTheFiles(@TempDir Path folder) throws IOException {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -177,7 +173,6 @@ class CommandLineTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void keepsStateInAnotherDatabase() {
         Events.create(db, Events.DAILY, Events.BY_DAY);
@@ -205,7 +200,6 @@ class CommandLineTest extends OnOneNode {
         assertThat(Dayclose.on(db).succeed("check", "--rehearse")).contains("rebuilt, verified and undone");
     }
 
-    @OnlyWithAllCases
     @Test
     void forceRebuildsANamedDayThatComparesEqual() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """

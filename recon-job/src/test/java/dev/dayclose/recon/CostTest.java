@@ -66,7 +66,6 @@ class CostTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void aQuietNightSendsNoMoreStatementsForALongerHistory() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -86,7 +85,6 @@ class CostTest extends OnOneNode {
                 .hasSize(1);
     }
 
-    @OnlyWithAllCases
     @Test
     void goesNewestFirstWithinTheThreadLimit() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -104,7 +102,6 @@ class CostTest extends OnOneNode {
                         .containsEntry("max_memory_usage", "4294967296"));
     }
 
-    @OnlyWithAllCases
     @Test
     void defersWhatTheTimeBudgetDoesNotReach() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -114,7 +111,6 @@ class CostTest extends OnOneNode {
         dayclose.expect("clean clean clean");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"toStartOfHour(ts), 1, rebuilt", "toDate(ts), 64, rebuilt", "toDate(ts), 1, held"})
     void slicesByKeyToStayUnderTheMemoryLimit(String time, int tenants, String outcome) {
@@ -137,7 +133,6 @@ class CostTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"day, 0", "'day, tenant', "})
     void stagingIsFoldedByTheViewOrElseByTheInsert(String groups, String optimizeOnInsert) {
@@ -158,7 +153,6 @@ class CostTest extends OnOneNode {
         assertThat(db.query("SELECT n FROM {db}.rpt WHERE day = '2026-03-08'")).isEqualTo("287");
     }
 
-    @OnlyWithAllCases
     @Test
     void aCorrectedCopyThatGetsTheBlockNumbersOfADroppedDayIsNoMerge() {
         Events.create(db, Events.DAILY, Events.BY_DAY);

@@ -37,7 +37,6 @@ class CrashTest extends OnReplicas {
         return EVERYWHERE ? Stream.of(true, false) : Stream.of(false);
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @MethodSource("sides")
     void theNextRunFinishesARunKilledAtAnyStatement(boolean beforeIt) throws InterruptedException {
@@ -81,7 +80,6 @@ class CrashTest extends OnReplicas {
         assertThat(kills).isGreaterThan(10);
     }
 
-    @OnlyWithAllCases
     @Test
     void anUnverifiedSwapIsMendedThoughTheLateWriteReopenedTheDay() throws InterruptedException {
         MortalRun mortal = new MortalRun(proxy);
@@ -107,7 +105,6 @@ class CrashTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isEqualTo(1);
     }
 
-    @OnlyWithAllCases
     @Test
     void aLostReplyToTheScanNeverFillsTheSameStagingTwice() {
         around(OnReplicas::isScan, scan -> FaultProxy.Action.pass(), scan -> FaultProxy.Action.drop());
@@ -117,7 +114,6 @@ class CrashTest extends OnReplicas {
                 .doesNotHaveDuplicates();
     }
 
-    @OnlyWithAllCases
     @Test
     void aScanThatAProxyAnswersWith503IsNotRepeated() {
         proxy.pinTo(0);
@@ -130,7 +126,6 @@ class CrashTest extends OnReplicas {
                 .doesNotHaveDuplicates();
     }
 
-    @OnlyWithAllCases
     @Test
     void aSwapThatAProxyAnswersWith503IsNotRepeatedAndStillVerified() {
         proxy.pinTo(0);
@@ -148,7 +143,6 @@ class CrashTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 50);
     }
 
-    @OnlyWithAllCases
     @Test
     void backsOffWhileTheServerHasTooManyQueries() {
         AtomicInteger sent = new AtomicInteger();
@@ -159,7 +153,6 @@ class CrashTest extends OnReplicas {
         assertRebuilt(runDay("--attempts", "1"));
     }
 
-    @OnlyWithAllCases
     @Test
     void anErrorFailsOneDayAndTheOthersStillRun() {
         around(
@@ -171,7 +164,6 @@ class CrashTest extends OnReplicas {
         assertThat(result.exitCode()).isEqualTo(3);
     }
 
-    @OnlyWithAllCases
     @Test
     void flinkRetriesAWorkerThatLostItsServerAndKeepsWhatItHadDone() throws IOException {
         around(
@@ -185,7 +177,6 @@ class CrashTest extends OnReplicas {
         assertThat(output.json().at("/results/1/excess/rows").asText()).isEqualTo("20");
     }
 
-    @OnlyWithAllCases
     @Test
     void onlyTheStagingOfSilentRunsIsRemoved() throws InterruptedException {
         MortalRun mortal = new MortalRun(proxy);
@@ -204,7 +195,6 @@ class CrashTest extends OnReplicas {
         });
     }
 
-    @OnlyWithAllCases
     @Test
     void aRunThatOutlastsItsPromiseKeepsItsStagingByHeartbeats() {
         after(OnReplicas::isScan, scan -> {
@@ -214,7 +204,6 @@ class CrashTest extends OnReplicas {
         assertRebuilt(runDay("--stale-after", "10s", "--attempts", "1"));
     }
 
-    @OnlyWithAllCases
     @Test
     void cancellingARunCancelsItsScan() {
         db.query(

@@ -73,7 +73,6 @@ class DiffTest extends OnOneNode {
                 .doesNotContain(".inner");
     }
 
-    @OnlyWithAllCases
     @Test
     void listsAsManyKeysAsARunCounts() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
@@ -94,7 +93,6 @@ class DiffTest extends OnOneNode {
                 .isEqualTo(20_000);
     }
 
-    @OnlyWithAllCases
     @Test
     void aReportThatIsPartitionedByTenantOrNotAtAllGivesOneDay() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """

@@ -37,7 +37,6 @@ class ExpiryTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo("288\n287\n288");
     }
 
-    @OnlyWithAllCases
     @Test
     void aTtlOnAColumnCountsOnlyIfTheViewReadsIt() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -49,7 +48,6 @@ class ExpiryTest extends OnOneNode {
         assertThat(Dayclose.outcomes(dayclose.run())).startsWith("expired").doesNotContain("rebuilt");
     }
 
-    @OnlyWithAllCases
     @Test
     void aStrayRowDoesNotBringBackADroppedDayUntilTheOperatorSaysSo() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -65,7 +63,6 @@ class ExpiryTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(longs = {1_772_971, 1_772_884_800})
     void aStrayRowInAnOlderDayDoesNotStopLaterDaysFromExpiring(long second) {
@@ -95,7 +92,6 @@ class ExpiryTest extends OnOneNode {
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("expired", "--max-change", "100%");
     }
 
-    @OnlyWithAllCases
     @Test
     void aMonthCarriesExpiredAndFrozenDaysOverUnchanged() {
         Dayclose dayclose =
@@ -110,7 +106,6 @@ class ExpiryTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo("288\n287\n290");
     }
 
-    @OnlyWithAllCases
     @Test
     void aDayThatTheReportsTtlRemovedIsNotBroughtBack() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -121,7 +116,6 @@ class ExpiryTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo("287\n288");
     }
 
-    @OnlyWithAllCases
     @Test
     void theTtlIsToldFromPartsWhereTheServerHidesDefinitions() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
@@ -159,7 +153,6 @@ class ExpiryTest extends OnOneNode {
                 .isEqualTo(outcome.equals("held"));
     }
 
-    @OnlyWithAllCases
     @Test
     void strayTimestampsAreDaysLikeAnyOther() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -169,7 +162,6 @@ class ExpiryTest extends OnOneNode {
         dayclose.expect("unchanged expired unchanged unchanged open");
     }
 
-    @OnlyWithAllCases
     @Test
     void theOldestDayOfATrimmedTableStaysHeldAfterAnotherReportHasExpiredIt() {
         Dayclose dayclose =

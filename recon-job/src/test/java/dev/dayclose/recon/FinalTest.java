@@ -40,7 +40,6 @@ class FinalTest extends OnOneNode {
         assertThat(dayclose.succeed("run", "--explain")).contains("Reading one day is not safe");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"default, day", "v25_3, toYYYYMM(day)", "unsafe_final, day"})
     void everyUserGetsPlainFinalFromOneScan(String user, String partitionKey) {

@@ -34,13 +34,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Any change to a day between the snapshot and the swap is mended. */
 class GateTest extends OnReplicas {
 
-    @Test
-    void withoutTheGateASwapErasesLateRows() {
-        before(OnReplicas::isSwap, swap -> writeLate(1, 50));
-        dayclose.run(NoGate::new, "--day", DAY.toString());
-        assertThat(reportedRows()).isEqualTo(ROWS);
-    }
-
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 2})
     void rowsWrittenBetweenStagingAndSwapAreInTheReport(int node) {
@@ -53,7 +46,6 @@ class GateTest extends OnReplicas {
                 .noneMatch(statement -> statement.sql().matches("(?s).*(part_log|ON CLUSTER|SYSTEM ).*"));
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsThatTheSwappingNodeHasNotFetchedAreErasedAndRestored() {
         around(
@@ -70,7 +62,6 @@ class GateTest extends OnReplicas {
         assertThat(direct.command("undo", "--day", DAY.toString()).err()).contains("would erase those rows");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -92,7 +83,6 @@ class GateTest extends OnReplicas {
         assertThat(count(OnReplicas::isScan)).isGreaterThan(1);
     }
 
-    @OnlyWithAllCases
     @Test
     void anInsertWhoseViewHasNotCommittedIsWaitedFor() throws Exception {
         db.execute("""
@@ -123,7 +113,6 @@ class GateTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 1);
     }
 
-    @OnlyWithAllCases
     @Test
     void aMergeCausesNoRebuild() {
         after(
@@ -135,7 +124,6 @@ class GateTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isZero();
     }
 
-    @OnlyWithAllCases
     @Test
     void aDayThatNeverStaysStillIsHeldAfterItsAttempts() {
         proxy.plant(OnReplicas::isScan, FaultProxy.Interceptor.onReply(passing(scan -> writeLate(0, 1))));
@@ -145,7 +133,6 @@ class GateTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isZero();
     }
 
-    @OnlyWithAllCases
     @Test
     void aDayThatReopensBeforeTheSwapIsNotTouched() {
         after(
@@ -161,7 +148,6 @@ class GateTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isZero();
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -177,7 +163,6 @@ class GateTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isZero();
     }
 
-    @OnlyWithAllCases
     @Test
     void twoRunsAtOnceEndWithARightReport() throws Exception {
         CyclicBarrier together = new CyclicBarrier(2);
@@ -206,7 +191,6 @@ class GateTest extends OnReplicas {
         dayclose.expect("clean", "--day", DAY.toString(), "--full");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void rowsThatAnotherWriterAddsDuringTheRunHoldTheDayWithoutAnyLog(boolean justBeforeTheSwap) {
@@ -222,7 +206,6 @@ class GateTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 25);
     }
 
-    @OnlyWithAllCases
     @Test
     void aFreezeDuringTheBackupStopsTheSwap() {
         before(

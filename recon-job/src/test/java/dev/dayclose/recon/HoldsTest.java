@@ -102,7 +102,6 @@ class HoldsTest extends OnOneNode {
         dayclose.expect("unchanged rebuilt unchanged");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(strings = {"UInt64", "Int64 DEFAULT 0", "SimpleAggregateFunction(max, UInt8) DEFAULT 1"})
     void holdsValuesInAColumnThatTheViewDoesNotFill(String type) {
@@ -136,7 +135,6 @@ class HoldsTest extends OnOneNode {
                 .hasMessageContaining("Code: 395");
     }
 
-    @OnlyWithAllCases
     @Test
     void holdsAnOldDayUnlessItIsNamed() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -159,7 +157,6 @@ class HoldsTest extends OnOneNode {
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("864");
     }
 
-    @OnlyWithAllCases
     @Test
     void aBrakeUpstreamHoldsTheCascade() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
@@ -174,7 +171,6 @@ class HoldsTest extends OnOneNode {
         dayclose.expect("unchanged held unchanged unchanged held unchanged");
     }
 
-    @OnlyWithAllCases
     @Test
     void holdsADayThatWasVerifiedUnderAnotherView() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -197,7 +193,6 @@ class HoldsTest extends OnOneNode {
         assertHeld(dayclose, "held", "--accept-view-change");
     }
 
-    @OnlyWithAllCases
     @Test
     void holdsRowsThatAlsoCountADroppedDay() {
         Dayclose dayclose =
@@ -214,7 +209,6 @@ class HoldsTest extends OnOneNode {
         assertHeld(dayclose, "held held held", "is a SummingMergeTree table");
     }
 
-    @OnlyWithAllCases
     @Test
     void undoGoesOnToTheReportsThatAnEarlierRunRebuilt() {
         Dayclose dayclose = Events.load(
@@ -235,7 +229,6 @@ class HoldsTest extends OnOneNode {
         assertThat(dayclose.command("undo", "--day", "2026-03-08").err()).contains("No rebuild");
     }
 
-    @OnlyWithAllCases
     @Test
     void anUndoLeavesRowsAloneThatAlsoCountAFrozenDay() {
         Dayclose dayclose =
@@ -276,7 +269,6 @@ class HoldsTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aMutationOfAnotherDayDoesNotHideAnotherWriter() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);

@@ -52,7 +52,6 @@ class LivePartitionCrashTest extends OnReplicas {
         killAfterEachWriteFromTheIntentOn(RepairMethod.CORRECTION_ROWS);
     }
 
-    @OnlyWithAllCases
     @Test
     void theNextRunFinishesARefillThatWasKilled() throws InterruptedException {
         killAfterEachWriteFromTheIntentOn(RepairMethod.DELETE_AND_REFILL);
@@ -62,8 +61,8 @@ class LivePartitionCrashTest extends OnReplicas {
     private void killAfterEachWriteFromTheIntentOn(RepairMethod method) throws InterruptedException {
         proxy.pinTo(1);
         MortalRun mortal = new MortalRun(proxy);
-        int kills = SampledCases.ALL ? 0 : 1;
-        for (boolean killed = true; killed && (SampledCases.ALL || kills == 1); kills++) {
+        int kills = 0;
+        for (boolean killed = true; killed; kills++) {
             String[] options = drift(method);
             mortal.killAfterWriteFromTheIntentOn(kills);
             Optional<TableResult> result = mortal.run(() -> dayclose.run(options));
@@ -78,10 +77,9 @@ class LivePartitionCrashTest extends OnReplicas {
             assertThat(db.query("SELECT max(rows) < 1e9 FROM clusterAllReplicas('{db}', {db}.rpt)"))
                     .isEqualTo("1");
         }
-        assertThat(kills).isGreaterThan(SampledCases.ALL ? 5 : 1);
+        assertThat(kills).isGreaterThan(5);
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @EnumSource(names = {"CORRECTION_ROWS", "DELETE_AND_REFILL"})
     void noLostReplyAppliesAChangeTwice(RepairMethod method) {
@@ -111,7 +109,6 @@ class LivePartitionCrashTest extends OnReplicas {
         assertThat(seen).allMatch(rows -> rows <= drifted);
     }
 
-    @OnlyWithAllCases
     @Test
     void aLateRowThatTheDeleteErasesOnAnotherReplicaIsPutBack() {
         String[] options = drift(RepairMethod.DELETE_AND_REFILL);

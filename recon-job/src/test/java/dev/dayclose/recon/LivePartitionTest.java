@@ -75,7 +75,6 @@ class LivePartitionTest extends OnOneNode {
         dayclose.expect("unchanged unchanged open");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         toDate(ts, 'Europe/Berlin')                            | PARTITION BY toYYYYMM(at) | clean rebuilt clean open open
@@ -100,7 +99,6 @@ class LivePartitionTest extends OnOneNode {
         dayclose.expect(outcomes.replaceAll("clean|rebuilt", "unchanged"));
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"PARTITION BY toYYYYMM(day), DateTime('UTC')", "'', DateTime('UTC')", "'', Nullable(DateTime('UTC'))"})
     void rowsFromBeforeAFinerKeyWasAddedAreNotCountedTwice(String partitions, String type) {
@@ -123,7 +121,6 @@ class LivePartitionTest extends OnOneNode {
         assertThat(db.query("SELECT sum(n), count() FROM {db}.rpt FINAL")).isEqualTo("577\t49");
     }
 
-    @OnlyWithAllCases
     @Test
     void anOnlyTimeKeyThatWasAddedLaterIsHeldButARowOfTimeZeroIsNot() {
         Events.create(db, Events.DAILY, """
@@ -145,7 +142,6 @@ class LivePartitionTest extends OnOneNode {
         dayclose.succeed("undo", "--day", "2026-03-07");
     }
 
-    @OnlyWithAllCases
     @Test
     void aPartitionThatBeginsAtAnOddSecondIsReplacedOnceItsDaysAreClosed() {
         Events.create(db, Events.DAILY, """
@@ -159,7 +155,6 @@ class LivePartitionTest extends OnOneNode {
         assertThat(db.query("SELECT sum(n), max(n) FROM {db}.rpt")).isEqualTo(3 * Events.PER_DAY + "\t1");
     }
 
-    @OnlyWithAllCases
     @Test
     void aTenantWhosePartitionIsMissingGetsItBack() {
         load(
@@ -172,7 +167,6 @@ class LivePartitionTest extends OnOneNode {
         dayclose.expect("unchanged unchanged open");
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsThatSpanAWeekWaitForItAndRowsWithoutATimeHoldNoSibling() {
         Events.create(db, Events.DAILY, """
@@ -196,7 +190,6 @@ class LivePartitionTest extends OnOneNode {
                 .isEqualTo("576\n288");
     }
 
-    @OnlyWithAllCases
     @Test
     void everyKindOfSumIsCorrectedAndTheOtherColumnsKeepTheirValues() {
         loadMonthly(
@@ -234,7 +227,6 @@ class LivePartitionTest extends OnOneNode {
         assertThat(dayclose.succeed("run", "--explain")).contains("otherwise correction-rows.");
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsThatTheViewMissedAreAddedAlsoToSets() {
         loadMonthly(
@@ -277,7 +269,6 @@ class LivePartitionTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo(drifted);
     }
 
-    @OnlyWithAllCases
     @Test
     void aSetThatMustShrinkIsRefilledEvenBesideAProjection() throws IOException {
         load(
@@ -340,7 +331,6 @@ class LivePartitionTest extends OnOneNode {
         assertThat(db.query("SELECT max(n) FROM {db}.rpt")).isEqualTo("4");
     }
 
-    @OnlyWithAllCases
     @Test
     void moreDriftedKeysThanAMutationCanListAreRefilledWithTheirWholeDay() {
         Events.create(db, Events.DAILY, """

@@ -85,7 +85,6 @@ class ManagedServiceTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void correctionsUnderAGivenDefinitionCanBeUndoneUnderIt(@TempDir Path folder) throws IOException {
         Dayclose direct = Events.load(db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", ""));

@@ -1,7 +1,7 @@
 package dev.dayclose.recon;
 
 import dev.dayclose.core.client.ClickHouseException;
-import dev.dayclose.engine.result.HeldException;
+import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.testkit.FaultProxy;
 import java.util.Optional;
@@ -65,7 +65,7 @@ final class MortalRun {
         proxy.acceptAll();
         if (!killed.get()
                 && failure.get() != null
-                && !(failure.get() instanceof ClickHouseException || failure.get() instanceof HeldException)) {
+                && !(failure.get() instanceof ClickHouseException || failure.get() instanceof BlockedException)) {
             throw failure.get();
         }
         return killed.get() ? Optional.empty() : Optional.ofNullable(result.get());

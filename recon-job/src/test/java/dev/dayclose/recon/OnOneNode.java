@@ -5,10 +5,8 @@ import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** A fresh database on a single server for each test. */
-@ExtendWith(SampledCases.class)
 abstract class OnOneNode {
     TestDatabase db;
 

@@ -16,12 +16,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Three closed days on three replicas, the second of them drifted, behind a proxy that sends each connection anywhere. */
 @ResourceLock("replicas")
-@ExtendWith(SampledCases.class)
 abstract class OnReplicas {
     static final int ROWS = 2000;
     static final LocalDate DAY = Dayclose.DAY_2;

@@ -7,12 +7,10 @@ import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestDatabase;
 import java.time.LocalDate;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Two shards of two replicas. Nodes 0 and 2 are shard 1, and the URL leads to node 0 alone unless a test says otherwise. */
 @ResourceLock("replicas")
-@ExtendWith(SampledCases.class)
 abstract class OnShards {
     static final LocalDate DAY = Dayclose.DAY_2;
     static final String KEY = "cityHash64(id)";

@@ -53,7 +53,6 @@ class PrivilegesTest {
         assertThat(job.scratch("rehearsal")).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void withoutRemoteABalancedUrlIsEnoughAndOtherwiseTheGrantIsNamed() {
         Dayclose local = admin.as("dayclose_job_local");
@@ -77,7 +76,6 @@ class PrivilegesTest {
         assertThat(freeze.err()).contains("the freeze is not confirmed", "GRANT REMOTE");
     }
 
-    @OnlyWithAllCases
     @Test
     void aClusterWhoseLoginIsRefusedIsPassedOverAndNamedIfThereIsNoOtherWay() {
         String wrongLogin = "SELECT * FROM remote('127.0.0.1:" + db.query(1, "SELECT tcpPort()")
@@ -99,7 +97,6 @@ class PrivilegesTest {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aReaderCanLookButIsToldWhatARebuildNeeds() {
         try (FaultProxy proxy = FaultProxy.start(db.server().urls()).routeByConnection(2)) {
@@ -112,7 +109,6 @@ class PrivilegesTest {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aHiddenViewIsHeldUntilItsSqlIsGiven(@TempDir Path folder) throws IOException {
         try (TestDatabase hidden = db.server().createDatabase()) {

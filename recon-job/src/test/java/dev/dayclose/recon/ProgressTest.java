@@ -15,7 +15,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** In a JVM of its own, since the log goes to the process's standard error. */
 class ProgressTest extends OnOneNode {
 
-    @OnlyWithAllCases
     @Test
     void aLongScanShowsProgressOnStandardErrorAlone(@TempDir Path directory) throws IOException, InterruptedException {
         TestServer.assumeNoFront("query ids");

@@ -42,7 +42,6 @@ class RandomSchemaTest extends OnOneNode {
         return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 8));
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @MethodSource("seeds")
     void isCleanWithoutDriftAndEqualsTheTruthOrIsHeldAfterARun(long seed) {

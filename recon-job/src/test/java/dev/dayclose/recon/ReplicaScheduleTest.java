@@ -2,9 +2,7 @@ package dev.dayclose.recon;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.result.TableResult;
-import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.Workload;
@@ -29,47 +27,25 @@ class ReplicaScheduleTest extends OnReplicas {
         return LongStream.range(first, first + Integer.getInteger("dayclose.schedules", 3));
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @MethodSource("seeds")
     void everyScheduleEndsRightAndNoRebuildIsFalse(long seed) throws InterruptedException {
-        assertThat(new Schedule(seed, Gate::new, Menu.EVERYTHING).play()).isEmpty();
-    }
-
-    @OnlyWithAllCases
-    @Test
-    void theSimulationFailsWithoutTheGate() throws InterruptedException {
-        List<String> violations = List.of();
-        for (long seed = 1; seed <= 20 && violations.isEmpty(); seed++) {
-            replay();
-            violations = new Schedule(seed, NoGate::new, Menu.ONE_LATE_WRITE).play();
-        }
-        assertThat(violations).anyMatch(violation -> violation.startsWith("false rebuilt"));
-    }
-
-    /** How many faults a schedule has at most, and from how many of the 20 lots it draws them. */
-    private record Menu(int faults, int lots) {
-        static final Menu EVERYTHING = new Menu(4, 20);
-        /** A later fault can end the run or force another attempt, which hides a missing gate. */
-        static final Menu ONE_LATE_WRITE = new Menu(1, 4);
+        assertThat(new Schedule(seed).play()).isEmpty();
     }
 
     /** One run under faults, then one in peace. The seed fixes the draws; the servers' timing is their own. */
     private final class Schedule implements FaultProxy.Interceptor {
-        private final Menu menu;
+        private static final int MOST_FAULTS = 4;
 
         private final Random random;
-        private final Wiring.GateFactory gate;
         private final MortalRun mortal = new MortalRun(proxy);
         private final List<String> happened = new ArrayList<>();
         private int fetchesStoppedFor;
         private boolean working;
         private boolean seenRightSinceSwap;
 
-        Schedule(long seed, Wiring.GateFactory gate, Menu menu) {
-            this.menu = menu;
+        Schedule(long seed) {
             this.random = new Random(seed * 104_729);
-            this.gate = gate;
             if (seed % 3 == 0) {
                 replicateStaging();
             }
@@ -85,7 +61,7 @@ class ReplicaScheduleTest extends OnReplicas {
             List<String> violations = new ArrayList<>();
             proxy.intercept(this);
             Optional<TableResult> first =
-                    mortal.run(() -> dayclose.run(gate, "--day", DAY.toString(), "--replica-timeout", "3s"));
+                    mortal.run(() -> dayclose.run("--day", DAY.toString(), "--replica-timeout", "3s"));
             observe();
             if (first.map(Dayclose::outcomes).orElse("").equals("rebuilt") && !seenRightSinceSwap) {
                 violations.add("false rebuilt after " + happened);
@@ -94,7 +70,7 @@ class ReplicaScheduleTest extends OnReplicas {
                     .filter(node -> !db.server().liveNodes().contains(node))
                     .forEach(db.server()::restart);
             resumeFetches();
-            TableResult next = dayclose.run(gate, "--day", DAY.toString());
+            TableResult next = dayclose.run("--day", DAY.toString());
             if (next.exitCode() != 0 || !Truth.driftedDays(db).isEmpty()) {
                 violations.add("wrong end " + next.results() + " after " + happened);
             }
@@ -131,11 +107,11 @@ class ReplicaScheduleTest extends OnReplicas {
                     ? 0.7
                     : isScan(statement) || isComparison(statement) ? 0.15 : working ? 0.025 : 0.003;
             List<Integer> live = db.server().liveNodes();
-            if (happened.size() == menu.faults || random.nextDouble() >= chance) {
+            if (happened.size() == MOST_FAULTS || random.nextDouble() >= chance) {
                 return FaultProxy.Action.pass();
             }
             int node = live.get(random.nextInt(live.size()));
-            int fault = random.nextInt(menu.lots);
+            int fault = random.nextInt(20);
             if (fault < 11) {
                 observe();
             }

@@ -19,7 +19,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Any two statements may reach different nodes, and any node may lag or be down. */
 class ReplicaTest extends OnReplicas {
 
-    @OnlyWithAllCases
     @Test
     void rebuildsAndUndoesWhenEachStatementReachesARandomNode() {
         proxy.routeByRequest(3);
@@ -64,7 +63,6 @@ class ReplicaTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 50);
     }
 
-    @OnlyWithAllCases
     @Test
     void isNotRebuiltUntilEveryReplicaHasTheSwap() {
         proxy.pinTo(0);
@@ -79,7 +77,6 @@ class ReplicaTest extends OnReplicas {
         assertThat(count(OnReplicas::isSwap)).isEqualTo(1);
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void neverSwapsFromStagingThatLostItsRows(boolean justBeforeTheSwap) {
@@ -94,7 +91,6 @@ class ReplicaTest extends OnReplicas {
         assertThat(count(OnReplicas::isScan)).isGreaterThan(1);
     }
 
-    @OnlyWithAllCases
     @Test
     void aReplicaThatIsDownHoldsTheDaysAndTheNextRunGoesOn() {
         db.server().assumeCanCrash();
@@ -112,7 +108,6 @@ class ReplicaTest extends OnReplicas {
         assertRebuilt(runDay("--settle", "1s"));
     }
 
-    @OnlyWithAllCases
     @Test
     void aReadOnlyReplicaHoldsTheDays() {
         try (TestDatabase atomic = atomicWithLiteralPaths()) {
@@ -124,7 +119,6 @@ class ReplicaTest extends OnReplicas {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void worksInAnAtomicDatabaseWithLiteralKeeperPaths() {
         try (TestDatabase atomic = atomicWithLiteralPaths()) {

@@ -55,7 +55,6 @@ class RowIdTest extends OnOneNode {
         dayclose.expect("clean clean clean", "--row-id", "ts,id");
     }
 
-    @OnlyWithAllCases
     @Test
     void copiesHoldTheirDayOnlyIfTheyDifferInAColumnThatTheViewReads() {
         Dayclose dayclose = Events.load(
@@ -76,7 +75,6 @@ class RowIdTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo("288\n289\n288");
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsOfTwoDaysAndRowsWithoutAnIdAreNoCopies() {
         Events.create(db, PLAIN, Events.BY_DAY);
@@ -96,7 +94,6 @@ class RowIdTest extends OnOneNode {
                 .isEqualByComparingTo("1");
     }
 
-    @OnlyWithAllCases
     @Test
     void foldsMoreIdsThanFitInMemory() {
         db.execute("""
@@ -114,7 +111,6 @@ class RowIdTest extends OnOneNode {
         assertThat(db.query(TOTALS)).isEqualTo("3000000");
     }
 
-    @OnlyWithAllCases
     @Test
     void runAndCheckSayOnceThatCopiesCountAsRows() {
         Dayclose dayclose = withReplay(PLAIN);

@@ -22,7 +22,6 @@ class ServerLimitsTest extends OnOneNode {
         return statement.sql().matches("(?s)INSERT.*`events` FINAL WHERE _partition_id IN \\['20260309'.*");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"159, --statement-timeout", "394, was killed"})
     void aScanThatIsStoppedFailsOnceAndGoesLastNextTime(int code, String why) {
@@ -69,7 +68,6 @@ class ServerLimitsTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aLimitOnDropsLeavesNoScratchTableAndFailsOnlyTheDayThatItStops() {
         Dayclose dayclose = Events.load(
@@ -111,7 +109,6 @@ class ServerLimitsTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void theWaitIsSharedByAllTablesAndTakesNothingFromTheTimeBudget() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
@@ -155,7 +152,6 @@ class ServerLimitsTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aStateRowThatIsWrittenAgainAfterHttp429CountsOnce() throws IOException {
         Dayclose direct = Events.load(db, Events.DAILY, Events.BY_DAY);

@@ -106,7 +106,6 @@ class SeveralTablesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).containsExactly("rpt");
     }
 
-    @OnlyWithAllCases
     @Test
     void aWrongOptionOrUnreadableStateOfOneTableStopsNoOther(@TempDir Path folder) throws IOException {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + MORE);
@@ -137,7 +136,6 @@ class SeveralTablesTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void undoGoesByATablesOwnSettings(@TempDir Path folder) throws IOException {
         Dayclose dayclose = Events.load(db, Events.DAILY, """

@@ -174,7 +174,6 @@ class ShapesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void followsAMaterializedDayToItsSource() {
         db.execute(
@@ -192,7 +191,6 @@ class ShapesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void mendsUnderCountingAndMissingDaysOfAPlainMergeTree() {
         Dayclose dayclose = Events.load(db, "MergeTree PARTITION BY toDate(ts) ORDER BY id", Events.BY_DAY);
@@ -207,7 +205,6 @@ class ShapesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void aClosedDayOfAnOpenMonthIsRepairedAtOnce() {
         Events.create(db, Events.DAILY, hourly("toYYYYMM(hour)"));
@@ -225,7 +222,6 @@ class ShapesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void aReportKeyedByMonthIsOnePieceThatIsRebuiltOnlyWhenItsStartIsVouchedFor() {
         Dayclose dayclose = Events.load(
@@ -251,7 +247,6 @@ class ShapesTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void passesThroughANullTable() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """

@@ -63,7 +63,6 @@ class ShardFaultsTest extends OnShards {
         assertThat(shards.get(2).outcome()).isIn(Outcome.CLEAN, Outcome.UNCHANGED);
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @EnumSource(RepairMethod.class)
     void theNextRunFinishesARunKilledAfterAnyWriteFromTheIntentOn(RepairMethod method) throws InterruptedException {
@@ -92,7 +91,6 @@ class ShardFaultsTest extends OnShards {
         }
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @EnumSource(RepairMethod.class)
     void aLostReplyAppliesNothingTwice(RepairMethod method) {
@@ -114,7 +112,6 @@ class ShardFaultsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void lateRowsThatTheSwappingNodeHasNotFetchedAreErasedAndRestored() {
         loadFor(RepairMethod.REPLACE_PARTITION);
@@ -142,7 +139,6 @@ class ShardFaultsTest extends OnShards {
         assertOtherShardIsUnchanged();
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"3, Replica r3", "1 3, No replica"})
     void nodesThatAreDownHoldTheirShardAndTheOtherIsRepaired(String nodes, String reason) {
@@ -167,7 +163,6 @@ class ShardFaultsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void aShardThatIsDownDoesNotLetTheOtherPassForTheWholeTable() {
         load(ShardedShop.inAtomicDatabase(Workload.schema(), KEY));

@@ -30,7 +30,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each shard is compared and repaired on its own, and the commands cover them all. */
 class ShardsTest extends OnShards {
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void eachShardIsRepairedAndEveryNodeTellsTheSameAfterwards(boolean replicatedDatabase) throws IOException {
@@ -99,7 +98,6 @@ class ShardsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void copiesOnDifferentShardsAndQueuedRowsHoldTheDay() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -128,7 +126,6 @@ class ShardsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void aReportThatIsWrittenThroughADistributedTableIsComparedOverAllShards() {
         db = ShardedShop.inReplicatedDatabase(Workload.schema(), KEY);
@@ -173,7 +170,6 @@ class ShardsTest extends OnShards {
                 .contains("has several shards", "sees no Distributed table");
     }
 
-    @OnlyWithAllCases
     @Test
     void aDayThatClosesAfterTheSearchForCopiesIsNotCalledClean() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -198,7 +194,6 @@ class ShardsTest extends OnShards {
                 .startsWith("3 rows of this day have a copy");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aFreezeThroughAnyNodeHoldsEveryShard(boolean replicatedDatabase) {
@@ -220,7 +215,6 @@ class ShardsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void shardsAreScannedSideBySideButEachByOneStatementWithinTheLimits() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -257,7 +251,6 @@ class ShardsTest extends OnShards {
                 .allMatch(scans -> Collections.max(scans) == 1);
     }
 
-    @OnlyWithAllCases
     @Test
     void theJobsGrantsSufficeOnShards() {
         TestServer.shards().assumeUser("dayclose_job");
@@ -279,7 +272,6 @@ class ShardsTest extends OnShards {
         assertRight();
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsQueuedForOneShardDoNotHoldTheOther() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -295,7 +287,6 @@ class ShardsTest extends OnShards {
     }
 
     /** The limit of 100% lets any rise pass, so only the emptied day can hold the second case. */
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"id < '3', 20%", "1, 100%"})
     void detailRowsThatWereMovedBetweenShardsAreNotCountedTwice(String moved, String maxChange) {
@@ -314,7 +305,6 @@ class ShardsTest extends OnShards {
         assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("400");
     }
 
-    @OnlyWithAllCases
     @Test
     void undoTakesBackTheLastRunAloneAlthoughAnEarlierOneRepairedAnotherShard() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -328,7 +318,6 @@ class ShardsTest extends OnShards {
         assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("404");
     }
 
-    @OnlyWithAllCases
     @Test
     void everyDayOfARowWithVersionsOnSeveralShardsIsHeld() {
         load(ShardedShop.inReplicatedDatabase(
@@ -346,7 +335,6 @@ class ShardsTest extends OnShards {
                 .allMatch(day -> day.reason().contains("on a different shard"));
     }
 
-    @OnlyWithAllCases
     @Test
     void settingsUnderEitherNameOfATableApplyToIt(@TempDir Path folder) throws IOException {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -365,7 +353,6 @@ class ShardsTest extends OnShards {
     }
 
     /** The lab's cluster {@code sharded} has the same nodes as four shards. */
-    @OnlyWithAllCases
     @Test
     void theNamedDistributedTableDecidesTheCluster() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
@@ -376,7 +363,6 @@ class ShardsTest extends OnShards {
                 .containsOnlyKeys(1, 2);
     }
 
-    @OnlyWithAllCases
     @Test
     void stateOutsideADatabaseThatRunsStatementsOnAllShardsIsRefused() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));

@@ -46,7 +46,6 @@ class SharedPartitionTest extends OnReplicas {
         assertThat(Truth.driftedDays(db)).contains(CARRIED);
     }
 
-    @OnlyWithAllCases
     @Test
     void neverSwapsInAMonthThatLostItsRows() {
         after(
@@ -59,7 +58,6 @@ class SharedPartitionTest extends OnReplicas {
         assertThat(Truth.driftedDaysNow(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void theNextRunMendsADayThatWasOnlyCarriedOver() throws InterruptedException {
         killAfterASwapThatErasesRowsOfTheCarriedDay();
@@ -69,7 +67,6 @@ class SharedPartitionTest extends OnReplicas {
         assertThat(Truth.driftedDaysNow(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void mendingDoesNotRestateACarriedDayUnderANewView() throws InterruptedException {
         direct.expect("clean", "--day", CARRIED.toString());

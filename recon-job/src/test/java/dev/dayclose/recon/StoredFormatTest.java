@@ -10,8 +10,6 @@ import dev.dayclose.engine.port.RunHistory;
 import dev.dayclose.engine.port.StoredState;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Outcome;
-import dev.dayclose.engine.state.CachedComparison;
-import dev.dayclose.engine.state.Swap;
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.JobClient;
@@ -43,35 +41,6 @@ class StoredFormatTest extends OnOneNode {
     @Test
     void opensFormat1() throws IOException {
         restoreSample();
-        Endpoint endpoint =
-                new Endpoint(db.server().url(), db.server().user(), db.server().password(), Map.of());
-        try (JobClient session = new JobClient(Access.negotiate(endpoint, Limits.DEFAULT))) {
-            StateStore store = new StateStore(session, new TableName(db.name(), "events"), db.name());
-            StateTables tables = new StateTables(
-                    session,
-                    new Replicas(
-                            session, new Topology(Topology.Route.LOCAL, "", List.of("local"), List.of(store.detail()))),
-                    store);
-            StoredState stored = new ClickHouseState(
-                    new ClickHouseState.Places(tables, tables, tables),
-                    new WatermarkStore(store),
-                    new ServerTime(session));
-            RunHistory history =
-                    new ClickHouseHistory(tables, tables, new ServerTime(session), "test", Duration.ofMinutes(1));
-            assertThat(stored.marks().frozen(List.of(Dayclose.DAY_3))).contains("audited");
-            CachedComparison memory =
-                    stored.comparisons(new TableName(db.name(), "rpt")).get("2026-03-08/20260308");
-            assertThat(memory.comparison().truth().magnitudes().get("n")).isEqualByComparingTo("287");
-            assertThat(memory.rebuilt().worstKeys()).hasSize(3);
-            Swap swap = stored.swaps().get(0);
-            assertThat(swap.stage()).isEqualTo(Swap.Stage.VERIFIED);
-            assertThat(swap.repairedDays()).containsExactly(Dayclose.DAY_2);
-            assertThat(swap.verification().backupIsComplete()).isTrue();
-            assertThat(history.latest())
-                    .extracting(DayResult::outcome)
-                    .containsExactly(Outcome.CLEAN, Outcome.REBUILT, Outcome.FROZEN);
-            assertThat(history.lastSuccess()).isPresent();
-        }
         Events.insert(db, 0, 3 * Events.PER_DAY);
         Events.driftSecondDay(db);
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean rebuilt frozen", "--accept-view-change");

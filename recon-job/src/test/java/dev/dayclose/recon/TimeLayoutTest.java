@@ -70,7 +70,6 @@ class TimeLayoutTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @Test
     void asksForTheTimeColumnWhereTheKeysDoNotShowIt() {
         db.execute(
@@ -173,7 +172,6 @@ class TimeLayoutTest extends OnOneNode {
         }
     }
 
-    @OnlyWithAllCases
     @Test
     void aClosedDayIsRepairedAndUndoneWhileItsPartitionIsWrittenAndThenNotReadAgain() {
         db.execute(
@@ -232,7 +230,6 @@ class TimeLayoutTest extends OnOneNode {
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @ValueSource(strings = {"PARTITION BY toYYYYMM(t)", ""})
     void aLateWriteReopensOnlyItsOwnDayOfAPartition(String partitionKey) {
@@ -282,7 +279,6 @@ class TimeLayoutTest extends OnOneNode {
         assertThat(reason(dayclose.expect("held open"), 0)).contains("gained rows while");
     }
 
-    @OnlyWithAllCases
     @ParameterizedTest
     @CsvSource({"UInt32, 1", "UInt64, 1000"})
     void thePageChartsTheHoursOfAReportThatIsKeyedByEpochTime(String type, int perSecond, @TempDir Path folder)

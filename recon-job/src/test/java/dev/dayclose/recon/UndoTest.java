@@ -17,7 +17,6 @@ class UndoTest extends OnReplicas {
         return dayclose.command("undo", "--day", DAY.toString());
     }
 
-    @OnlyWithAllCases
     @Test
     void putsBackTheReplacedPartitionOnEveryReplicaAndFreezesTheDayUntilItIsReleased() {
         String drifted = db.query(CONTENT);
@@ -36,7 +35,6 @@ class UndoTest extends OnReplicas {
         assertRebuilt(runDay());
     }
 
-    @OnlyWithAllCases
     @Test
     void refusesIfRowsWereWrittenSince() {
         assertRebuilt(runDay());
@@ -47,7 +45,6 @@ class UndoTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 5);
     }
 
-    @OnlyWithAllCases
     @Test
     void rowsThatAnUndoErasesInARaceAreRestoredByTheNextRun() {
         assertRebuilt(runDay());
@@ -61,7 +58,6 @@ class UndoTest extends OnReplicas {
         assertThat(reportedRows()).isEqualTo(ROWS + 5);
     }
 
-    @OnlyWithAllCases
     @Test
     void aBackupIsKeptForItsTimeAndNoLonger() {
         assertRebuilt(runDay());

@@ -115,7 +115,6 @@ class ViewRulesTest extends OnOneNode {
                 """);
     }
 
-    @OnlyWithAllCases
     @Test
     void aColumnOutsideTheKeyIsJudgedDayByDay() {
         Events.create(db, Events.DAILY, "");
@@ -158,7 +157,6 @@ class ViewRulesTest extends OnOneNode {
         assertThat(db.query("SELECT sum(n) FROM {db}.fees")).isEqualTo("30000");
     }
 
-    @OnlyWithAllCases
     @Test
     void aDefaultThatOldPartsComputeIsPartOfTheDefinition() {
         Events.create(db, Events.DAILY, RATES);

@@ -7,10 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.result.TableResult;
-import dev.dayclose.recon.adapter.Wiring;
-import dev.dayclose.recon.command.TableRun;
+import dev.dayclose.recon.job.ReconJob;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
@@ -24,12 +22,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import picocli.CommandLine.ParseResult;
 
 /** Dayclose as a test's user has it: pointed at one database's {@code events}, with no settling time. */
 public record Dayclose(TestDatabase db, String url, String user, String password, String table) {
     public static final LocalDate DAY_1 = LocalDate.of(2026, 3, 7);
     public static final LocalDate DAY_2 = DAY_1.plusDays(1);
     public static final LocalDate DAY_3 = DAY_1.plusDays(2);
+
+    static {
+        SharedFlink.install();
+    }
 
     public record Output(int exitCode, String out, String err) {
         public JsonNode json() throws IOException {
@@ -87,21 +90,14 @@ public record Dayclose(TestDatabase db, String url, String user, String password
         return new Output(exitCode, out.toString(), err.toString());
     }
 
-    /** The same plan and workers as the command's, without the second that a Flink cluster takes to start. */
+    /** The same plan and Flink job as the command's, with the first table's results as objects instead of text. */
     public TableResult run(String... options) {
-        return run(Gate::new, options);
-    }
-
-    public TableResult run(Wiring.GateFactory gate, String... options) {
         String[] arguments =
                 complete(Stream.concat(Stream.of("run"), Stream.of(options)).toList());
-        RunCommand command = (RunCommand) Main.parser(environment())
-                .parseArgs(arguments)
-                .subcommand()
-                .commandSpec()
-                .userObject();
-        List<TableRun> runs = command.plan();
-        return TableRun.concludeAll(runs, index -> runs.get(index).runHere(gate))
+        ParseResult parsed = Main.parser(environment()).parseArgs(arguments).subcommand();
+        RunCommand command = (RunCommand) parsed.commandSpec().userObject();
+        return ReconJob.run(command.plan(), parsed.matchedOptionValue("--parallelism", 1), unattended -> {})
+                .orElseThrow()
                 .get(0);
     }
 

@@ -1,5 +1,6 @@
 package dev.dayclose.recon.output;
 
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
@@ -43,14 +44,24 @@ final class Samples {
     }
 
     static DayResult plain(LocalDate day, Outcome outcome) {
-        return DayResult.of(REPORT, day, outcome, Drift.NONE, null);
+        return result(day, outcome, Drift.NONE, null);
+    }
+
+    static DayResult result(LocalDate day, Outcome outcome, Drift drift, String reason) {
+        return result(REPORT, day, outcome, drift, reason, List.of());
+    }
+
+    private static DayResult result(
+            TableName report, LocalDate day, Outcome outcome, Drift drift, String reason, List<String> notCompared) {
+        Reason why = reason == null ? null : new Reason.Quoted(reason);
+        return new DayResult(report, day, outcome, drift, why, null, notCompared, outcome == Outcome.HELD ? 1 : 0);
     }
 
     static List<TableResult> night() {
         List<DayResult> results = new ArrayList<>();
         DAY.minusDays(1000).datesUntil(DAY).forEach(day -> results.add(plain(day, Outcome.UNCHANGED)));
-        results.add(DayResult.of(REPORT, DAY, Outcome.REBUILT, drift(), null).withNotCompared(List.of("p99")));
-        results.add(DayResult.of(REPORT, DAY.plusDays(1), Outcome.HELD, drift(), "It would fall too far."));
+        results.add(result(REPORT, DAY, Outcome.REBUILT, drift(), null, List.of("p99")));
+        results.add(result(DAY.plusDays(1), Outcome.HELD, drift(), "It would fall too far."));
         results.add(plain(DAY.plusDays(2), Outcome.OPEN));
         return table(results, "settlements", List.of());
     }
@@ -58,8 +69,8 @@ final class Samples {
     static List<TableResult> hostile() {
         Map<String, BigDecimal> excess = Map.of(HOSTILE, BigDecimal.ONE);
         Drift drift = new Drift(1, excess, excess, Map.of(0, excess), List.of(new Drift.Key(HOSTILE, excess)));
-        DayResult result = DayResult.of(new TableName("shop", HOSTILE), DAY, Outcome.HELD, drift, HOSTILE);
-        return table(List.of(result.withNotCompared(List.of(HOSTILE))), HOSTILE, List.of(HOSTILE));
+        DayResult result = result(new TableName("shop", HOSTILE), DAY, Outcome.HELD, drift, HOSTILE, List.of(HOSTILE));
+        return table(List.of(result), HOSTILE, List.of(HOSTILE));
     }
 
     /** Days before the tenth are closed. */
@@ -82,6 +93,6 @@ final class Samples {
                 List.of(writer),
                 results,
                 problems,
-                null));
+ false, null, List.of(), Map.of(), 0));
     }
 }

@@ -63,8 +63,7 @@ class TextOutputTest {
     void aReasonIsPrintedOnceForARunOfDays() {
         List<DayResult> results = Stream.of(0, 1)
                 .map(Samples.DAY::plusDays)
-                .map(day -> DayResult.of(
-                        Samples.REPORT, day, Outcome.HELD, Samples.drift(), "It is old. Pass --day " + day + "."))
+                .map(day -> Samples.result(day, Outcome.HELD, Samples.drift(), "It is old. Pass --day " + day + "."))
                 .toList();
         assertThat(plain.run(Samples.table(results, "p", List.of())))
                 .containsOnlyOnce("It is old.")
@@ -74,7 +73,7 @@ class TextOutputTest {
     @Test
     void statusSaysWhyADayIsPending() {
         List<TableResult> tables = Samples.table(
-                List.of(DayResult.of(Samples.REPORT, Samples.DAY, Outcome.PENDING, Drift.NONE, "It waits for April.")),
+                List.of(Samples.result(Samples.DAY, Outcome.PENDING, Drift.NONE, "It waits for April.")),
                 "p",
                 List.of());
         assertThat(List.of(plain.status(tables), JsonOutput.status(tables)))

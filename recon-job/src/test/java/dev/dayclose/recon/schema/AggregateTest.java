@@ -17,7 +17,6 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -145,7 +144,6 @@ class AggregateTest {
                 .toList();
     }
 
-    @EnabledIfSystemProperty(named = "dayclose.allCases", matches = "true")
     @ParameterizedTest
     @MethodSource("seeds")
     void blockCutsRaiseNoAlarmAndEveryChangeIsFound(long seed) {
