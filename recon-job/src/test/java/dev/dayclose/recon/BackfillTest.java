@@ -1,0 +1,26 @@
+package dev.dayclose.recon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import org.junit.jupiter.api.Test;
+
+class BackfillTest extends OnOneNode {
+    @Test
+    void aNewReportGetsItsHistoryAndTheDayOfItsCreationAndNoOtherIsTouched() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, 0, Events.PER_DAY + 100);
+        Events.insert(db, 0, 4);
+        db.execute(Events.BY_DAY.replace(".rpt", ".fresh").replace(".mv", ".fresh_mv"));
+        Events.insert(db, Events.PER_DAY + 100, 200);
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_2);
+        String fresh = db.name() + ".fresh";
+
+        dayclose.expect("deferred deferred open", "--report", fresh, "--from", "2026-01-01", "--time-budget", "0s");
+        dayclose.expect("rebuilt", "--report", fresh, "--from", "2026-03-08", "--to", "2026-03-08");
+        dayclose.expect("rebuilt unchanged open", "--report", fresh, "--from", "2026-01-01", "--rebuild-within", "0d");
+
+        assertThat(Truth.wrongReports(db)).containsExactly("rpt");
+        assertThat(dayclose.command("run", "--report", db.name() + ".typo").err()).contains("--report names", fresh);
+    }
+}

@@ -1,0 +1,143 @@
+package dev.dayclose.recon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.engine.result.TableResult;
+import dev.dayclose.recon.cli.Dayclose;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Reports with several feeds, copies, partial sums, newest rows, and those that need or allow no comparison. */
+class ReportKindsTest extends OnOneNode {
+    private static final String DAY = "2026-03-08";
+
+    private Dayclose loadSecondDay(String reports) {
+        Events.create(db, Events.DAILY, reports);
+        Events.insert(db, Events.PER_DAY, 100);
+        Events.insert(db, Events.PER_DAY + 100, Events.PER_DAY - 100);
+        return Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+    }
+
+    private List<String> rows(String select) {
+        return db.query(select).lines().sorted().toList();
+    }
+
+    /** Each report is wrong, then repaired, then as wrong as before once the repair is undone. */
+    private void assertRepairedAndUndone(Dayclose dayclose, Map<String, String> truths) {
+        List<List<String>> before = truths.keySet().stream().map(this::rows).toList();
+        truths.forEach((report, truth) -> assertThat(rows(report)).as(report).isNotEqualTo(rows(truth)));
+        assertThat(dayclose.command("diff", "--day", DAY).exitCode()).isEqualTo(1);
+
+        dayclose.expect("rebuilt ".repeat(truths.size()).strip());
+        truths.forEach((report, truth) -> assertThat(rows(report)).as(report).isEqualTo(rows(truth)));
+        dayclose.expect("unchanged ".repeat(truths.size()).strip());
+
+        dayclose.succeed("undo", "--day", DAY);
+        assertThat(truths.keySet().stream().map(this::rows)).isEqualTo(before);
+    }
+
+    @Test
+    void aPlainMergeTreeIsRepairedRowByRowOrByItsGroups() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE TABLE {db}.copy (ts DateTime('UTC'), region Nullable(String), amount Decimal(18, 2), tags Array(String), seen DateTime DEFAULT now())
+                    ENGINE = MergeTree PARTITION BY toYYYYMM(ts) ORDER BY (tags, ts);
+                CREATE MATERIALIZED VIEW {db}.copy_mv TO {db}.copy AS SELECT toStartOfHour(ts) AS ts, region, amount, tags FROM {db}.events WHERE deleted = 0;
+                CREATE TABLE {db}.partial (day Date, tenant UInt8, n UInt64, top Decimal(18, 2)) ENGINE = MergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.partial_mv TO {db}.partial AS
+                    SELECT toDate(ts) AS day, tenant, count() AS n, max(amount) AS top FROM {db}.events GROUP BY day, tenant;""");
+        Events.driftSecondDay(db);
+
+        assertRepairedAndUndone(dayclose, Map.of(
+                "SELECT ts, region, amount, tags FROM {db}.copy", "SELECT toStartOfHour(ts), region, amount, tags FROM {db}.events FINAL",
+                "SELECT tenant, sum(n), max(top) FROM {db}.partial GROUP BY tenant", "SELECT tenant, count(), max(amount) FROM {db}.events FINAL GROUP BY tenant"));
+    }
+
+    @Test
+    void aReplacingMergeTreeIsComparedUnderFinal() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE TABLE {db}.rpt (ts DateTime('UTC'), id UInt64, amount Decimal(18, 2), version UInt32)
+                    ENGINE = ReplacingMergeTree(version) PARTITION BY toDate(ts) ORDER BY (id, ts);
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT ts, id, amount, version FROM {db}.events WHERE deleted = 0;""");
+        Events.insert(db, Events.PER_DAY + 5, 4);
+        dayclose.expect("clean");
+
+        Events.insert(db, Events.PER_DAY + 150, 1, 2, 1);
+        db.query("DETACH TABLE {db}.mv");
+        Events.insert(db, Events.PER_DAY + 140, 3, 2, 0);
+        db.query("INSERT INTO {db}.events (ts, id) VALUES ('2026-03-08 12:00:01', 9999)");
+        db.query("ATTACH TABLE {db}.mv");
+        assertRepairedAndUndone(dayclose, Map.of("SELECT * FROM {db}.rpt FINAL", "SELECT ts, id, amount, version FROM {db}.events FINAL"));
+    }
+
+    @Test
+    void aViewMayNameItsTableInEachBranchOfAUnion() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE TABLE {db}.rpt (day Date, kind String, n UInt64) ENGINE = SummingMergeTree ORDER BY (day, kind);
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
+                    WITH live AS (SELECT * FROM {db}.events WHERE deleted = 0)
+                    SELECT toDate(ts) AS day, 'all' AS kind, count() AS n FROM live GROUP BY day
+                    UNION ALL SELECT toDate(ts), toString(tenant), count() FROM live GROUP BY 1, 2;""");
+        Events.driftSecondDay(db);
+
+        assertRepairedAndUndone(dayclose, Map.of("SELECT kind, sum(n) FROM {db}.rpt GROUP BY kind",
+                "SELECT arrayJoin(['all', toString(tenant)]) AS kind, count() FROM {db}.events FINAL GROUP BY kind"));
+    }
+
+    @Test
+    void twoTablesFeedAReportAndTheOneBelowIt() throws IOException {
+        Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
+                CREATE TABLE {db}.refunds (at DateTime('Asia/Tokyo'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toYYYYMM(at) ORDER BY at;
+                CREATE MATERIALIZED VIEW {db}.refunds_mv TO {db}.rpt AS
+                    SELECT toDate(at, 'UTC') AS day, 0 AS tenant, count() AS n, sum(amount) AS amount FROM {db}.refunds GROUP BY day;
+                CREATE TABLE {db}.total (day Date, n UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.total_mv TO {db}.total AS SELECT day, sum(n) AS n FROM {db}.rpt GROUP BY day;""");
+        String refunds = "INSERT INTO {db}.refunds SELECT toDateTime('2026-03-08 00:30:00', 'UTC') + 3600 * number, toString(number), 1 FROM numbers";
+        db.query(refunds + "(24)");
+        db.query(refunds + "(22, 2)");
+        Events.driftSecondDay(db);
+
+        assertThat(reason(dayclose.expect("pending pending", "--day", DAY, "--row-id", "ticket"), 0)).isNotEmpty();
+        dayclose.table("refunds").closeThrough(Dayclose.DAY_3);
+        assertThat(reason(dayclose.expect("held held", "--day", DAY), 0)).contains("refunds has identical rows");
+
+        Dayclose.Output both = dayclose.command("run", "--database", db.name(), "--day", DAY, "--row-id", "*", "--format", "json");
+        assertThat(both.json().findValuesAsText("outcome")).as(both.out() + both.err()).containsExactly("rebuilt", "rebuilt");
+        assertThat(db.query("SELECT sum(n), (SELECT sum(n) FROM {db}.total) FROM {db}.rpt")).isEqualTo("311\t311");
+        dayclose.table("refunds").expect("unchanged unchanged", "--day", DAY, "--row-id", "*");
+    }
+
+    @Test
+    void whatNeedsOrAllowsNoComparisonSaysSoAndHoldsNoSibling(@TempDir Path folder) throws IOException {
+        Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
+                CREATE MATERIALIZED VIEW {db}.a_seen ENGINE = ReplacingMergeTree(ts) ORDER BY user AS SELECT user, ts, region FROM {db}.events;
+                CREATE MATERIALIZED VIEW {db}.b_span ENGINE = MergeTree ORDER BY (user, first) AS
+                    SELECT user, min(ts) AS first, max(ts) AS last FROM {db}.events GROUP BY user;
+                CREATE MATERIALIZED VIEW {db}.c_total ENGINE = SummingMergeTree ORDER BY user AS SELECT user, count() AS n FROM {db}.events GROUP BY user;
+                CREATE MATERIALIZED VIEW {db}.d_fresh REFRESH EVERY 1 DAY ENGINE = MergeTree ORDER BY user EMPTY AS SELECT user FROM {db}.events;""");
+        Events.driftSecondDay(db);
+
+        TableResult result = dayclose.run();
+        assertThat(result.results()).extracting(day -> result.label(day.report()).shown().table() + " " + day.outcome().label())
+                .containsExactlyInAnyOrder("a_seen unaffected", "b_span unaffected", "c_total held", "rpt rebuilt");
+
+        Path metrics = folder.resolve("run.prom");
+        Path page = folder.resolve("run.html");
+        Dayclose.Output rest = dayclose.command("run", "--skip-report", db.name() + ".c_total", "--metrics-file", metrics.toString(), "--html", page.toString());
+        assertThat(rest.exitCode()).as(rest.out()).isZero();
+        assertThat(rest.out()).contains("a_seen was not compared");
+        assertThat(rest.err()).contains("d_fresh is refreshable");
+        assertThat(Files.readString(metrics)).contains("outcome=\"unaffected\"} 1");
+        assertThat(Files.readString(page)).contains("day unaffected");
+    }
+
+    @Test
+    void aSourceThatKeepsNoRowsIsHeldWithWhatWouldHelp() {
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ") ENGINE = Null;\n" + Events.BY_DAY);
+        assertThat(reason(Dayclose.on(db).expect("held"), 0)).contains("nothing to compare with", "exactly-once sink", "detail table");
+    }
+}

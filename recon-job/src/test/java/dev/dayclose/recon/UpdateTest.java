@@ -1,0 +1,52 @@
+package dev.dayclose.recon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dayclose.recon.cli.Dayclose;
+import org.junit.jupiter.api.Test;
+
+/** An update gives every kind of column its truth, however a key's rows lie in parts. */
+class UpdateTest extends OnOneNode {
+
+    @Test
+    void everyKindOfColumnGetsItsTruthInAKeyOfSeveralParts() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, edition UInt32, n UInt16, wide Int256, f Float32, amount Nullable(Decimal(38, 2)), top SimpleAggregateFunction(max, Float64),
+                    rows AggregateFunction(count), total AggregateFunction(sum, Decimal(18, 2)), mean AggregateFunction(avg, Float64), users AggregateFunction(uniqExact, UInt64),
+                    median AggregateFunction(quantileExact, UInt64), last AggregateFunction(argMax, Nullable(String), UInt64), byTag AggregateFunction(sumMap, Array(String), Array(UInt64)),
+                    sample AggregateFunction(groupArray(1000), UInt8), CONSTRAINT positive CHECK f >= 0)
+                    ENGINE = SummingMergeTree ORDER BY (edition, day) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, version AS edition, count() AS n, sum(user) AS wide, sum(toFloat32(tenant)) AS f,
+                    sum(events.amount) AS amount, max(price) AS top, countState() AS rows, sumState(events.amount) AS total, avgState(price) AS mean, uniqExactState(user) AS users,
+                    quantileExactState(id) AS median, argMaxState(region, id) AS last, sumMapState(tags, arrayMap(tag -> id, tags)) AS byTag, groupArrayState(1000)(deleted) AS sample
+                    FROM {db}.events GROUP BY day, edition;""");
+        Events.insert(db, Events.PER_DAY, 200);
+        Events.insert(db, Events.PER_DAY + 190, 98);
+        Events.insert(db, Events.PER_DAY + 7, 2, 2, 0);
+        Events.insert(db, Events.PER_DAY + 7, 2, 3, 0);
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt");
+
+        assertThat(db.query("SELECT DISTINCT edition FROM {db}.rpt ORDER BY edition")).isEqualTo("1\n3");
+        assertThat(db.query("""
+                SELECT edition, sum(n), sum(wide), sum(f), sum(amount), max(top), countMerge(rows), sumMerge(total), round(avgMerge(mean), 9), uniqExactMerge(users),
+                    quantileExactMerge(median), argMaxMerge(last), sumMapMerge(byTag), length(groupArrayMerge(1000)(sample)) FROM {db}.rpt GROUP BY edition ORDER BY edition"""))
+                .isEqualTo(db.query("""
+                        SELECT version, count(), sum(user), sum(tenant), sum(amount), max(price), count(), sum(amount), round(avg(price), 9), uniqExact(user),
+                            quantileExact(id), argMax(region, id), sumMap(tags, arrayMap(tag -> id, tags)), count() FROM {db}.events FINAL GROUP BY version ORDER BY version"""));
+    }
+
+    @Test
+    void manyDriftedKeysAreUpdatedInSharesThatFitInMemory() {
+        Events.create(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.rpt ENGINE = SummingMergeTree ORDER BY (day, id) AS SELECT toDate(ts) AS day, id, count() AS n FROM {db}.events GROUP BY day, id;""");
+        String rows = "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08 12:00:00', 'UTC'), number FROM numbers(60000)";
+        db.query(rows);
+        db.query(rows);
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt", "--max-memory", "128MiB", "--max-change", "100%");
+
+        assertThat(db.query("SELECT sum(n), max(n), uniqExactIf(id, n = 1) FROM {db}.rpt")).isEqualTo("60000\t1\t60000");
+        assertThat(Integer.parseInt(db.query("SELECT uniqExact(mutation_id) FROM system.mutations WHERE database = '{db}'"))).isGreaterThan(1);
+    }
+}
