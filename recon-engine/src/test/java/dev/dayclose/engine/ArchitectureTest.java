@@ -4,13 +4,16 @@ import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.repair.Change;
 import dev.dayclose.engine.repair.RepairProtocol;
 import dev.dayclose.engine.result.Outcome;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -55,7 +58,9 @@ class ArchitectureTest {
                 .doNotBelongToAnyOf(OutcomePolicy.class)
                 .should()
                 .accessTargetWhere(describe(
-                        "is an outcome", access -> access.getTargetOwner().isEquivalentTo(Outcome.class)))
+                        "is an outcome",
+                        access -> access.getTargetOwner().isEquivalentTo(Outcome.class)
+                                && !access.getName().equals("isVerified")))
                 .check(ENGINE);
     }
 
@@ -67,8 +72,9 @@ class ArchitectureTest {
                 .should()
                 .accessTargetWhere(describe(
                         "changes rows",
-                        access -> access.getTargetOwner().getPackageName().endsWith(".port")
-                                && access.getName().matches("(replace|drop|add)Partition|delete")))
+                        access -> access.getTarget()
+                                .getFullName()
+                                .matches(".*\\.(PartitionWriter\\.(replace|drop)|RowWriter\\.(start|add))\\(.*")))
                 .check(ENGINE);
         noClasses()
                 .that()
@@ -79,5 +85,29 @@ class ArchitectureTest {
                         access -> access.getTargetOwner().isAssignableTo(Change.class)
                                 && access.getName().equals("apply")))
                 .check(ENGINE);
+    }
+
+    /** Words may be stored, logged and shown. No method that gets them looks at text, and only the readers of names and dates search any. */
+    @Test
+    void noCodeReadsTheWordsOfAReason() {
+        assertThat(
+                        methodsThatUse(
+                                ".*\\.(Wording\\.of|ReportLabel\\.words|DayResult\\.reason|sentence|getMessage|Reason\\$Quoted\\.text|Reason\\$Stated\\.facts)\\(.*"))
+                .isNotEmpty()
+                .doesNotContainAnyElementsOf(
+                        methodsThatUse("java\\.lang\\.String\\.(equals.*|compareTo.*|hashCode)\\(.*"));
+        assertThat(
+                        methodsThatUse(
+                                "java\\.lang\\.String\\.(contains|startsWith|endsWith|matches|indexOf|lastIndexOf|split|substring|replace.*)\\(.*|java\\.util\\.regex\\..*"))
+                .extracting(method -> method.getOwner().getSimpleName())
+                .isSubsetOf("DayName", "Part", "ReportLabel", "ScratchCleanup", "Kind", "RepairMethod");
+    }
+
+    private static List<JavaCodeUnit> methodsThatUse(String member) {
+        return ENGINE.stream()
+                .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
+                .filter(access -> access.getTarget().getFullName().matches(member))
+                .map(access -> access.getOrigin())
+                .toList();
     }
 }

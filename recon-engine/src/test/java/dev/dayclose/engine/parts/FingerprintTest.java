@@ -3,17 +3,31 @@ package dev.dayclose.engine.parts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.compare.ChangeDetector;
+import dev.dayclose.engine.segment.Slice;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The cases that a server produces too rarely to wait for. A part is written as {@code name:rows}. */
 class FingerprintTest {
 
-    private static Fingerprint of(String parts) {
-        return Fingerprint.of(parts(parts));
+    private static final TableName TABLE = new TableName("shop", "events");
+    private static final Slice DAY = new Slice.Partitions(Scope.whole(TABLE));
+
+    private static Version read(ChangeDetector detector, String parts) {
+        PartsSnapshot snapshot = new PartsSnapshot(List.of("one", "other"));
+        parts(parts).forEach(part -> snapshot.add("one", TABLE, part));
+        return detector.read(Map.of(DAY, Version.UNKNOWN), snapshot, "one", ChangeDetector.Effort.METADATA)
+                .get(DAY);
+    }
+
+    /** Whole partitions need no reader. */
+    private static ChangeDetector detector(long second) {
+        return new ChangeDetector(null, () -> Instant.ofEpochSecond(second));
     }
 
     private static List<Part> parts(String parts) {
@@ -52,8 +66,14 @@ class FingerprintTest {
             """)
     void tellsChangesFromMerges(
             String change, String before, String after, boolean skippedAtNight, boolean passesTheGate) {
-        assertThat(of(before).sameRows(of(after))).as(change).isEqualTo(skippedAtNight);
-        assertThat(of(before).sameRowsAndBlocks(of(after))).as(change).isEqualTo(passesTheGate);
+        ChangeDetector tonight = detector(2);
+        Version now = read(tonight, after);
+        assertThat(tonight.between(DAY, read(detector(1), before), now).sameRows())
+                .as(change)
+                .isEqualTo(skippedAtNight);
+        assertThat(tonight.between(DAY, read(tonight, before), now).sameRows())
+                .as(change)
+                .isEqualTo(passesTheGate);
     }
 
     @ParameterizedTest(name = "{0}")
@@ -66,11 +86,10 @@ class FingerprintTest {
         the same after a merge,         1_2_3:9,     1_1_3:4 2_2:5,     false
         """)
     void tellsWhetherAReplicaHasCaughtUp(String lag, String ahead, String behind, boolean caughtUp) {
-        TableName table = new TableName("shop", "events");
         PartsSnapshot snapshot = new PartsSnapshot(List.of("ahead", "behind"));
-        parts(ahead).forEach(part -> snapshot.add("ahead", table, part));
-        parts(behind).forEach(part -> snapshot.add("behind", table, part));
+        parts(ahead).forEach(part -> snapshot.add("ahead", TABLE, part));
+        parts(behind).forEach(part -> snapshot.add("behind", TABLE, part));
 
-        assertThat(snapshot.caughtUpWith(snapshot, Scope.whole(table))).as(lag).isEqualTo(caughtUp);
+        assertThat(snapshot.caughtUpWith(snapshot, Scope.whole(TABLE))).as(lag).isEqualTo(caughtUp);
     }
 }

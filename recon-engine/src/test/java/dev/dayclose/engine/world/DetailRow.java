@@ -2,64 +2,55 @@ package dev.dayclose.engine.world;
 
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 
-/** A row of the detail table. Of the rows with one id, the highest version counts. In a report, a correction takes a row back by its negative. */
-public record DetailRow(LocalDate day, long id, int version, int sign) {
-    DetailRow(LocalDate day, long id, int version) {
-        this(day, id, version, 1);
+/** A row of a detail table. Of the rows with one day and id, the highest version counts, unless it is marked as deleted. */
+public record DetailRow(LocalDate day, long id, int version, boolean deleted) {
+    /** Rows with this id or a higher one go to the second detail table. */
+    static final long SECOND_FEED = 1_000_000;
+
+    static final Comparator<DetailRow> ORDER = Comparator.comparing(DetailRow::day)
+            .thenComparingLong(DetailRow::id)
+            .thenComparingInt(DetailRow::version);
+
+    int feed() {
+        return id < SECOND_FEED ? 0 : 1;
     }
 
-    DetailRow negated() {
-        return new DetailRow(day, id, version, -sign);
+    /** The first hundred ids of a table have the keys 0 to 2. Later ones can also bring the keys 3 and 4. */
+    Key key() {
+        long number = id % SECOND_FEED;
+        return new Key(day, (int) (number < 100 ? number % 3 : number % 5));
     }
 
-    /** The rows without those that cancel each other. */
-    static List<DetailRow> net(List<DetailRow> rows) {
-        if (rows.stream().allMatch(row -> row.sign > 0)) {
-            return rows;
-        }
-        List<DetailRow> left = new ArrayList<>();
-        rows.forEach(row -> {
-            if (!left.remove(row.negated())) {
-                left.add(row);
-            }
-        });
-        return left;
-    }
-
-    static long count(List<DetailRow> rows) {
-        return rows.stream().mapToLong(DetailRow::sign).sum();
-    }
-
-    /** The report's key within a day. */
-    int key() {
-        return (int) (id % 3);
-    }
-
-    /** Differs for each row and version, so that no two different sets of rows add up to the same. */
+    /** Positive, and so varied that two different sets of rows hardly ever add up to the same. */
     long amount() {
-        return sign * new SplittableRandom((day.toEpochDay() * 1_000_003 + id) * 1_000_003 + version).nextLong();
+        return (1L << 30) + (hash() >>> 34);
     }
 
-    /** The rows under FINAL. */
-    static List<DetailRow> folded(Collection<DetailRow> rows) {
-        Map<List<Object>, DetailRow> newest = new LinkedHashMap<>();
-        rows.forEach(row ->
-                newest.merge(List.of(row.day, row.id), row, (old, next) -> next.version >= old.version ? next : old));
-        return List.copyOf(newest.values());
+    long hash() {
+        return mix(((day.toEpochDay() * 10_000_019 + id) * 1_000_003 + version) * 2 + (deleted ? 1 : 0));
     }
 
-    /** Equal for equal multisets of rows. */
-    static long digest(Collection<DetailRow> rows) {
-        long digest = 0;
-        for (DetailRow row : rows) {
-            digest += row.amount();
+    boolean isVersionOf(DetailRow other) {
+        return id == other.id && day.equals(other.day);
+    }
+
+    /** What a merge keeps. */
+    static List<DetailRow> newest(List<DetailRow> rows) {
+        List<DetailRow> newest = new ArrayList<>(rows);
+        newest.sort(ORDER);
+        for (int at = newest.size() - 2; at >= 0; at--) {
+            if (newest.get(at).isVersionOf(newest.get(at + 1))) {
+                newest.remove(at);
+            }
         }
-        return digest;
+        return newest;
+    }
+
+    static long mix(long number) {
+        return new SplittableRandom(number).nextLong();
     }
 }

@@ -1,24 +1,22 @@
 package dev.dayclose.engine.world;
 
+import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.segment.ReportLayout;
 import java.time.LocalDate;
+import java.util.Map;
+import java.util.Set;
 
 class InMemoryContractTest extends PortContract {
-    private final World world = new World(3, World.Partitions.MONTHLY, World.Partitions.DAILY);
+    private final World world = new World(3, new Schema(Schema.Partitions.MONTHLY, Schema.Partitions.DAILY));
 
     @Override
-    protected Ports open() {
+    protected Subject open() {
         Command command = new Command(world, Network.quiet(world));
-        return new Ports(
-                World.DETAIL,
-                World.REPORT,
-                command.segment(DAY),
-                command.tables,
-                command.tables,
-                command.tables,
-                command.tables,
-                command.rows,
-                command.state);
+        ReportLayout layout = command.catalog
+                .layOut(World.REPORT, Map.of(), Set.of(), Set.of(), World.TODAY)
+                .layout();
+        return new Subject(command.ports, layout.report(), layout.segments().get(0));
     }
 
     @Override
@@ -28,7 +26,7 @@ class InMemoryContractTest extends PortContract {
 
     @Override
     protected void stopFetches(int replica) {
-        world.stopFetches("r" + replica);
+        world.notFetching.add("r" + replica);
     }
 
     @Override

@@ -1,201 +1,308 @@
 package dev.dayclose.engine.world;
 
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.dayclose.engine.parts.Part;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
+import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 
 /**
- * A replicated MergeTree table in memory. A change shows at once on the replica that makes it, and waits in the queue of
- * each other, which may take the changes in any order. A report's part keeps the rows that it has counted.
+ * A replicated MergeTree table in memory. A change shows at once on the replica that makes it, and waits in the queue of each other,
+ * which may take the changes in any order. A mutation rewrites one part at a time, and all replicas get the first result.
  */
-final class MemoryTable {
+final class MemoryTable<R> {
     /** Stands for the state that all replicas reach once their queues are empty. */
     static final String EVENTUALLY = "eventually";
 
-    /** The id stands for the checksum of a part that has a UUID; it is empty for others. */
-    record StoredPart(Part part, List<DetailRow> rows, String id) {}
+    /** {@code place} is the part's name without its mutation number. */
+    record StoredPart<R>(Part part, int level, String place, List<R> rows) {
+        long mutation() {
+            return part.isMutated() ? part.dataVersion() : 0;
+        }
 
-    /** A mutation, which reaches the parts with lower block numbers. */
-    private record Deletion(String name, long version, Predicate<DetailRow> doomed) {}
+        boolean liesIn(String partition, long fromBlock, long toBlock) {
+            return part.minBlock() >= fromBlock
+                    && part.maxBlock() <= toBlock
+                    && part.partition().equals(partition);
+        }
 
-    /** Adds parts to a partition, after dropping its blocks below a number; or deletes rows of it. */
-    private record Change(String partition, long dropBelow, List<StoredPart> added, Deletion deletion) {
-        Change(String partition, long dropBelow, List<StoredPart> added) {
-            this(partition, dropBelow, added, null);
+        boolean covers(StoredPart<R> inner) {
+            return inner.liesIn(part.partition(), part.minBlock(), part.maxBlock())
+                    && level >= inner.level
+                    && mutation() >= inner.mutation();
+        }
+    }
+
+    /** How the table's engine treats rows. */
+    record Engine<R>(UnaryOperator<List<R>> merge, ToLongFunction<R> hash) {}
+
+    /** What a mutation does. */
+    interface Rewrite<R> {
+        List<R> rows(String replica, StoredPart<R> part);
+
+        /** Makes a rewritten part visible. */
+        default void commit(Runnable publish) {
+            publish.run();
+        }
+    }
+
+    /** It reaches the parts of one partition that have lower numbers than its version. */
+    final class Mutation {
+        final String name;
+        final Set<String> reachedPlaces = new HashSet<>();
+        private final String partition;
+        private final long version;
+        private final Rewrite<R> rewrite;
+        private boolean done;
+
+        private Mutation(String name, String partition, Rewrite<R> rewrite) {
+            this.name = name;
+            this.partition = partition;
+            this.version = nextBlock(partition);
+            this.rewrite = rewrite;
+        }
+
+        private boolean isDue(StoredPart<R> own) {
+            return own.part.dataVersion() < version && own.part.partition().equals(partition);
+        }
+
+        long partsToDo() {
+            return replicas.values().stream()
+                    .flatMap(replica -> replica.parts.stream())
+                    .filter(this::isDue)
+                    .count();
+        }
+
+        /** On every replica. */
+        boolean isDone() {
+            done = done || (partsToDo() == 0 && !hasUncommitted(partition, 0, version));
+            return done;
+        }
+    }
+
+    /** Adds parts to a partition, after dropping a range of its blocks. */
+    private record LogEntry<R>(
+            String partition, long dropFrom, long dropTo, List<StoredPart<R>> added, boolean isRepair) {}
+
+    private record Block(String partition, long number) {}
+
+    private final class Writing {
+        final Mutation mutation;
+        final String replica;
+        final StoredPart<R> source;
+        final List<R> rows;
+
+        Writing(Mutation mutation, String replica, StoredPart<R> source) {
+            this.mutation = mutation;
+            this.replica = replica;
+            this.source = source;
+            this.rows = mutation.rewrite.rows(replica, source);
         }
     }
 
     private final class Replica {
-        final List<Change> deletions = new ArrayList<>();
-        final List<StoredPart> parts = new ArrayList<>();
-        final Map<String, Long> droppedBelow = new HashMap<>();
-        final List<Change> queue = new ArrayList<>();
+        final List<StoredPart<R>> parts = new ArrayList<>();
+        final List<LogEntry<R>> drops = new ArrayList<>();
+        final List<LogEntry<R>> queue = new ArrayList<>();
 
-        void apply(Change change) {
-            long floor = droppedBelow.merge(change.partition, change.dropBelow, Math::max);
-            parts.removeIf(own -> own.part.partition().equals(change.partition) && own.part.maxBlock() < floor);
-            for (StoredPart added : change.added) {
-                if (added.part.maxBlock() >= floor && parts.stream().noneMatch(own -> covers(own, added))) {
-                    parts.removeIf(own -> covers(added, own));
-                    parts.add(added);
+        void apply(LogEntry<R> entry) {
+            if (entry.dropTo > 0) {
+                drops.add(entry);
+                parts.removeIf(own -> own.liesIn(entry.partition, entry.dropFrom, entry.dropTo));
+            }
+            for (StoredPart<R> added : entry.added) {
+                if (needs(added)) {
+                    parts.removeIf(added::covers);
+                    int at = 0;
+                    while (at < parts.size() && comesBefore(parts.get(at).part, added.part)) {
+                        at++;
+                    }
+                    parts.add(at, added);
                 }
             }
-            if (change.deletion != null) {
-                deletions.add(change);
-                deletions.sort(Comparator.comparing(each -> each.deletion.version));
+        }
+
+        boolean needs(StoredPart<R> part) {
+            for (LogEntry<R> drop : drops) {
+                if (part.liesIn(drop.partition, drop.dropFrom, drop.dropTo)) {
+                    return false;
+                }
             }
-            deletions.forEach(each -> parts.replaceAll(own -> mutated(own, each)));
-            parts.sort(Comparator.comparing((StoredPart own) -> own.part.partition())
-                    .thenComparing(own -> own.part.minBlock()));
+            for (StoredPart<R> own : parts) {
+                if (own.covers(part)) {
+                    return false;
+                }
+            }
+            return true;
         }
 
-        private StoredPart mutated(StoredPart own, Change change) {
-            Part old = own.part;
-            return !old.partition().equals(change.partition) || old.dataVersion() >= change.deletion.version
-                    ? own
-                    : part(
-                            old.partition(),
-                            old.minBlock(),
-                            old.maxBlock(),
-                            change.deletion.version,
-                            own.rows.stream()
-                                    .filter(change.deletion.doomed.negate())
-                                    .toList(),
-                            old.rows());
-        }
-
-        private static boolean covers(StoredPart outer, StoredPart inner) {
-            return outer.part.partition().equals(inner.part.partition())
-                    && outer.part.minBlock() <= inner.part.minBlock()
-                    && outer.part.maxBlock() >= inner.part.maxBlock();
+        boolean wouldChange(LogEntry<R> entry) {
+            return entry.added.stream().anyMatch(this::needs)
+                    || parts.stream().anyMatch(own -> own.liesIn(entry.partition, entry.dropFrom, entry.dropTo));
         }
     }
 
-    final Function<LocalDate, String> partitionOf;
-    private final boolean replacing;
+    /** Counts the changes to the rows that all replicas will have. */
+    long changes;
+
+    private final Engine<R> engine;
     private final Supplier<Instant> clock;
     private final Map<String, Replica> replicas = new LinkedHashMap<>();
     private final Map<String, Long> lastBlock = new HashMap<>();
-    private final Set<String> attached = new HashSet<>();
-    private final Set<List<Object>> uncommitted = new HashSet<>();
+    private final List<Block> uncommitted = new ArrayList<>();
+    private final List<Mutation> mutations = new ArrayList<>();
+    private Writing writing;
 
-    MemoryTable(
-            List<String> replicaNames,
-            Function<LocalDate, String> partitionOf,
-            boolean replacing,
-            Supplier<Instant> clock) {
-        this.partitionOf = partitionOf;
-        this.replacing = replacing;
+    MemoryTable(List<String> replicaNames, Engine<R> engine, Supplier<Instant> clock) {
+        this.engine = engine;
         this.clock = clock;
-        Stream.concat(replicaNames.stream(), Stream.of(EVENTUALLY)).forEach(name -> replicas.put(name, new Replica()));
+        replicaNames.forEach(name -> replicas.put(name, new Replica()));
+        replicas.put(EVENTUALLY, new Replica());
     }
 
-    List<StoredPart> parts(String replica) {
-        return replicas.containsKey(replica) ? replicas.get(replica).parts : List.of();
+    /** By partition and block. A part that a mutation has emptied is among them. */
+    List<StoredPart<R>> parts(String replica) {
+        Replica own = replicas.get(replica);
+        return own == null ? List.of() : own.parts;
     }
 
-    List<StoredPart> parts(String replica, String partition) {
-        return parts(replica).stream()
-                .filter(own -> own.part.partition().equals(partition))
-                .toList();
-    }
-
-    List<DetailRow> rows(String replica, LocalDate day) {
-        List<DetailRow> rows = new ArrayList<>();
-        for (StoredPart own : parts(replica)) {
-            for (DetailRow row : own.rows) {
-                if (row.day().equals(day)) {
+    List<R> rows(String replica, Predicate<R> wanted) {
+        List<R> rows = new ArrayList<>();
+        for (StoredPart<R> own : parts(replica)) {
+            for (R row : own.rows) {
+                if (wanted.test(row)) {
                     rows.add(row);
                 }
             }
         }
-        return DetailRow.net(rows);
+        return rows;
     }
 
     /** An insert takes its block number before it commits, so a lower block can commit after a higher one. */
     long allocate(String partition) {
-        long block = lastBlock.merge(partition, 1L, Long::sum);
-        uncommitted.add(List.of(partition, block));
+        long block = nextBlock(partition);
+        uncommitted.add(new Block(partition, block));
         return block;
     }
 
     void abandon(String partition, long block) {
-        uncommitted.remove(List.of(partition, block));
+        uncommitted.remove(new Block(partition, block));
     }
 
-    void commit(String replica, String partition, long block, List<DetailRow> rows) {
-        abandon(partition, block);
-        publish(replica, new Change(partition, 0, List.of(part(partition, block, block, rows))));
+    /** An insert whose number a replacement has dropped takes a new one. */
+    void commit(String replica, String partition, long block, List<R> rows) {
+        long number = uncommitted.remove(new Block(partition, block)) ? block : nextBlock(partition);
+        publish(
+                replica,
+                new LogEntry<>(partition, 0, 0, List.of(part(partition, number, number, 0, number, rows)), false));
     }
 
-    void insert(String replica, List<DetailRow> rows) {
-        rows.stream()
-                .collect(groupingBy(row -> partitionOf.apply(row.day()), TreeMap::new, Collectors.toList()))
-                .forEach((partition, own) -> commit(replica, partition, allocate(partition), own));
+    void insert(String replica, String partition, List<R> rows) {
+        commit(replica, partition, allocate(partition), rows);
+    }
+
+    void attach(String replica, String partition, List<StoredPart<R>> source) {
+        publish(replica, new LogEntry<>(partition, 0, 0, renumbered(partition, source), true));
     }
 
     /** Drops every block so far, also those that this replica has not fetched, and adds the parts under new numbers. */
-    void replace(String replica, String partition, List<StoredPart> source) {
-        long floor = lastBlock.merge(partition, 1L, Long::sum);
-        publish(
-                replica,
-                new Change(
-                        partition,
-                        floor,
-                        source.stream()
-                                .map(own -> {
-                                    long block = lastBlock.merge(partition, 1L, Long::sum);
-                                    return part(partition, block, block, own.rows);
-                                })
-                                .toList()));
+    void replace(String replica, String partition, List<StoredPart<R>> source) {
+        uncommitted.removeIf(block -> block.partition.equals(partition));
+        publish(replica, new LogEntry<>(partition, 0, nextBlock(partition), renumbered(partition, source), true));
     }
 
-    /** Adds the parts in one step, except those that it has taken before. Returns whether there was a new one. */
-    boolean attach(String replica, String partition, List<StoredPart> source) {
-        List<StoredPart> added = source.stream()
-                .filter(own -> own.id.isEmpty() || attached.add(own.id))
-                .map(own -> {
-                    long block = lastBlock.merge(partition, 1L, Long::sum);
-                    return part(partition, block, block, own.rows);
-                })
-                .toList();
-        publish(replica, new Change(partition, 0, added));
-        return !added.isEmpty();
+    void drop(String replica, Part part) {
+        publish(replica, new LogEntry<>(part.partition(), part.minBlock(), part.maxBlock(), List.of(), false));
     }
 
-    /** It waits in the queue of every replica, even of the one that took it. */
-    void delete(String name, String partition, Predicate<DetailRow> doomed) {
-        publish(
-                EVENTUALLY,
-                new Change(
-                        partition,
-                        0,
-                        List.of(),
-                        new Deletion(name, lastBlock.merge(partition, 1L, Long::sum), doomed)));
+    /** As a single server does when it loads the table again: it counts on from the highest stored number. */
+    void reload() {
+        lastBlock.put(
+                "",
+                parts(EVENTUALLY).stream()
+                        .mapToLong(own -> Math.max(own.part.maxBlock(), own.part.dataVersion()))
+                        .max()
+                        .orElse(0));
+        replicas.values().forEach(own -> own.drops.clear());
     }
 
-    boolean isDeleting(String name) {
-        return replicas.values().stream()
-                .flatMap(own -> own.queue.stream())
-                .anyMatch(change -> change.deletion != null && change.deletion.name.equals(name));
+    void mutate(String name, String partition, Rewrite<R> rewrite) {
+        mutations.add(new Mutation(name, partition, rewrite));
+    }
+
+    List<Mutation> mutations() {
+        return mutations;
+    }
+
+    /** A part that is being written for one of them may still be committed. */
+    void kill(Predicate<String> named) {
+        mutations.removeIf(mutation -> named.test(mutation.name) && !mutation.isDone());
+    }
+
+    boolean isWriting(Predicate<String> named) {
+        return writing != null && named.test(writing.mutation.name);
+    }
+
+    boolean isWritingForAKilledMutation() {
+        return writing != null && !mutations.contains(writing.mutation);
+    }
+
+    /** Lets a replica begin to rewrite one of the parts that are due, which {@code pick} chooses by their number. */
+    boolean beginPart(String replica, IntUnaryOperator pick) {
+        if (writing != null || mutations.isEmpty()) {
+            return false;
+        }
+        List<StoredPart<R>> due = new ArrayList<>();
+        for (StoredPart<R> own : parts(EVENTUALLY)) {
+            if (nextMutation(own) != null && parts(replica).contains(own)) {
+                due.add(own);
+            }
+        }
+        if (!due.isEmpty()) {
+            StoredPart<R> source = due.get(pick.applyAsInt(due.size()));
+            writing = new Writing(nextMutation(source), replica, source);
+        }
+        return writing != null;
+    }
+
+    /** Commits the part that is being rewritten, unless its replica or its source is gone. */
+    boolean commitPart(Set<String> down) {
+        Writing done = writing;
+        writing = null;
+        if (done != null && !down.contains(done.replica) && parts(EVENTUALLY).contains(done.source)) {
+            Part old = done.source.part;
+            StoredPart<R> rewritten = part(
+                    old.partition(),
+                    old.minBlock(),
+                    old.maxBlock(),
+                    done.source.level,
+                    done.mutation.version,
+                    done.rows);
+            done.mutation.reachedPlaces.add(done.source.place);
+            done.mutation.rewrite.commit(() -> publish(
+                    done.replica,
+                    new LogEntry<>(old.partition(), 0, 0, List.of(rewritten), !done.rows.equals(done.source.rows))));
+        }
+        return done != null;
+    }
+
+    private Mutation nextMutation(StoredPart<R> part) {
+        for (Mutation mutation : mutations) {
+            if (!mutation.done && mutation.isDue(part)) {
+                return mutation;
+            }
+        }
+        return null;
     }
 
     void mergeAll(String replica) {
@@ -204,109 +311,110 @@ final class MemoryTable {
         }
     }
 
-    /** Merges the part at this place with the next, unless they differ in partition, a mutation is under way or a block between them is uncommitted. */
-    boolean merge(String replica, int place) {
-        List<StoredPart> parts = parts(EVENTUALLY);
+    /** Merges the part at this place with the next, if a server would: both wait for the same mutations, and no block between them is uncommitted. */
+    void merge(String replica, int place) {
+        List<StoredPart<R>> parts = parts(EVENTUALLY);
         if (place + 1 >= parts.size()) {
-            return false;
+            return;
         }
-        Part first = parts.get(place).part;
-        Part second = parts.get(place + 1).part;
-        if (!first.partition().equals(second.partition())
-                || replicas.values().stream()
-                        .flatMap(own -> own.queue.stream())
-                        .anyMatch(change -> change.deletion != null)
-                || LongStream.range(first.maxBlock(), second.minBlock())
-                        .anyMatch(block -> uncommitted.contains(List.of(first.partition(), block)))) {
-            return false;
+        StoredPart<R> first = parts.get(place);
+        StoredPart<R> second = parts.get(place + 1);
+        String partition = first.part.partition();
+        if (!partition.equals(second.part.partition())
+                || !Objects.equals(nextMutation(first), nextMutation(second))
+                || (writing != null && (writing.source.equals(first) || writing.source.equals(second)))
+                || hasUncommitted(partition, first.part.maxBlock(), second.part.minBlock())) {
+            return;
         }
-        List<DetailRow> rows = Stream.concat(parts.get(place).rows.stream(), parts.get(place + 1).rows.stream())
-                .toList();
-        publish(
-                replica,
-                new Change(
-                        first.partition(),
-                        0,
-                        List.of(part(
-                                first.partition(),
-                                first.minBlock(),
-                                second.maxBlock(),
-                                Stream.of(first, second)
-                                        .filter(Part::isMutated)
-                                        .mapToLong(Part::dataVersion)
-                                        .max()
-                                        .orElse(first.minBlock()),
-                                replacing ? DetailRow.folded(rows) : DetailRow.net(rows),
-                                1))));
-        return true;
+        List<R> rows = new ArrayList<>(first.rows);
+        rows.addAll(second.rows);
+        long mutation = Math.max(first.mutation(), second.mutation());
+        StoredPart<R> merged = part(
+                partition,
+                first.part.minBlock(),
+                second.part.maxBlock(),
+                Math.max(first.level, second.level) + 1,
+                mutation > 0 ? mutation : first.part.minBlock(),
+                engine.merge.apply(rows));
+        publish(replica, new LogEntry<>(partition, 0, 0, List.of(merged), false));
     }
 
     int queued(String replica) {
-        return replicas.containsKey(replica) ? replicas.get(replica).queue.size() : 0;
+        Replica own = replicas.get(replica);
+        return own == null ? 0 : own.queue.size();
     }
 
-    /** Whether no replica still waits for a repair that would change its rows of the day. */
-    boolean isReplacedEverywhere(LocalDate day) {
-        return replicas.entrySet().stream()
-                .allMatch(own -> own.getValue().queue.stream()
-                                .noneMatch(change -> (change.dropBelow > 0
-                                                || change.deletion != null
-                                                || change.added.stream()
-                                                        .anyMatch(added -> added.rows.stream()
-                                                                        .anyMatch(row -> row.sign() < 0
-                                                                                && row.day()
-                                                                                        .equals(day))
-                                                                && added.part.minBlock() == added.part.maxBlock()))
-                                        && change.partition.equals(partitionOf.apply(day)))
-                        || DetailRow.digest(rows(own.getKey(), day)) == DetailRow.digest(rows(EVENTUALLY, day)));
-    }
-
-    /** Mutations alone are taken in their order. */
     void fetch(String replica, int place) {
         Replica own = replicas.get(replica);
-        int next = own.queue.get(place).deletion == null
-                ? place
-                : IntStream.rangeClosed(0, place)
-                        .filter(at -> own.queue.get(at).deletion != null)
-                        .findFirst()
-                        .orElseThrow();
-        own.apply(own.queue.remove(next));
+        own.apply(own.queue.remove(place));
     }
 
-    private void publish(String origin, Change change) {
+    /** Whether the replica still waits for a part of this partition that a repair has changed, added or replaced. */
+    boolean lacksARepair(String replica, String partition) {
+        Replica own = replicas.get(replica);
+        for (LogEntry<R> entry : own.queue) {
+            if (entry.isRepair && entry.partition.equals(partition) && own.wouldChange(entry)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean hasUncommitted(String partition, long above, long below) {
+        return uncommitted.stream()
+                .anyMatch(block -> block.number > above && block.number < below && block.partition.equals(partition));
+    }
+
+    /** Replicas count the blocks of each partition, and a single server those of the whole table. */
+    private long nextBlock(String partition) {
+        return lastBlock.merge(replicas.size() > 2 ? partition : "", 1L, Long::sum);
+    }
+
+    private List<StoredPart<R>> renumbered(String partition, List<StoredPart<R>> source) {
+        List<StoredPart<R>> parts = new ArrayList<>();
+        for (StoredPart<R> own : source) {
+            long block = nextBlock(partition);
+            parts.add(part(partition, block, block, 0, block, own.rows));
+        }
+        return parts;
+    }
+
+    private void publish(String origin, LogEntry<R> entry) {
+        changes++;
         replicas.forEach((name, own) -> {
             if (name.equals(origin) || name.equals(EVENTUALLY)) {
-                own.apply(change);
+                own.apply(entry);
             } else {
-                own.queue.add(change);
+                own.queue.add(entry);
             }
         });
     }
 
-    private StoredPart part(String partition, long min, long max, List<DetailRow> rows) {
-        return part(partition, min, max, min, rows, 0);
+    private static boolean comesBefore(Part one, Part other) {
+        return one.partition().equals(other.partition())
+                ? one.minBlock() < other.minBlock()
+                : one.partition().compareTo(other.partition()) < 0;
     }
 
-    /** Deleted rows stay in their part, masked, so it has at least the given number. */
-    private StoredPart part(String partition, long min, long max, long version, List<DetailRow> rows, long atLeast) {
-        long stored = replacing
-                ? rows.size()
-                : rows.stream()
-                        .map(row -> List.of(row.day(), row.key()))
-                        .distinct()
-                        .count();
-        return new StoredPart(
+    private StoredPart<R> part(String partition, long min, long max, int level, long version, List<R> rows) {
+        String place = partition + "_" + min + "_" + max + "_" + level;
+        long hash = 0;
+        for (R row : rows) {
+            hash += engine.hash.applyAsLong(row);
+        }
+        return new StoredPart<>(
                 new Part(
-                        partition + "_" + min + "_" + max + (version == min ? "" : "_" + version),
+                        version == min ? place : place + "_" + version,
                         partition,
                         min,
                         max,
                         version,
-                        Math.max(atLeast, stored),
-                        Long.toHexString(DetailRow.digest(rows)),
+                        rows.size(),
+                        Long.toHexString(hash),
                         clock.get(),
                         Instant.EPOCH),
-                rows,
-                "");
+                level,
+                place,
+                rows);
     }
 }

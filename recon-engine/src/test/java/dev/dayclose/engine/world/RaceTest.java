@@ -1,0 +1,232 @@
+package dev.dayclose.engine.world;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dayclose.engine.port.WriteResult;
+import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.RepairMethod;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Races that random schedules meet too rarely. Most are placed before each call of a command in turn, so they keep their meaning
+ * when the engine changes. The simulation's oracle watches, and a quiet run must then leave everything right.
+ */
+class RaceTest extends ScriptedTest {
+    private Oracle oracle;
+
+    /** {@link #DAY} has a replay, and a state that no comparison sees. */
+    private void loadDrifted(Schema.Partitions detail, Schema.Partitions report, LocalDate... furtherDays) {
+        Schema schema = new Schema(detail, report);
+        schema.columns = Columns.UNCOMPARED_STATE;
+        schema.days = Stream.concat(Stream.of(furtherDays), Stream.of(DAY)).toList();
+        load(schema);
+        replay(DAY);
+        oracle = new Oracle(world);
+    }
+
+    private void watchedRun(Options options, Network network) {
+        long began = oracle.observe();
+        Network watched = call -> {
+            oracle.observe();
+            network.before(call);
+        };
+        oracle.checkVerdicts(new Command(world, watched).run(options), began);
+    }
+
+    private void assertAQuietRunLeavesAllRight(String when) {
+        world.heal();
+        List.copyOf(world.inserts).forEach(this::finish);
+        world.pass(Duration.ofHours(1));
+        quietly().release();
+        oracle.released();
+        assertThat(oracle.checkQuietRun(run())).as(when).isEmpty();
+        assertThat(oracle.violations).as(when).isEmpty();
+    }
+
+    private void finish(World.Insert insert) {
+        while (world.inserts.contains(insert)) {
+            insert.advance();
+        }
+    }
+
+    /** Loads the world anew for each call that the command makes when nothing disturbs it, and plays it with the event before that call. */
+    private void beforeEachCall(Runnable load, Consumer<Script> undisturbed, BiConsumer<Script, Integer> disturbed) {
+        load.run();
+        Script plain = script();
+        undisturbed.accept(plain);
+        assertThat(plain.calls).contains("intend");
+        for (int number = 0; number < plain.calls.size(); number++) {
+            load.run();
+            disturbed.accept(script(), number);
+            assertAQuietRunLeavesAllRight("before call " + number + ", " + plain.calls.get(number));
+        }
+    }
+
+    private void duringARun(Runnable load, BiConsumer<Script, Integer> cues) {
+        beforeEachCall(load, script -> watchedRun(Options.allDays(), script), (script, number) -> {
+            cues.accept(script, number);
+            watchedRun(Options.allDays(), script);
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            value = RepairMethod.class,
+            names = {"UPDATE", "REPLACE_PARTITION"})
+    void aRunThatIsKilledAnywhereIsFinishedByTheNext(RepairMethod method) {
+        Options options = Options.allDays().method(method);
+        beforeEachCall(
+                () -> {
+                    loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+                    world.insertPastTheView("r0", World.rows(DAY, 103, 1, 1));
+                },
+                script -> watchedRun(options, script),
+                (script, number) -> dies(script.at(number, KILL), command -> command.run(options)));
+    }
+
+    @Test
+    void anUndoThatIsKilledAnywhereIsMendedByTheNextRun() {
+        beforeEachCall(
+                () -> {
+                    loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.NONE);
+                    run();
+                },
+                script -> new Command(world, script).undo(DAY),
+                (script, number) -> dies(script.at(number, KILL), command -> command.undo(DAY)));
+    }
+
+    @Test
+    void aReplayThatMergesAwayBeforeItsViewHasWrittenIsNoOtherWriter() {
+        duringARun(
+                () -> loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY),
+                (script, number) -> script.at(number, () -> {
+                            world.beginInsert("r1", World.rows(DAY, 4, 1, 1)).advance();
+                            world.mergeAll(World.DETAIL);
+                        })
+                        .at("wait", () -> finish(world.inserts.get(0))));
+    }
+
+    @Test
+    void anInsertThatCommitsUnderALowerNumberIsNoOtherWriter() {
+        duringARun(
+                () -> loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY),
+                (script, number) -> script.at(number, () -> {
+                            world.beginInsert("r1", World.rows(DAY, 4, 1, 1));
+                            lateRow(DAY, 100);
+                        })
+                        .at("wait", () -> {
+                            finish(world.inserts.get(0));
+                            world.mergeAll(World.DETAIL);
+                        }));
+    }
+
+    @Test
+    void aReplayDuringAnotherDaysRepairIsNotRecordedAsVerified() {
+        duringARun(
+                () -> loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.NONE, FIRST_DAY),
+                (script, number) -> script.at(number, () -> {
+                    replay(FIRST_DAY);
+                    world.mergeAll(World.DETAIL);
+                }));
+    }
+
+    @Test
+    void aReplayBetweenTwoAttemptsIsNoOtherWriter() {
+        duringARun(
+                () -> loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY),
+                (script, number) -> script.at(number, () -> replay(DAY)).at("prepare", () -> {
+                    throw Connection.noAnswer();
+                }));
+    }
+
+    @Test
+    void aRepairByAnOverlappingRunIsNoOtherWriter() {
+        duringARun(
+                () -> {
+                    loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+                    world.insertPastTheView("r0", World.rows(DAY, 100, 5, 1));
+                },
+                (script, number) -> script.at(number, () -> watchedRun(Options.allDays(), script())));
+    }
+
+    @Test
+    void aRunThatDiesHalfwayThroughItsUpdateDoesNotMakeAnOverlappingRunSayClean() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+
+        watchedRun(
+                Options.allDays(),
+                script().at(
+                                "keepAlive",
+                                () -> dies(
+                                        script().at("start CLEAR", KILL), command -> command.run(Options.allDays()))));
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anUpdateWhoseEditsAnotherRunHasDroppedIsNotTakenAsComplete() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+
+        watchedRun(
+                Options.allDays(),
+                script().at(
+                                "start CLEAR",
+                                () -> dies(script().at("stage", KILL), command -> command.run(Options.allDays()))));
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anOlderStatementThatArrivesAfterANewerRepairWasRecordedChangesNothing() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        List<Supplier<WriteResult>> delayed = new ArrayList<>();
+        Script script = script().at("cancel", () -> lateRow(DAY, 100))
+                .at("start SET", () -> delayed.get(0).get().requireApplied());
+        Network delaying = new Network() {
+            @Override
+            public void before(String call) {
+                script.before(call);
+            }
+
+            @Override
+            public boolean delays(Supplier<WriteResult> statement) {
+                return delayed.isEmpty() && delayed.add(statement);
+            }
+        };
+
+        assertRebuilt(day(new Command(world, delaying).run(Options.allDays())), Cause.Kind.COPIES);
+        assertThat(script.isPlayed()).isTrue();
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anUndoSparesAFrozenDayThatWasCarriedOverAndReplayedMeanwhile(boolean twoReplacements) {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.MONTHLY, FIRST_DAY);
+        Script script = script().after("replace", () -> {
+            replay(FIRST_DAY);
+            if (twoReplacements) {
+                replay(DAY);
+            }
+        });
+        quietly().freeze(FIRST_DAY);
+        oracle.frozen(FIRST_DAY);
+        run(Options.day(DAY).method(RepairMethod.REPLACE_PARTITION), script);
+        assertThat(world.state.repairs).hasSize(twoReplacements ? 2 : 1);
+
+        assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("Nothing was changed");
+        assertAQuietRunLeavesAllRight("");
+    }
+}
