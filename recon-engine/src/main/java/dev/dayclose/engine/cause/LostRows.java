@@ -10,6 +10,7 @@ import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.ReportInfo;
+import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.task.PlannedSegment;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -26,13 +27,19 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
 
     /** From the server's records and those of earlier runs. */
     Optional<Evidence.Loss> recorded() {
-        return Optional.ofNullable(drift.planned().age().partlyDue())
+        PlannedSegment.Age age = drift.planned().age();
+        return Optional.ofNullable(age.partlyDue())
                 .map(LostRows::anywhere)
                 .or(() -> drift.segment().sources().stream()
                         .flatMap(source -> recorded(source).stream())
                         .findFirst())
                 .or(() -> drift.seenEarlier(Cause.Kind.DELETION)
-                        .filter(any -> !drift.planned().age().named())
+                        // Naming a day overrules a doubt, but not a loss that was seen.
+                        .filter(any -> !age.named()
+                                || (age.doubt() == null && age.oldestOf().isEmpty()))
+                        .or(() -> drift.marks()
+                                .expired(drift.report().name(), drift.segment().day())
+                                .map(DayMark::reason))
                         .map(LostRows::anywhere));
     }
 
@@ -70,8 +77,7 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                 || (differences.hasEmptiedHour() && keepsTime(versions))
                 || (differences.truthByHour().values().stream().allMatch(rows -> rows == 0)
                         && versions != ReportInfo.NewVersions.CAN_REMOVE)) {
-            return Optional.of(
-                    new Evidence.Loss(DriftEvidence.KEYS_WITHOUT_ROWS.with(vanished), onlyFirstHoursAreEmpty()));
+            return Optional.of(anywhere(DriftEvidence.KEYS_WITHOUT_ROWS.with(vanished)));
         }
         if (drift.lastRight().filter(this::hadMoreRows).isPresent()) {
             return Optional.of(anywhere(DriftEvidence.FEWER_THAN_VERIFIED.with()));
@@ -99,7 +105,9 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                 .size(count)
                 .divide(FEW, 0, RoundingMode.DOWN)
                 .longValue();
-        return (loss.oldestFirst() || drift.comparison().truth().size(count).longValue() <= few)
+        return (loss.oldestFirst()
+                        || onlyFirstHoursAreEmpty()
+                        || drift.comparison().truth().size(count).longValue() <= few)
                 && drift.segment().sources().stream()
                         .anyMatch(source -> evidence.rowsBefore(
                                         source.table().name(), source.days().first(), few + 1)

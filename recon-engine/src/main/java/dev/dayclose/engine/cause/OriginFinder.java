@@ -59,7 +59,10 @@ public record OriginFinder(Ports ports) {
         Optional<Reason> writer = certainWriter.or(writers::logged);
         Optional<Reason> view = changedView(drift);
         LostRows lostRows = new LostRows(ports.evidence(), drift);
-        Optional<Evidence.Loss> loss = differences.needsLowering() ? lostRows.recorded() : Optional.empty();
+        // If a row's newest version is lost, an older one counts again, and may raise the truth.
+        boolean sameCount = drift.report().rowCount() != null && differences.count(Differences.Kind.TOO_LOW) > 0;
+        Optional<Evidence.Loss> loss =
+                differences.needsLowering() || sameCount ? lostRows.recorded() : Optional.empty();
         boolean unexplained = false;
         if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
             loss = loss.or(lostRows::inferred);
@@ -102,7 +105,14 @@ public record OriginFinder(Ports ports) {
         Set<String> added = differences.columns().stream()
                 .filter(column -> drift.comparison().columns().contains(column) && !known.contains(column))
                 .collect(toSet());
-        return added.isEmpty() || known.isEmpty() || redefinedWhileFilled(drift).isEmpty() ? Set.of() : added;
+        boolean ignoredBefore = drift.lastRight()
+                .filter(right -> right.ignored().containsAll(added))
+                .isPresent();
+        return added.isEmpty()
+                        || known.isEmpty()
+                        || (!ignoredBefore && redefinedWhileFilled(drift).isEmpty())
+                ? Set.of()
+                : added;
     }
 
     private Optional<Reason> changedView(DriftedSegment drift) {

@@ -198,11 +198,10 @@ public record OutcomePolicy(RunOptions options, TableState state) {
         }
         Optional<DayMark> mark =
                 state.marks().expired(found.report().name(), planned.segment().day());
-        if (mark.isEmpty()) {
-            return Optional.ofNullable(found.origin())
-                    .filter(Origin::byRetention)
-                    .flatMap(origin -> origin.evidenceOf(Cause.Kind.DELETION))
-                    .map(Timing.REMOVED_BY_RETENTION::with);
+        Optional<Origin> origin = Optional.ofNullable(found.origin());
+        Optional<Reason> loss = origin.flatMap(known -> known.evidenceOf(Cause.Kind.DELETION));
+        if (mark.isEmpty() || loss.isEmpty()) {
+            return loss.filter(any -> origin.get().byRetention()).map(Timing.REMOVED_BY_RETENTION::with);
         }
         BigDecimal truth = found.comparison().truth().size(found.report().rowCount());
         BigDecimal lost =
