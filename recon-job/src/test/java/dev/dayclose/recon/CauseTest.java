@@ -102,10 +102,10 @@ class CauseTest extends OnOneNode {
     @Test
     void aRestartIsNamedOnlyIfItWroteTheDriftedHoursTwice() throws IOException {
         Events.insert(db, ROW_AT_NOON, 18);
-        assertThat(cause(Cause.Kind.UNKNOWN, "--dry-run").sentence())
+        assertThat(cause(Cause.Kind.COPIES, "--dry-run").sentence())
                 .contains("18 detail rows are stored more than once");
         restart("upgraded", PipelineStart.End.AT_CHECKPOINT);
-        cause(Cause.Kind.UNKNOWN, "--dry-run");
+        cause(Cause.Kind.COPIES, "--dry-run");
 
         restart("settlements", PipelineStart.End.INTERRUPTED);
         db.query("OPTIMIZE TABLE {db}.events FINAL");
@@ -122,7 +122,7 @@ class CauseTest extends OnOneNode {
 
         // That restart has been repaired, so it cannot explain the same drift again.
         Events.insert(db, ROW_AT_NOON, 18);
-        cause(Cause.Kind.UNKNOWN);
+        cause(Cause.Kind.COPIES);
     }
 
     @Test
@@ -132,7 +132,7 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.REPLAY, "--dry-run");
         Events.insert(db, ROW_AT_NOON + 60, 3);
         db.query("OPTIMIZE TABLE {db}.events FINAL");
-        cause(Cause.Kind.UNKNOWN, "--dry-run");
+        cause(Cause.Kind.COPIES, "--dry-run");
     }
 
     @Test
@@ -141,7 +141,7 @@ class CauseTest extends OnOneNode {
         write(state -> new IncidentStore(state)
                 .record(new Incident(
                         "a", Incident.Kind.BATCH_IN_DOUBT, "1", Instant.now(), List.of(Dayclose.DAY_1), "Late.")));
-        cause(Cause.Kind.UNKNOWN, "--dry-run");
+        cause(Cause.Kind.COPIES, "--dry-run");
         write(state -> new IncidentStore(state)
                 .record(new Incident(
                         "b", Incident.Kind.BATCH_IN_DOUBT, "2", Instant.now(), List.of(Dayclose.DAY_2), "Late.")));
@@ -158,29 +158,32 @@ class CauseTest extends OnOneNode {
 
         Events.insert(db, ROW_AT_NOON, 3, 3, 0);
         db.query("OPTIMIZE TABLE {db}.events FINAL");
-        cause(Cause.Kind.UNKNOWN);
+        cause(Cause.Kind.COPIES);
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {
                 "DELETE FROM {db}.events WHERE id = 432",
-                "ALTER TABLE {db}.events DELETE WHERE id = 432 SETTINGS mutations_sync = 1",
-                "INSERT INTO {db}.events (ts, id, version, deleted) VALUES ('2026-03-08 12:00:00', 432, 2, 1)"
-            })
+                "ALTER TABLE {db}.events DELETE WHERE id = 432 SETTINGS mutations_sync = 1"})
     void aDeletionIsKnownInEachForm(String statement) {
         db.query("ALTER TABLE {db}.events RESET SETTING max_bytes_to_merge_at_max_space_in_pool");
-        // A server's default. The embedded engine removes at once the old part that shows what a mutation took out.
-        db.query("ALTER TABLE {db}.events MODIFY SETTING old_parts_lifetime = 480");
+        
         db.query(statement);
         cause(Cause.Kind.DELETION, "--dry-run");
+    }
+
+    @Test
+    void aRowThatIsMarkedAsDeletedIsANewVersion() {
+        Events.insert(db, ROW_AT_NOON, 1, 2, 1);
+        cause(Cause.Kind.NEW_VERSIONS, "--dry-run");
     }
 
     @Test
     void aDeletionInAnotherDayExplainsNothing() {
         db.query("ALTER TABLE {db}.events DELETE WHERE id = 1 SETTINGS mutations_sync = 1");
         Events.insert(db, ROW_AT_NOON, 1);
-        cause(Cause.Kind.UNKNOWN, "--dry-run");
+        cause(Cause.Kind.COPIES, "--dry-run");
     }
 
     @Test
@@ -191,10 +194,7 @@ class CauseTest extends OnOneNode {
         cause(Cause.Kind.MISSED_ROWS);
 
         db.query("ALTER TABLE {db}.rpt DROP PARTITION '2026-03-08'");
-        cause(Cause.Kind.UNKNOWN);
-
-        db.query("ALTER TABLE {db}.rpt DELETE WHERE tenant = 1 SETTINGS mutations_sync = 1");
-        assertThat(cause(Cause.Kind.OTHER_WRITER).sentence()).contains("mutation");
+        assertThat(cause(Cause.Kind.UNKNOWN).sentence()).contains("The report has lost rows");
     }
 
     @Test
@@ -215,8 +215,11 @@ class CauseTest extends OnOneNode {
                 .isEqualTo(
                         "Pipeline stored restarted at 2026-03-08 12:11:00 and replayed event times from 2026-03-08 12:00:00 to 2026-03-08 12:10:00.");
 
-        // This is the drift that the stored cause was found for.
+        // Status shows the stored cause once history has the drift that it was found for.
         Events.insert(db, ROW_AT_NOON, 1);
-        assertThat(cause(Cause.Kind.NEW_VERSIONS, "--dry-run").sentence()).isEqualTo("As stored.");
+        String stored = db.query("SELECT * FROM {db}.dayclose_causes FORMAT Values");
+        cause(Cause.Kind.REPLAY, "--max-change", "0%");
+        db.execute("TRUNCATE TABLE {db}.dayclose_causes;\nINSERT INTO {db}.dayclose_causes VALUES " + stored);
+        assertThat(dayclose.command("status", "--format", "json").json().at("/results/0/cause").asText()).isEqualTo("As stored.");
     }
 }

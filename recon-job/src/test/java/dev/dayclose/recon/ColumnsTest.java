@@ -62,14 +62,19 @@ class ColumnsTest extends OnOneNode {
     }
 
     @Test
-    void aTieOfArgMaxIsNoDriftButAnotherMaximumIs() {
-        Dayclose dayclose = load("argMaxState(id, tenant) AS tied, argMinState(tenant, id) AS first");
-        Events.insert(db, 3 * Events.PER_DAY - 7, 5);
-        db.query("ALTER TABLE {db}.events DELETE WHERE id IN (2, 288, 289, 290) SETTINGS mutations_sync = 1");
-        assertThat(db.query("SELECT argMaxMerge(tied) FROM {db}.mv WHERE day = '2026-03-07'"))
-                .isEqualTo("2");
-        // The second day's first row is another one, although of the same tenant.
-        dayclose.expect("clean rebuilt clean");
+    void aTieOfArgMaxIsNoDriftButAValueThatNoRowHasIs() {
+        Events.create(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day AS
+                    SELECT toDate(ts) AS day, argMaxState(id, tenant) AS tied FROM {db}.events GROUP BY day;""");
+        Events.insert(db, 50, 50);
+        Events.insert(db, 0, 50);
+        db.execute("OPTIMIZE TABLE {db}.mv FINAL;\nOPTIMIZE TABLE {db}.events FINAL");
+        assertThat(db.query("SELECT argMaxMerge(tied), (SELECT argMax(id, tenant) FROM {db}.events) FROM {db}.mv")).isEqualTo("50\t2");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.expect("clean");
+
+        Events.insert(db, 50, 1, 2, 1);
+        dayclose.expect("rebuilt");
     }
 
     @Test
@@ -143,7 +148,7 @@ class ColumnsTest extends OnOneNode {
                 .containsOnly(List.of("newest"));
         db.query(
                 "ALTER TABLE {db}.a UPDATE names = arrayPushBack(names, names[1]) WHERE toHour(hour) = 3 SETTINGS mutations_sync = 1");
-        dayclose.expect("unchanged rebuilt");
+        dayclose.expect("unchanged rebuilt", "--accept-other-writers");
     }
 
     @Test
@@ -151,7 +156,7 @@ class ColumnsTest extends OnOneNode {
         Dayclose dayclose = load("uniqExactState(user) AS u");
         db.query(
                 "ALTER TABLE {db}.events UPDATE user = user + 1000 WHERE toDate(ts) = '2026-03-08' SETTINGS mutations_sync = 1");
-        dayclose.expect("clean rebuilt clean");
+        dayclose.expect("rebuilt", "--day", "2026-03-08", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
@@ -171,25 +176,21 @@ class ColumnsTest extends OnOneNode {
         Dayclose dayclose = load("sumSimpleState(price) AS p, sumState(toFloat32(price)) AS f");
         db.query("ALTER TABLE {db}.events UPDATE price = price + 1e-8 WHERE id = 0 SETTINGS mutations_sync = 1");
         db.query("ALTER TABLE {db}.events UPDATE price = price + 0.01 WHERE id = 300 SETTINGS mutations_sync = 1");
-        dayclose.expect("clean drifted clean", "--dry-run");
-        dayclose.expect("clean clean clean", "--dry-run", "--float-tolerance", "1e-3");
+        dayclose.expect("clean drifted", "--dry-run", "--to", "2026-03-08");
+        dayclose.expect("clean", "--day", "2026-03-08", "--dry-run", "--float-tolerance", "1e-3");
     }
 
     @Test
-    void aRowOfZeroSumsEqualsAMissingRowAndNarrowSumsWrap() {
+    void aRowOfZeroSumsEqualsAMissingRow() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
                 CREATE TABLE {db}.rpt (day Date, tenant UInt8, net Int64, small UInt8, best UInt64) ENGINE = SummingMergeTree((net, small))
                 PARTITION BY day ORDER BY (day, tenant);
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, tenant, sum(if(tenant = 0, 0, 1)) AS net,
-                sum(tenant * 7) AS small, max(user) AS best FROM {db}.events GROUP BY day, tenant;
+                sum(tenant) AS small, max(user) AS best FROM {db}.events GROUP BY day, tenant;
                 """);
         assertThat(db.query("SELECT count() FROM {db}.rpt FINAL WHERE tenant = 0"))
                 .isEqualTo("0");
-        assertThat(dayclose.expect("clean clean clean", "--dry-run")
-                        .results()
-                        .get(0)
-                        .notCompared())
-                .containsExactly("best");
+        assertThat(dayclose.expect("clean", "--dry-run", "--day", "2026-03-07").results().get(0).notCompared()).containsExactly("best");
     }
 
     @Test

@@ -59,7 +59,7 @@ class ExpiryTest extends OnOneNode {
 
         Events.insert(db, 0, Events.PER_DAY);
         dayclose.succeed("release", "--expired", "--from", "2026-03-07", "--to", "2026-03-07");
-        dayclose.expect("rebuilt unchanged unchanged", "--max-change", "100%");
+        dayclose.expect("rebuilt unchanged unchanged", "--max-change", "100%", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
@@ -148,6 +148,7 @@ class ExpiryTest extends OnOneNode {
                 + " TTL " + ttl + ";\n" + Events.BY_DAY);
         Events.insert(db, 0, 100);
         Events.insert(db, 0, 2);
+        db.query("OPTIMIZE TABLE {db}.events FINAL");
         TableResult result = Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect(outcome);
         assertThat(String.valueOf(reason(result, 0)).contains("depends on column other"))
                 .isEqualTo(outcome.equals("held"));
@@ -163,7 +164,7 @@ class ExpiryTest extends OnOneNode {
     }
 
     @Test
-    void theOldestDayOfATrimmedTableStaysHeldAfterAnotherReportHasExpiredIt() {
+    void theOldestDayOfATrimmedTableStaysAsItIsAfterAnotherReportHasExpiredIt() {
         Dayclose dayclose =
                 Events.load(db, "ReplacingMergeTree PARTITION BY toYYYYMM(ts) ORDER BY (ts, id)", Events.BY_DAY + """
         CREATE TABLE {db}.tokyo (day Date, n UInt64) ENGINE = SummingMergeTree PARTITION BY toYYYYMM(day) ORDER BY day;
@@ -172,7 +173,7 @@ class ExpiryTest extends OnOneNode {
         db.query("ALTER TABLE {db}.events DELETE WHERE ts < '2026-03-08 01:00:00' SETTINGS mutations_sync = 1");
 
         for (int night = 0; night < 2; night++) {
-            assertThat(reason(dayclose.run(), 1)).contains("oldest day");
+            assertThat(dayclose.run().results().get(1).outcome().label()).isEqualTo("expired");
             assertThat(db.query("SELECT sum(n), (SELECT sum(n) FROM {db}.tokyo) FROM {db}.rpt"))
                     .isEqualTo("864\t864");
         }

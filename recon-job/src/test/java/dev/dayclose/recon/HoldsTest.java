@@ -46,7 +46,7 @@ class HoldsTest extends OnOneNode {
             GROUP BY day, tenant | , (SELECT 1 AS one) AS other GROUP BY day, tenant | a JOIN
             GROUP BY day, tenant | GROUP BY day, tenant HAVING n > 1 | HAVING
             toDate(ts) AS day | toDate(ts) + tenant AS day | cannot be told by day
-            SummingMergeTree | ReplacingMergeTree | is a ReplacingMergeTree table
+            SummingMergeTree | ReplacingMergeTree | keeps one block's value
             """)
     void holdsAReportThatCannotBeRebuiltExactly(String from, String to, String why) {
         db.execute("""
@@ -58,8 +58,8 @@ class HoldsTest extends OnOneNode {
         db.query("SYSTEM STOP MERGES {db}.rpt");
         assertHeld(dayclose, "held held held", why);
         if (why.matches("a JOIN|another table|a dictionary")) {
-            dayclose.expect("clean rebuilt clean", "--accept-history-rewrite");
-            dayclose.expect("clean clean clean", "--accept-history-rewrite");
+            dayclose.expect("rebuilt", "--accept-history-rewrite", "--day", "2026-03-08");
+            dayclose.expect("clean", "--accept-history-rewrite", "--day", "2026-03-08");
             assertThat(Truth.wrongReports(db)).isEmpty();
         }
     }
@@ -72,7 +72,7 @@ class HoldsTest extends OnOneNode {
                 CREATE TABLE {db}.rpt2 (day Date, n UInt64) ENGINE = SummingMergeTree PARTITION BY day ORDER BY day;
                 CREATE MATERIALIZED VIEW {db}.mv2 TO {db}.rpt2 AS SELECT day, n FROM {db}.rpt;
                 """);
-        assertHeld(dayclose, "held held held held held held", "also fed by view");
+        assertHeld(dayclose, "held held held held held held", "nothing to compare with");
         assertThat(dayclose.expect("", "--skip-report", db.name() + ".rpt", "--skip-report", db.name() + ".rpt2")
                         .exitCode())
                 .isZero();
@@ -150,8 +150,9 @@ class HoldsTest extends OnOneNode {
     void holdsADayWhoseDetailWasDroppedAndTheReportsBelowIt() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
-        assertHeld(dayclose, "clean held clean", "--max-change 100%");
-        dayclose.expect("unchanged rebuilt unchanged", "--max-change", "100%");
+        assertHeld(dayclose, "clean held clean", "--accept-deletes", "--max-change", "100%");
+        assertHeld(dayclose, "unchanged held unchanged", "--max-change 100%", "--accept-deletes");
+        dayclose.expect("unchanged rebuilt unchanged", "--max-change", "100%", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
         dayclose.succeed("undo", "--day", "2026-03-08");
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("864");
@@ -199,7 +200,7 @@ class HoldsTest extends OnOneNode {
                 Events.load(db, Events.DAILY, Events.BY_DAY.replace("toDate(ts)", "toDate(ts, 'Europe/Berlin')"));
         dayclose.expect("clean clean clean clean");
         db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
-        assertHeld(dayclose, "unchanged held held unchanged", "also count 2026-03-08", "--max-change", "100%");
+        assertHeld(dayclose, "unchanged held held unchanged", "--accept-deletes", "--max-change", "100%");
     }
 
     @Test

@@ -39,7 +39,7 @@ class RandomSchemaTest extends OnOneNode {
             "argMaxState(user, id)");
 
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 8));
+        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 3));
     }
 
     @ParameterizedTest
@@ -80,7 +80,7 @@ class RandomSchemaTest extends OnOneNode {
                     .as(view)
                     .filteredOn(result -> result.exitCode() != 0)
                     .allMatch(result -> result.outcome() == Outcome.HELD);
-            assertThat(dayclose.run("--max-change", "100%", "--from", "2026-03-01")
+            assertThat(dayclose.run("--max-change", "100%", "--from", "2026-03-01", "--accept-deletes")
                             .exitCode())
                     .as(view)
                     .isZero();

@@ -101,7 +101,7 @@ class ReportKindsTest extends OnOneNode {
         db.query(refunds + "(22, 2)");
         Events.driftSecondDay(db);
 
-        assertThat(reason(dayclose.expect("pending pending", "--day", DAY, "--row-id", "ticket"), 0)).isNotEmpty();
+        assertThat(reason(dayclose.expect("open open", "--day", DAY, "--row-id", "ticket"), 0)).contains("refunds, which feeds the report too");
         dayclose.table("refunds").closeThrough(Dayclose.DAY_3);
         assertThat(reason(dayclose.expect("held held", "--day", DAY), 0)).contains("refunds has identical rows");
 

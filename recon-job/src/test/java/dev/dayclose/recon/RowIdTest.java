@@ -30,9 +30,7 @@ class RowIdTest extends OnOneNode {
     void copiesCountOnceAndStayInTheDetailTable(String engine, String id) {
         Dayclose dayclose = withReplay(engine);
 
-        assertThat(dayclose.expect("clean rebuilt clean", "--row-id", id, "--verify-final")
-                        .results()
-                        .get(1)
+        assertThat(dayclose.expect("rebuilt", "--row-id", id, "--verify-final", "--day", "2026-03-08").results().get(0)
                         .drift()
                         .excess()
                         .get("n"))
@@ -40,7 +38,7 @@ class RowIdTest extends OnOneNode {
 
         assertThat(db.query(TOTALS)).isEqualTo("288\n288\n288");
         assertThat(db.query("SELECT count() FROM {db}.events")).isEqualTo("868");
-        dayclose.expect("unchanged unchanged unchanged", "--row-id", id);
+        dayclose.expect("unchanged", "--row-id", id, "--day", "2026-03-08");
     }
 
     @Test
@@ -112,16 +110,11 @@ class RowIdTest extends OnOneNode {
     }
 
     @Test
-    void runAndCheckSayOnceThatCopiesCountAsRows() {
+    void checkSaysThatNothingFoldsCopiesAndAWrongIdIsRefused() {
         Dayclose dayclose = withReplay(PLAIN);
-
+        assertThat(dayclose.command("check").out()).containsOnlyOnce("nothing folds").contains("--row-id A,B", "--row-id none");
+        assertThat(dayclose.command("check", "--row-id", "id").out()).doesNotContain("nothing folds");
         for (String command : List.of("run", "check")) {
-            Dayclose.Output without = dayclose.command(command);
-            Dayclose.Output with = dayclose.command(command, "--row-id", "id");
-            assertThat(without.out() + without.err())
-                    .containsOnlyOnce("count as rows")
-                    .contains("--row-id A,B");
-            assertThat(with.out() + with.err()).doesNotContain("count as rows");
             assertThat(dayclose.command(command, "--row-id", "id,nope").err())
                     .contains("--row-id names nope", "ts, id, tenant");
         }

@@ -61,8 +61,7 @@ class TimeLayoutTest extends OnOneNode {
         insert(value, 144, 2);
         Dayclose dayclose = Dayclose.on(db).closeThrough(LocalDate.of(2026, 3, 10));
 
-        TableResult result = dayclose.expect("clean rebuilt clean");
-
+        TableResult result = dayclose.expect("rebuilt", "--day", "2026-03-08");
         assertThat(result.zone()).isEqualTo(ZoneId.of(zone));
         assertThat(result.days())
                 .extracting(DayState::day)
@@ -226,7 +225,7 @@ class TimeLayoutTest extends OnOneNode {
 
         db.execute(change.replace("; ", ";\n"));
 
-        dayclose.expect("unchanged " + outcome + " unchanged");
+        dayclose.expect("unchanged " + outcome + " unchanged", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
@@ -258,9 +257,8 @@ class TimeLayoutTest extends OnOneNode {
         db.execute(
                 "ALTER TABLE {db}.events DROP PARTITION '2026-03-07 23:00:00';\nALTER TABLE {db}.events DROP PARTITION '2026-03-08 00:00:00'");
 
-        TableResult result = Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("expired held");
-
-        assertThat(reason(result, 1)).contains("oldest day", "--day 2026-03-08");
+        TableResult result = Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("expired expired");
+        assertThat(reason(result, 1)).contains("oldest day");
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("150");
     }
 

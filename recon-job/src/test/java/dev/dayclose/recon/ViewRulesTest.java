@@ -97,7 +97,7 @@ class ViewRulesTest extends OnOneNode {
                 a window function        | n UInt64 | Summing | SELECT {day}, count() OVER (PARTITION BY user) AS n FROM {events}
                 RIGHT JOIN               | n UInt64 | Summing | SELECT {day}, 1 AS n FROM {events} RIGHT JOIN {db}.names ON t = tenant
                 ANY INNER JOIN           | n UInt64 | Summing | SELECT {day}, 1 AS n FROM {events} ANY INNER JOIN {db}.names ON t = tenant
-                UNION                    | n UInt64 | Summing | SELECT day, n FROM (SELECT {day}, 1 AS n FROM {events} UNION ALL SELECT toDate('2026-03-07'), 1)
+                does not read            | n UInt64 | Summing | SELECT day, n FROM (SELECT {day}, 1 AS n FROM {events} UNION ALL SELECT toDate('2026-03-07'), 1)
                 the setting apply_deleted_mask | n UInt64 | Summing | SELECT {day}, 1 AS n FROM {events} SETTINGS max_threads = 1, apply_deleted_mask = 0
                 """, "--accept-history-rewrite");
     }
@@ -129,7 +129,7 @@ class ViewRulesTest extends OnOneNode {
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
 
         dayclose.expect("clean held drifted", "--dry-run");
-        assertThat(reason(dayclose.expect("clean held rebuilt"), 1))
+        assertThat(reason(dayclose.expect("clean held rebuilt", "--accept-other-writers"), 1))
                 .contains("edition", "('1')", "('2')", "Add the column");
     }
 

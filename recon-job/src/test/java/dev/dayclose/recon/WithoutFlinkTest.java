@@ -45,7 +45,7 @@ class WithoutFlinkTest extends OnOneNode {
         assertThat(reason(dayclose.expect("open", "--close-after", "2h", "--settle", "1h"), 0)).contains("--settle");
         assertThat(dayclose.expect("rebuilt", "--close-after", "2h").exitCode()).isZero();
 
-        Events.insert(db, Events.PER_DAY, 9);
+        dayclose.closeThrough(Dayclose.DAY_1);
         db.query("""
                 INSERT INTO {db}.dayclose_watermarks (detail, pipeline, kind, version, seen, run, parallelism, phase, watermark, reached, flink_watermarks)
                 VALUES ('{db}.events', 'behind', 'subtask', 1, now(), 'a', 1, 'running', '2026-03-08 12:00:00', '2026-03-08 12:00:00', true)""");

@@ -9,6 +9,7 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.recon.schema.DetailTable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +30,7 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
 
     /** Which of the days' rows it can reach. */
     enum Reach {
-        /** Those up to some time, whatever their values. */
+        /** Those up to some time. */
         FIRST_ROWS,
         ANY_ROWS
     }
@@ -63,12 +64,10 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         if (ofTime.stream().anyMatch(row -> row.number("hits") == 0)) {
             return Optional.empty();
         }
-        return Optional.of(
-                deletes
-                                && ofTime.size() == conditions.size()
-                                && ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits"))
-                        ? Reach.FIRST_ROWS
-                        : Reach.ANY_ROWS);
+        // A retention job may make exceptions, as for a legal hold. It is then known by a cut that lies within the days.
+        boolean byAge = ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits"))
+                && (ofTime.size() == conditions.size() || ofTime.stream().anyMatch(row -> row.number("hits") < seconds(days)));
+        return Optional.of(deletes && byAge ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
     }
 
     /** The parts of a condition that must all hold. */
@@ -100,13 +99,17 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
                 && (ofDays || !EQUALITY.matcher(condition.sql()).find());
     }
 
+    private long seconds(DetailDays days) {
+        return Duration.between(detail.days().start(days.days().first()), detail.days().end(days.days().last())).toSeconds();
+    }
+
     private Query tried(Tokens condition, DetailDays days) {
         long start = Math.max(0, detail.days().start(days.days().first()).getEpochSecond());
         String ofTime = condition.substitute(detail.timeColumns());
         TimeColumn time = detail.axis().time();
         return Query.of("SELECT count() AS hits, max(number) AS last FROM numbers(%s) WHERE (%s) OR (%s)"
                 .formatted(
-                        detail.days().end(days.days().last()).getEpochSecond() - start,
+                        seconds(days),
                         time.evaluate(ofTime, start + " + number"),
                         Tokens.of(ofTime)
                                 .substitute(Map.of(time.column().name(), time.justBefore(start + " + number + 1")))));

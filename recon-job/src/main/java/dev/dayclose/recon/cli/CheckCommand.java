@@ -21,6 +21,7 @@ import dev.dayclose.recon.job.ReconJob;
 import dev.dayclose.recon.output.CheckOutput;
 import dev.dayclose.recon.output.TableCheck;
 import dev.dayclose.recon.schema.RowId;
+import dev.dayclose.recon.schema.ViewGraph;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,8 +93,9 @@ final class CheckCommand extends Subcommand {
                 retryHorizon,
                 Set.copyOf(waived)));
         try (ClickHouse server = new ClickHouse(tables.endpoint(), connection.replicaTimeout())) {
-            Table table = Catalog.read(server).requireLocal(address.table());
-            RowId.advice(table, address.own().rowId())
+            Catalog catalog = Catalog.read(server);
+            Table table = catalog.requireLocal(address.table());
+            RowId.advice(table, new ViewGraph(catalog).feedingTables(table.name()), address.own().rowId())
                     .ifPresent(advice -> found.add(Finding.warning(Code.COPIES_COUNT, advice)
                             .unless(waived.stream().map(Code::waiver).collect(toSet()))));
         }

@@ -65,8 +65,11 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
                 false);
     }
 
-    /** Present for a table in which nothing folds the copies of a row, and nothing says that they are real. */
-    public static Optional<String> advice(Table table, List<String> names) {
+    /** Present for a table in which nothing folds the copies of a row, and nothing says that they are real. Fails unless one of the feeding tables has the named columns. */
+    public static Optional<String> advice(Table table, List<Table> feeding, List<String> names) {
+        if (feeding.stream().noneMatch(each -> fits(each, names))) {
+            of(table, names);
+        }
         return Optional.of(
                         table.name()
                                 + " is a plain MergeTree, so nothing folds the copies that a replay leaves in it, and a run holds a day that has identical rows."

@@ -57,6 +57,10 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
 
     /** A mutation cannot set a column of a key, an engine's version, or one that is MATERIALIZED. The last follows the others by itself. */
     public static List<Column> updatable(Report report) {
+        if (report.engine() instanceof ReportEngine.Copy) {
+            // Its rows are only added and removed. Those that stay keep their stamps.
+            return List.of();
+        }
         List<String> version = report.engine() instanceof ReportEngine.Replacing
                 ? Tokens.of(EngineClause.arguments(report.table())).split().stream()
                         .limit(1)
