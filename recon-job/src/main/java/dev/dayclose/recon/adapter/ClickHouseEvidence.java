@@ -47,6 +47,7 @@ final class ClickHouseEvidence implements Evidence {
     private final TableModel model;
     private final Function<TableName, ReportSql> reports;
     private final StoredRows stored;
+    private final Map<List<Object>, ViewAge> viewAges = new HashMap<>();
 
     ClickHouseEvidence(
             JobClient session,
@@ -112,9 +113,13 @@ final class ClickHouseEvidence implements Evidence {
                 .orElse(limit);
     }
 
-    /** A replica that was added later has newer times for everything, so the earliest count. */
     @Override
-    public ViewAge viewAge(TableName name, Map<TableName, List<Version.Blocks>> detailParts) {
+    public ViewAge viewAge(TableName report, Map<TableName, List<Version.Blocks>> detailParts) {
+        return viewAges.computeIfAbsent(List.of(report, detailParts), any -> readViewAge(report, detailParts));
+    }
+
+    /** A replica that was added later has newer times for everything, so the earliest count. */
+    private ViewAge readViewAge(TableName name, Map<TableName, List<Version.Blocks>> detailParts) {
         // A part that was merged away before it could be listed has no partition and no time.
         Map<TableName, List<Version.Blocks>> listed = new HashMap<>(detailParts);
         listed.replaceAll((table, parts) -> parts.stream().filter(part -> !part.partition().isEmpty()).toList());
