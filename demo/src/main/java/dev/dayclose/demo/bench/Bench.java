@@ -1,6 +1,5 @@
 package dev.dayclose.demo.bench;
 
-import dev.dayclose.core.time.Pause;
 import dev.dayclose.recon.cli.Main;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
@@ -10,7 +9,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,10 +20,14 @@ final class Bench implements AutoCloseable {
     static final LocalDate LAST_DAY = LocalDate.of(2026, 3, 14);
     static final int WORKLOAD_USERS = 100_000;
 
-    private static final int REPLAYED = 700;
+    static final int REPLAYED = 700;
+
+    /** The reference schema up to its report. */
+    static final String DETAIL_DDL = Workload.schema().split("CREATE TABLE \\{db}.rpt", 2)[0];
 
     final TestDatabase db;
     final Runbook runbook;
+    private long replayedUpTo = 1000;
 
     Bench(TestServer server) {
         this(server, Workload.schema());
@@ -64,46 +66,48 @@ final class Bench implements AutoCloseable {
                 FROM numbers(%s)""".formatted(n, day.toEpochDay(), dayRows, users, count));
     }
 
-    /** The last day as 20 overlapping inserts and a replay, with a copy of its drifted report for each round. */
-    void loadDrifted(long rows, long users) {
-        load(LAST_DAY, rows, 20, users);
-        replay(rows, users);
+    /** Writes some rows of the last day again. Each call takes other rows, so that the server drops none as a retry. */
+    void replay(long dayRows, long users, long count) {
+        insert(LAST_DAY, dayRows, "(number + " + replayedUpTo + ") % " + dayRows, count, users);
+        replayedUpTo += count;
+    }
+
+    /** A replay that the report has merged into the rows that it had. */
+    void drift(long dayRows, long users) {
+        replay(dayRows, users, REPLAYED);
         db.query("OPTIMIZE TABLE {db}.rpt FINAL SETTINGS optimize_skip_merged_partitions = 1");
-        db.query("CREATE TABLE {db}.rpt_drifted AS {db}.rpt");
-        db.query("ALTER TABLE {db}.rpt_drifted REPLACE PARTITION ID '" + Runbook.partition(LAST_DAY)
-                + "' FROM {db}.rpt");
-        // The runbook's gate looks five seconds back.
-        Pause.sleep(Duration.ofSeconds(6));
     }
 
-    void replay(long rows, long users) {
-        insert(LAST_DAY, rows, "number + 1000", REPLAYED, users);
-    }
-
-    void driftAgain() {
-        db.query("ALTER TABLE {db}.rpt REPLACE PARTITION ID '" + Runbook.partition(LAST_DAY)
-                + "' FROM {db}.rpt_drifted");
-    }
-
-    /** Measures work on the drifted last day, and checks that it ends right. */
-    Cost mend(Runnable work) {
-        driftAgain();
-        Cost cost = measure(work);
-        if (runbook.differs(LAST_DAY)) {
-            throw new IllegalStateException("The report differs from its truth after the work.");
-        }
+    /** Measures a run that must repair the last day, and checks that it ends right. */
+    Cost repair() {
+        Cost cost = measure(() -> run("rebuilt"));
+        runbook.requireRight("rpt", LAST_DAY);
         return cost;
+    }
+
+    /** Measures the runbook on a copy of the report as it is now, and checks that the copy ends right. */
+    Cost repairByHand(List<LocalDate> days) {
+        runbook.copyReport(days);
+        Cost cost = measure(() -> runbook.night(days));
+        runbook.requireRight(Runbook.OWN_REPORT, LAST_DAY);
+        return cost;
+    }
+
+    /** For the reports that are too large for the runbook, or of another shape. */
+    void requireEqualSums() {
+        if (!db.query("SELECT sum(rows), sum(amount) FROM {db}.rpt")
+                .equals(db.query("SELECT count(), sum(amount) FROM {db}.events FINAL"))) {
+            throw new IllegalStateException("The report's sums differ from the detail's after the run.");
+        }
     }
 
     Cost measure(Runnable work) {
         return Cost.of(db.server(), work);
     }
 
-    /** A run that must end with this outcome for the last day. Putting the drifted report back counts as another writer. */
+    /** A run that must end with this outcome for the last day. */
     void run(String outcome, String... options) {
-        String out = dayclose(Stream.concat(
-                        Stream.of("run", "--settle", "0s", "--format", "json", "--accept-other-writers"),
-                        Stream.of(options))
+        String out = dayclose(Stream.concat(Stream.of("run", "--settle", "0s", "--format", "json"), Stream.of(options))
                 .toArray(String[]::new));
         if (!Pattern.compile(LAST_DAY + "\",\\s*\"outcome\"\\s*:\\s*\"" + outcome)
                 .matcher(out)

@@ -29,7 +29,13 @@ public final class Benchmark implements Runnable {
         /** A steady night on small days whose report has merged since it was verified. */
         MERGED,
         MONTHLY,
-        GAP,
+        /** The bytes that an update of 100 keys writes. */
+        BYTES,
+        /** A day in which a twentieth of --rows keys have all drifted. */
+        KEYS,
+        /** How long a state counts twice during an update. */
+        STATES,
+        BACKFILL,
         QUIET,
         MANY,
         LARGE,
@@ -76,8 +82,11 @@ public final class Benchmark implements Runnable {
                 case DAY -> oneDay(server);
                 case STEADY -> steadyNight(server);
                 case MERGED -> mergedNight(server);
-                case MONTHLY -> Months.measure(server, rows);
-                case GAP -> Months.gap(server, rows);
+                case MONTHLY -> Months.measure(server, rows / 5);
+                case BYTES -> Updates.bytesWritten(server, rows / 10);
+                case KEYS -> Updates.manyKeys(server, rows / 20);
+                case STATES -> Updates.states(server, rows / 1000);
+                case BACKFILL -> Backfill.measure(server, rows / 1000);
                 case MANY -> ManyReports.measure(server);
                 case ROW_ID -> rowId(server);
                 case SHARDS -> Shards.measure(rows);
@@ -89,12 +98,9 @@ public final class Benchmark implements Runnable {
 
     private void oneDay(TestServer server) {
         try (Bench bench = new Bench(server)) {
-            bench.loadDrifted(rows, Bench.WORKLOAD_USERS);
+            bench.load(Bench.LAST_DAY, rows, 20, Bench.WORKLOAD_USERS);
             List<LocalDate> day = List.of(Bench.LAST_DAY);
-            Pair drifted = pair(
-                    "One drifted day",
-                    () -> bench.mend(() -> bench.runbook.night(day)),
-                    () -> bench.mend(() -> bench.run("rebuilt")));
+            Pair drifted = driftedNight("One drifted day", bench, day);
             target("server time", drifted.job.server() / drifted.runbook.server(), 0.6);
             Pair clean = pair(
                     "One clean day",
@@ -105,9 +111,9 @@ public final class Benchmark implements Runnable {
             System.out.println("Inserts of 100 rows");
             System.out.println(
                     "  idle:    " + InsertLatency.during(bench.db, () -> Pause.sleep(Duration.ofSeconds(10))));
-            bench.driftAgain();
+            bench.drift(rows, Bench.WORKLOAD_USERS);
+            bench.runbook.copyReport(day);
             System.out.println("  runbook: " + InsertLatency.during(bench.db, () -> bench.runbook.night(day)));
-            bench.driftAgain();
             System.out.println("  job:     " + InsertLatency.during(bench.db, () -> bench.run("rebuilt")));
         }
     }
@@ -120,12 +126,9 @@ public final class Benchmark implements Runnable {
                     .toList();
             // Earlier days have no overlapping parts, as after merges, which favours the runbook.
             days.subList(0, 13).forEach(day -> bench.load(day, rows, 1, Bench.WORKLOAD_USERS));
-            bench.loadDrifted(rows, Bench.WORKLOAD_USERS);
-            bench.run("rebuilt");
-            Pair night = pair(
-                    "Steady night",
-                    () -> bench.mend(() -> bench.runbook.night(days)),
-                    () -> bench.mend(() -> bench.run("rebuilt")));
+            bench.load(Bench.LAST_DAY, rows, 20, Bench.WORKLOAD_USERS);
+            bench.run("clean");
+            Pair night = driftedNight("Steady night", bench, days);
             target("rows read", night.job.rows() / night.runbook.rows(), 1 / 12.0);
             target("server CPU", night.job.cpu() / night.runbook.cpu(), 0.25);
             target("wall time", night.job.wall() / night.runbook.wall(), 0.5);
@@ -144,10 +147,11 @@ public final class Benchmark implements Runnable {
             bench.dayclose("run", "--settle", "0s");
             bench.db.query("SYSTEM START MERGES {db}.rpt");
             bench.db.query("OPTIMIZE TABLE {db}.rpt FINAL");
-            bench.loadDrifted(dayRows, 5000);
+            bench.load(Bench.LAST_DAY, dayRows, 20, 5000);
+            bench.drift(dayRows, 5000);
             // Only the first run after the merge has to look at it, so there is one round.
-            Cost job = bench.mend(() -> bench.run("rebuilt"));
-            Cost runbook = bench.mend(() -> bench.runbook.night(days));
+            Cost runbook = bench.repairByHand(days);
+            Cost job = bench.repair();
             System.out.printf(
                     Locale.ROOT,
                     "Steady night of %,d rows a day, with the report merged since%n  runbook: %s%n  job:     %s%n",
@@ -155,6 +159,7 @@ public final class Benchmark implements Runnable {
                     runbook,
                     job);
             target("server CPU", job.cpu() / runbook.cpu(), 0.25);
+            target("wall time", job.wall() / runbook.wall(), 1);
         }
     }
 
@@ -171,7 +176,7 @@ public final class Benchmark implements Runnable {
         try (Bench bench =
                 new Bench(server, Workload.schema().replace("ReplacingMergeTree(create_time)", "MergeTree"))) {
             bench.load(Bench.LAST_DAY, dayRows, 1, 5000);
-            bench.replay(dayRows, 5000);
+            bench.replay(dayRows, 5000, Bench.REPLAYED);
             Cost cost = bench.measure(() -> bench.run("rebuilt", "--row-id", "settle_ms,id"));
             if (Long.parseLong(bench.db.query("SELECT sum(rows) FROM {db}.rpt")) != dayRows) {
                 throw new IllegalStateException("The report still counts copies after the run.");
@@ -210,20 +215,28 @@ public final class Benchmark implements Runnable {
 
     private static Cost large(TestServer server, long dayRows) {
         try (Bench bench = new Bench(server)) {
-            bench.loadDrifted(dayRows, dayRows / 10);
+            bench.load(Bench.LAST_DAY, dayRows, 20, dayRows / 10);
+            bench.drift(dayRows, dayRows / 10);
             Cost cost = bench.measure(() -> bench.run("rebuilt"));
             // The runbook holds every distinct user in memory at once, so at this size only the sums are checked.
-            if (!bench.db
-                    .query("SELECT sum(rows), sum(amount) FROM {db}.rpt")
-                    .equals(bench.db.query("SELECT count(), sum(amount) FROM {db}.events FINAL"))) {
-                throw new IllegalStateException("The report's sums differ from the detail's after the run.");
-            }
+            bench.requireEqualSums();
             System.out.printf(Locale.ROOT, "  %,d rows: %s%n", dayRows, cost);
             return cost;
         }
     }
 
     private record Pair(Cost runbook, Cost job) {}
+
+    /** In each round the last day drifts anew, and both repair it. */
+    private Pair driftedNight(String title, Bench bench, List<LocalDate> days) {
+        return pair(
+                title,
+                () -> {
+                    bench.drift(rows, Bench.WORKLOAD_USERS);
+                    return bench.repairByHand(days);
+                },
+                bench::repair);
+    }
 
     private Pair pair(String title, Supplier<Cost> runbook, Supplier<Cost> job) {
         List<Cost> manual = new ArrayList<>();

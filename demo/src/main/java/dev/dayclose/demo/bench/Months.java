@@ -5,6 +5,7 @@ import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
 import java.time.Duration;
 import java.time.LocalDate;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -22,12 +23,16 @@ final class Months {
             bench.load(Bench.LAST_DAY, rows, 20, Bench.WORKLOAD_USERS);
             Cost aggregate = bench.measure(() ->
                     bench.db.query(bench.runbook.aggregate(Bench.LAST_DAY) + " SETTINGS max_threads = 2 FORMAT Null"));
-            System.out.println(
-                    "Monthly partitions, 13 days verified, today being written\n  one aggregate: " + aggregate);
+            System.out.printf(
+                    Locale.ROOT,
+                    "Monthly partitions, 13 days of %,d rows verified, today being written%n  one aggregate: %s%n",
+                    rows,
+                    aggregate);
             night("the new day is clean", bench, aggregate, "clean");
-            bench.replay(rows, Bench.WORKLOAD_USERS);
-            night("the new day has drifted", bench, aggregate, "rebuilt");
+            bench.drift(rows, Bench.WORKLOAD_USERS);
+            night("the new day has drifted, and the report has merged", bench, aggregate, "rebuilt");
             night("nothing has changed", bench, aggregate, "unchanged");
+            bench.requireEqualSums();
         }
     }
 
@@ -43,23 +48,5 @@ final class Months {
         });
         System.out.println("  " + title + ": " + cost);
         Benchmark.target("server CPU", cost.cpu() / aggregate.cpu(), 5);
-    }
-
-    /** How long a reader can miss the drifted keys: from the start of the delete to the end of the refill. */
-    static void gap(TestServer server, long rows) {
-        try (Bench bench = new Bench(server, Workload.schema().replace("toYYYYMMDD", "toYYYYMM"))) {
-            bench.load(Bench.LAST_DAY, rows, 1, Bench.WORKLOAD_USERS);
-            // New versions with other users make sets that must shrink.
-            bench.db.query(
-                    "INSERT INTO {db}.events SELECT * REPLACE (user_id + 1000000 AS user_id) FROM {db}.events ORDER BY settle_ms LIMIT 700");
-            bench.run("rebuilt", "--allow-gap");
-            server.query("SYSTEM FLUSH LOGS");
-            String millis = bench.db.query("""
-        SELECT dateDiff('millisecond', minIf(query_start_time_microseconds, startsWith(query, 'DELETE')), max(event_time_microseconds))
-        FROM system.query_log WHERE type = 'QueryFinish' AND match(query, '^(DELETE FROM `{db}`|ALTER TABLE `{db}`.* MOVE PARTITION)')
-        HAVING count() = 2""");
-            System.out.println(
-                    "Delete and refill: readers can miss the drifted keys for up to " + Long.parseLong(millis) + " ms");
-        }
     }
 }

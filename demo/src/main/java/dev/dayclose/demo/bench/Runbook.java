@@ -1,12 +1,17 @@
 package dev.dayclose.demo.bench;
 
+import dev.dayclose.core.time.Pause;
 import dev.dayclose.testkit.TestDatabase;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 
 /** What a careful operator does by hand each night, on one node: the baseline for every figure. */
 final class Runbook {
+    /** It works on a copy of the report, since the job would take it for another writer. */
+    static final String OWN_REPORT = "rpt_manual";
+
     private static final String TRUTH = """
             SELECT toStartOfInterval(toDateTime(intDiv(settle_ms, 1000), 'UTC'), INTERVAL 30 MINUTE) AS bucket, tenant_id,
                    count() AS rows, sum(amount) AS amount, %s(user_id) AS users
@@ -31,32 +36,47 @@ final class Runbook {
                                 .formatted(day.toEpochDay() * 86_400_000, (day.toEpochDay() + 1) * 86_400_000));
     }
 
+    /** Gives its own report these days as the real one has them now. */
+    void copyReport(List<LocalDate> days) {
+        db.query("CREATE TABLE IF NOT EXISTS {db}." + OWN_REPORT + " AS {db}.rpt");
+        days.forEach(day -> db.query(
+                "ALTER TABLE {db}." + OWN_REPORT + " REPLACE PARTITION ID '" + partition(day) + "' FROM {db}.rpt"));
+        // Its gate looks five seconds back, and must not see the write that made the day drift.
+        Pause.sleep(Duration.ofSeconds(6));
+    }
+
+    void requireRight(String report, LocalDate day) {
+        if (differs(report, day)) {
+            throw new IllegalStateException(report + " differs from its truth after the work.");
+        }
+    }
+
     void night(List<LocalDate> days) {
         for (LocalDate day : days) {
-            if (differs(day)) {
+            if (differs(OWN_REPORT, day)) {
                 rebuild(day);
             }
         }
     }
 
-    boolean differs(LocalDate day) {
+    private boolean differs(String report, LocalDate day) {
         return !db.query("""
                         SELECT count() FROM (
                             SELECT bucket, tenant_id, sum(rows) AS rows, sum(amount) AS amount, uniqExactMerge(users) AS users
-                            FROM {db}.rpt WHERE _partition_id = '%s' GROUP BY bucket, tenant_id) AS report
+                            FROM {db}.%s WHERE _partition_id = '%s' GROUP BY bucket, tenant_id) AS report
                         FULL JOIN (%s) AS truth USING (bucket, tenant_id)
                         WHERE report.rows != truth.rows OR report.amount != truth.amount OR report.users != truth.users
-                        SETTINGS max_threads = 2""".formatted(partition(day), TRUTH.formatted("uniqExact", partition(day))))
+                        SETTINGS max_threads = 2""".formatted(report, partition(day), TRUTH.formatted("uniqExact", partition(day))))
                 .equals("0");
     }
 
     private void rebuild(LocalDate day) {
-        db.query("CREATE TABLE {db}.rpt_copy AS {db}.rpt");
+        db.query("CREATE TABLE {db}.rpt_copy AS {db}." + OWN_REPORT);
         String started = db.query("SELECT toUnixTimestamp(now())");
         db.query("INSERT INTO {db}.rpt_copy (bucket, tenant_id, rows, amount, users) "
                 + TRUTH.formatted("uniqExactState", partition(day)) + " SETTINGS max_threads = 2");
         requireQuiet(day, started);
-        db.query("ALTER TABLE {db}.rpt REPLACE PARTITION ID '" + partition(day)
+        db.query("ALTER TABLE {db}." + OWN_REPORT + " REPLACE PARTITION ID '" + partition(day)
                 + "' FROM {db}.rpt_copy SETTINGS alter_sync = 2");
         requireQuiet(day, started);
         db.query("DROP TABLE {db}.rpt_copy SYNC");
