@@ -120,11 +120,17 @@ tests:
             exp_annotations:
               summary: settlements keeps failing to publish its write watermark.
 
-  - name: the first night verifies yesterday, and the second does not
+  - name: the first night verifies yesterday, and the second does not; an unaffected report never fires
     interval: 5m
     input_series:
       - series: 'dayclose_newest_verified_day_end_timestamp_seconds{table="shop.events",report="shop.rpt"}'
         values: 0+0x300 86400+0x400
+      - series: 'dayclose_outcomes{table="shop.events",report="shop.rpt",outcome="unaffected"}'
+        values: 0+0x700
+      - series: 'dayclose_newest_verified_day_end_timestamp_seconds{table="shop.events",report="shop.last_seen"}'
+        values: 0+0x700
+      - series: 'dayclose_outcomes{table="shop.events",report="shop.last_seen",outcome="unaffected"}'
+        values: 3+0x700
     alert_rule_test:
       - {eval_time: 32h, alertname: DaycloseYesterdayUnverified, exp_alerts: []}
       - {eval_time: 54h, alertname: DaycloseYesterdayUnverified, exp_alerts: []}

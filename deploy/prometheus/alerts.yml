@@ -70,8 +70,11 @@ groups:
   - name: dayclose-job
     rules:
       # The newest verified day ended 24 + 7 hours ago, so it is 07:00 in the table's zone and that day is not yesterday.
+      # An unaffected report is never compared, and needs no verification.
       - alert: DaycloseYesterdayUnverified
-        expr: time() - max by (table, report) (dayclose_newest_verified_day_end_timestamp_seconds) > 31 * 3600
+        expr: >
+          time() - max by (table, report) (dayclose_newest_verified_day_end_timestamp_seconds) > 31 * 3600
+          unless on (table, report) dayclose_outcomes{outcome="unaffected"} > 0
         labels: {severity: critical}
         annotations:
           summary: "Yesterday is not verified in {{ $labels.report }}. Run dayclose status."

@@ -15,6 +15,7 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
         <include>deploy/**</include>

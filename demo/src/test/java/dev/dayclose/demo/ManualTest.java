@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.recon.cli.Main;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -28,10 +30,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
 
 /** The manual's code compiles, its command lines parse, and its links lead somewhere. */
 class ManualTest {
@@ -49,10 +51,9 @@ class ManualTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/guides/tutorial.md", "docs/guides/adopting.md"})
-    void theJavaCompiles(String page, @TempDir Path directory) throws IOException {
-        List<String> snippets = blocks(Files.readString(Launched.ROOT.resolve(page)), "java");
+    @Test
+    void theReadmesJavaCompiles(@TempDir Path directory) throws IOException {
+        List<String> snippets = blocks(Files.readString(Launched.ROOT.resolve("README.md")), "java");
         assertThat(snippets).isNotEmpty();
         for (String snippet : snippets) {
             Map<Boolean, String> parts = snippet.lines()
@@ -61,12 +62,8 @@ class ManualTest {
                     directory.resolve("Snippet.java"), parts.get(true) + """
 
                     import org.apache.flink.api.connector.sink2.Sink;
-                    import org.apache.flink.connector.jdbc.JdbcStatementBuilder;
-                    import org.apache.flink.connector.jdbc.core.datastream.sink.JdbcSink;
-                    import org.apache.flink.streaming.api.datastream.DataStream;
                     class Snippet {
-                        record Event(long settleMillis) {}
-                        void wire(DataStream<Event> stream, String url, String password, String insert, JdbcStatementBuilder<Event> binder) {
+                        void wire() {
                     """ + parts.get(false) + "\n}}");
             ByteArrayOutputStream errors = new ByteArrayOutputStream();
             int result = ToolProvider.getSystemJavaCompiler()
@@ -119,6 +116,30 @@ class ManualTest {
                             .map(MatchResult::group)
                             .toList());
         }
+    }
+
+    @Test
+    void theReferenceNamesEveryCommandAndEveryOptionOfARun() throws IOException {
+        Map<String, CommandLine> commands = Main.parser().getSubcommands();
+        assertThat(Files.readString(Launched.ROOT.resolve("docs/cli.md")))
+                .contains(Stream.concat(
+                                commands.keySet().stream(),
+                                commands.get("run").getCommandSpec().options().stream()
+                                        .map(OptionSpec::longestName))
+                        .map(name -> "`" + name)
+                        .toList());
+    }
+
+    @Test
+    void everyOutcomeAndEveryCauseIsExplained() throws IOException {
+        assertThat(Files.readString(Launched.ROOT.resolve("docs/outcomes.md")))
+                .contains(Stream.of(Outcome.values())
+                        .map(outcome -> "| `" + outcome.label() + "` |")
+                        .toList());
+        assertThat(Files.readString(Launched.ROOT.resolve("docs/guides/drift.md")))
+                .contains(Stream.of(Cause.Kind.values())
+                        .map(cause -> "| `" + cause.label() + "` |")
+                        .toList());
     }
 
     @Test

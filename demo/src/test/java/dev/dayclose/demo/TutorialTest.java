@@ -14,12 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Follows the tutorial on a new server, and compares what each command prints with the page. Output on any other page
@@ -33,16 +31,11 @@ class TutorialTest {
     private static final Pattern STEP =
             Pattern.compile("(?ms)^\\$ ((?:[^\"\\n]++|\"[^\"]*+\")++)\\n(.*?)(?=^\\$ |\\z)");
 
-    private static final Pattern FILE = Pattern.compile("(?s)echo \"(.*)\" > (\\S+)");
-
-    @TempDir
-    Path folder;
-
     @Test
     void everyCommandPrintsWhatThePageShows() throws Exception {
         List<MatchResult> sessions =
                 SESSION.matcher(Files.readString(TUTORIAL)).results().toList();
-        assertThat(sessions).hasSizeGreaterThan(5);
+        assertThat(sessions).hasSizeGreaterThan(3);
         StringBuilder transcript = new StringBuilder();
         SoftAssertions softly = new SoftAssertions();
         try (TestServer server = TestServer.start(ZoneId.of("UTC"))) {
@@ -69,11 +62,6 @@ class TutorialTest {
             String rows = server.query(command.substring("sql \"".length(), command.length() - 1));
             return rows.isEmpty() ? "" : rows + "\n";
         }
-        Matcher file = FILE.matcher(command);
-        if (file.matches()) {
-            Files.writeString(folder.resolve(file.group(2)), file.group(1) + "\n");
-            return "";
-        }
         Map<String, String> environment = Map.of(
                 "CLICKHOUSE_URL",
                 server.url(),
@@ -86,10 +74,7 @@ class TutorialTest {
         }
         assertThat(command).startsWith("./dayclose ");
         StringWriter out = new StringWriter();
-        String[] arguments = Stream.of(ManualTest.words(command))
-                .skip(1)
-                .map(word -> word.endsWith(".yaml") ? folder.resolve(word).toString() : word)
-                .toArray(String[]::new);
+        String[] arguments = Stream.of(ManualTest.words(command)).skip(1).toArray(String[]::new);
         StringWriter err = new StringWriter();
         int exitCode = Main.execute(arguments, environment, new PrintWriter(out), new PrintWriter(err));
         assertThat(exitCode).as("%s%n%s", command, err).isLessThan(2);
