@@ -69,7 +69,7 @@ class ColumnsTest extends OnOneNode {
         Events.insert(db, 50, 50);
         Events.insert(db, 0, 50);
         db.execute("OPTIMIZE TABLE {db}.mv FINAL;\nOPTIMIZE TABLE {db}.events FINAL");
-        assertThat(db.query("SELECT argMaxMerge(tied), (SELECT argMax(id, tenant) FROM {db}.events) FROM {db}.mv")).isEqualTo("50\t2");
+        assertThat(db.query("SELECT argMaxMerge(tied) != (SELECT argMax(id, tenant) FROM {db}.events), argMaxMerge(tied) FROM {db}.mv")).isEqualTo("1\t50");
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
         dayclose.expect("clean");
 

@@ -208,7 +208,7 @@ class AggregateTest {
             db.execute("""
                     CREATE TABLE {db}.events (day Date, id UInt64) ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY (day, id);
                     CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY (day, k) AS
-                    SELECT day, bitCount(id) AS k, uniqState(id) AS a, uniqCombinedState(id) AS b, uniqCombined64State(id) AS c,
+                    SELECT day, bitCount(id) AS k, countState() AS n, uniqState(id) AS a, uniqCombinedState(id) AS b, uniqCombined64State(id) AS c,
                            uniqHLL12State(id) AS d, quantileTimingState(0.9)(id % 20000) AS e, quantileDDState(0.01, 0.9)(id) AS f,
                            quantileBFloat16State(0.9)(id) AS g
                     FROM {db}.events GROUP BY day, k;
