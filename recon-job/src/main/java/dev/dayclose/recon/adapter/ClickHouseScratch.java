@@ -109,7 +109,7 @@ record ClickHouseScratch(
                 .get(0)
                 .text("path");
         int arguments = engine.indexOf('(') + 1;
-        return "Replicated%sif(%s, %s, ''), toString(generateUUIDv4())%s%s"
+        return "Replicated%sif(%s, %s, ''), toString((SELECT generateUUIDv4()))%s%s"
                 .formatted(
                         engine.substring(0, arguments),
                         node.guard(),
