@@ -231,7 +231,7 @@ class ShapesTest extends OnOneNode {
                         " PARTITION BY month ORDER BY month",
                         "SELECT toStartOfMonth(ts) AS month, count() AS n FROM {db}.events GROUP BY month"));
         Events.driftSecondDay(db);
-
+        db.query("OPTIMIZE TABLE {db}.events FINAL");
         assertThat(reason(dayclose.expect("held held held held"), 0))
                 .contains("has no rows", "--day 2026-03-01");
         assertThat(dayclose.expect("drifted", "--dry-run", "--day", "2026-03-08")

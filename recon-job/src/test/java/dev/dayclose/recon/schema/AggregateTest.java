@@ -193,7 +193,9 @@ class AggregateTest {
 
             assertThat(days)
                     .as(days.get(0).reason())
-                    .allMatch(day -> day.outcome().label().matches("clean|drifted"));
+                    .extracting(day -> day.outcome().label())
+                    // No count shows a replay in the weights of the sketches, so the equal day is not called clean.
+                    .containsExactly("held", "drifted", "drifted");
             assertThat(days.get(0).notCompared()).isEmpty();
             assertThat(days.get(0).drift().worstKeys().stream()
                             .map(key -> calls.get(Integer.parseInt(key.key().replaceAll(".*,|\\)", "")))))
