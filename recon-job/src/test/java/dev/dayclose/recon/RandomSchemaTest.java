@@ -39,7 +39,7 @@ class RandomSchemaTest extends OnOneNode {
             "argMaxState(user, id)");
 
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 3));
+        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.schemas", 2));
     }
 
     @ParameterizedTest

@@ -164,12 +164,8 @@ class ShapesTest extends OnOneNode {
         String drifted = db.query("SELECT DISTINCT " + day + " FROM {db}.events WHERE id = 216");
 
         TableResult result =
-                Dayclose.on(db).closeThrough(LocalDate.of(2026, 4, 1)).run();
-
-        assertThat(result.results())
-                .filteredOn(each -> each.outcome() != Outcome.CLEAN)
-                .extracting(each -> each.day() + " " + each.outcome())
-                .containsExactly(drifted + " REBUILT");
+                Dayclose.on(db).closeThrough(LocalDate.of(2026, 4, 1)).expect("rebuilt", "--day", drifted);
+        assertThat(result.results().get(0).drift().excess().get("n")).isEqualByComparingTo("2");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 

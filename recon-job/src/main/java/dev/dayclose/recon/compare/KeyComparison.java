@@ -96,24 +96,24 @@ public final class KeyComparison {
                 sides == Sides.STORED ? List.of() : sql.inexactCounts().values();
         // A whole row can have types that GROUP BY does not take.
         boolean byId = report.engine() instanceof ReportEngine.Copy;
+        // The server expands an alias wherever it is used, so each step that others build on is a subquery of its own.
         return """
-                SELECT dayclose_partition, dayclose_period, dayclose_key AS key, dayclose_axis AS axis, dayclose_b AS truth_rows,
-                       %s AS in_a, %s AS in_b, dayclose_foreign AS foreign%s, %s AS differs%s
-                FROM (SELECT %s AS dayclose_partition, %s AS dayclose_key, %s AS dayclose_id, any(%s) AS dayclose_period, any(%s) AS dayclose_axis,
-                             countIf(dayclose_left) AS dayclose_a, countIf(NOT dayclose_left) AS dayclose_b,
-                             countIf(dayclose_left AND (%s)) AS dayclose_foreign%s%s%s
-                      FROM (SELECT %s%s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s%s, 0 AS dayclose_left FROM %s)
-                      GROUP BY dayclose_partition, %s)""".formatted(
+                SELECT *%s FROM (
+                    SELECT *, %s AS differs FROM (
+                        SELECT *%s FROM (
+                            SELECT *, %s AS in_a, %s AS in_b FROM (
+                                SELECT *, dayclose_key AS key, dayclose_axis AS axis, dayclose_b AS truth_rows, dayclose_foreign AS foreign%s FROM (
+                                    SELECT %s AS dayclose_partition, %s AS dayclose_key, %s AS dayclose_id, any(%s) AS dayclose_period, any(%s) AS dayclose_axis,
+                                        countIf(dayclose_left) AS dayclose_a, countIf(NOT dayclose_left) AS dayclose_b,
+                                        countIf(dayclose_left AND (%s)) AS dayclose_foreign%s%s%s
+                                    FROM (SELECT %s%s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s%s, 0 AS dayclose_left FROM %s)
+                                    GROUP BY dayclose_partition, %s)))))""".formatted(
+                furtherValues,
+                Stream.concat(Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"), compared.stream().map(each -> each.numbered("differs#"))).collect(joining(" OR ", "(", ")")),
+                each(compared, measure -> differs(measure) + measure.numbered(" AS differs#")),
                 present("a"),
                 present("b"),
-                each(
-                        compared,
-                        measure -> measure.values() + ", " + differs(measure) + measure.numbered(" AS differs#")),
-                Stream.concat(
-                                Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"),
-                                compared.stream().map(each -> each.numbered("differs#")))
-                        .collect(joining(" OR ", "(", ")")),
-                furtherValues,
+                each(compared, MeasureSql::values),
                 Report.partitionId(report.partitionKey()),
                 byId ? "any(toString(" + tuple + "))" : tuple,
                 byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0",

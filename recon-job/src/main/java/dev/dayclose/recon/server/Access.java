@@ -62,7 +62,7 @@ public record Access(
 
     /** Without these a statement may fail or wait, but it cannot give a wrong answer. */
     private static final Map<String, String> PREFERRED = pairs("""
-            alter_sync=1 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
+            alter_sync=1 compile_expressions=0 compile_sort_description=0 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
             max_ast_elements=1000000 max_expanded_ast_elements=5000000 max_partitions_per_insert_block=0
             max_query_size=16777216 skip_unavailable_shards=1""");
 
