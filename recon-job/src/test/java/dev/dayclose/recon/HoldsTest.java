@@ -58,6 +58,7 @@ class HoldsTest extends OnOneNode {
         db.query("SYSTEM STOP MERGES {db}.rpt");
         assertHeld(dayclose, "held held held", why);
         if (why.matches("a JOIN|another table|a dictionary")) {
+            db.query("SYSTEM START MERGES {db}.rpt");
             dayclose.expect("rebuilt", "--accept-history-rewrite", "--day", "2026-03-08");
             dayclose.expect("clean", "--accept-history-rewrite", "--day", "2026-03-08");
             assertThat(Truth.wrongReports(db)).isEmpty();

@@ -11,6 +11,7 @@ import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.port.RowWriter;
 import dev.dayclose.engine.port.WriteResult;
 import dev.dayclose.engine.result.AttemptAbortedException;
+import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ReportSql;
@@ -109,6 +110,7 @@ final class ClickHouseRowWriter implements RowWriter {
             groups.stream().limit(1).forEach(group -> everywhere.add(Scope.of(edits.name(), group.text("stored_in"))));
             mutations = Mutation.all(plan, edits.name(), id, groups);
         }
+        requireStagedRows(staged, segment, node);
         prepared.put(id, mutations);
         return new Edits(
                 id,
@@ -120,6 +122,16 @@ final class ClickHouseRowWriter implements RowWriter {
                 additions,
                 sql.report().engine() instanceof ReportEngine.Replacing,
                 partitions);
+    }
+
+    /** Edits from a staging table that a crash has emptied would change too little, and what is left would pass for another writer's. */
+    private void requireStagedRows(ReportScanner.Staged staged, Segment segment, Node node) {
+        Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
+        String anyRow = "SELECT pass FROM %s WHERE pass IN %s AND %s LIMIT 1"
+                .formatted(staged.table().sql(), staged.passes(), node.guard());
+        if (found.differs() && read(node, anyRow).isEmpty()) {
+            throw new AttemptAbortedException("the staging table lost its rows");
+        }
     }
 
     private void write(Node node, String insert) {

@@ -38,8 +38,9 @@ public record EditsTable(TableName name, String columns) {
         return PREFIX + Fingerprint.digest(report.toString()).substring(0, 8) + "_";
     }
 
+    /** A column that is mostly zeros would be stored sparsely, and groupArray gives such a column's values in another order. */
     public String ddl(String engine, TableName report) {
-        return "CREATE TABLE IF NOT EXISTS %s (%s) ENGINE = %s PARTITION BY change ORDER BY (action, chunk, partition, id) SETTINGS index_granularity = 1024, old_parts_lifetime = 10 COMMENT %s"
+        return "CREATE TABLE IF NOT EXISTS %s (%s) ENGINE = %s PARTITION BY change ORDER BY (action, chunk, partition, id) SETTINGS index_granularity = 1024, ratio_of_defaults_for_sparse_serialization = 1, old_parts_lifetime = 10 COMMENT %s"
                 .formatted(name.sql(), columns, engine, Sql.literal("dayclose edits for " + report));
     }
 
