@@ -9,6 +9,7 @@ import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.Drift;
+import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.task.PlannedSegment;
 import java.math.BigDecimal;
@@ -71,7 +72,8 @@ record Brakes(
                 && found.comparison().differences().needsLowering()
                 && approved()
                         .map(RepairRecord.Note::repaired)
-                        .filter(then -> rows(then).compareTo(rows(found.comparison())) <= 0)
+                        .filter(then -> rows(then).compareTo(rows(found.comparison())) <= 0
+                                || found.report().newVersions() == ReportInfo.NewVersions.CAN_REMOVE)
                         .isEmpty()
                 && Stream.of(
                                 RunOptions.Flag.ACCEPT_DELETES,

@@ -46,7 +46,7 @@ public final class RepairJournal {
         complete.add(repair.id());
     }
 
-    boolean allComplete() {
+    public boolean allComplete() {
         return unverified.stream().allMatch(repair -> complete.contains(repair.id()));
     }
 

@@ -139,7 +139,16 @@ final class Restore {
                         .forEach(segment -> update(repair, segment, start, journal));
             }
         }
-        gate.passDetail(start);
+        Map<Slice, Version> now = gate.passDetail(start);
+        // A replay leaves the detail's rows as they were, but it may have been the first to bring one of them to the
+        // report.
+        if (first().replacesPartitions()
+                && now.entrySet().stream()
+                        .anyMatch(days -> gate.detector()
+                                .between(days.getKey(), start.version(days.getKey()), days.getValue())
+                                .written())) {
+            throw new AttemptAbortedException("the day was written meanwhile");
+        }
     }
 
     private void replace(Observation seen, RepairJournal journal) {
@@ -190,13 +199,27 @@ final class Restore {
                                         Set.of()),
                                 ReportScanner.Keys.ALL,
                                 staging);
+                // After the first change, the report's checksum no longer shows another writer, whose rows this would
+                // erase.
+                if (journal.hasOwnChange()
+                        && ports.evidence()
+                                .otherWriter(
+                                        repair.report(),
+                                        segment,
+                                        start.began(),
+                                        ports.clock().now())
+                                .isPresent()) {
+                    throw new AttemptAbortedException("another writer changed the report");
+                }
                 Update change = Update.prepare(ports, gate, staged, segment, false);
                 new RepairProtocol(ports, gate).apply(change, seen, intent(repair, change), journal, this::isFrozen);
                 ports.scratch().discard(change.edits().backup());
-                if (journal.completed(segment).isPresent()
-                        && ports.scanner()
-                                .confirm(staged, segment, repair.report())
-                                .isPresent()) {
+                if (journal.completed(segment).isPresent()) {
+                    if (ports.scanner()
+                            .confirm(staged, segment, repair.report())
+                            .isEmpty()) {
+                        throw new AttemptAbortedException("the report was written meanwhile");
+                    }
                     return;
                 }
             }

@@ -154,7 +154,13 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                         || each.isRight()
                         || policy.whyExpired(each.planned(), each.assessment()).isPresent()
                         || (each.compared().isPresent()
-                                && journal.completed(each.segment()).isPresent()
+                                && journal.completed(each.segment())
+                                        // One that only adds has not rewritten the keys that an earlier one left half
+                                        // changed.
+                                        .filter(note -> !note.onlyAdding()
+                                                || !report.hasUnseenColumns()
+                                                || journal.allComplete())
+                                        .isPresent()
                                 && journal.unverified().stream().noneMatch(RepairRecord::replacesPartitions)));
         if (!options.isDryRun() && !journal.unverified().isEmpty() && nothingLeft) {
             journal.verify(verification(judged, seen));
