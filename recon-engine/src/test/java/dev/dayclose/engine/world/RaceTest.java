@@ -3,8 +3,10 @@ package dev.dayclose.engine.world;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.port.WriteResult;
 import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.engine.result.RepairMethod;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -184,6 +186,71 @@ class RaceTest extends ScriptedTest {
                 script().at(
                                 "start CLEAR",
                                 () -> dies(script().at("stage", KILL), command -> command.run(Options.allDays()))));
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void aRunThatPlansDuringAnothersRepairStoresNothingThatAnUndoMakesFalse() {
+
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        Options replacing = Options.allDays().method(RepairMethod.REPLACE_PARTITION);
+        run(replacing, script().at("segments", () -> new Command(world, script()).run(replacing)));
+        quietly().undo(DAY);
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anUndoDoesNotEraseWhatAnotherWriterAddsMeanwhile() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        run();
+        Command undoing = new Command(world, script().at("start SET", this::anotherWriterInserts));
+
+        assertThatThrownBy(() -> undoing.undo(DAY)).hasMessageContaining("written meanwhile");
+        assertThat(world.reported(DAY)).isEqualTo(9);
+    }
+
+    @Test
+    void anUndoThatErasesTheReplayOfAMissedRowStaysUnverified() {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        run(Options.allDays().method(RepairMethod.REPLACE_PARTITION));
+        world.insertPastTheView("r0", World.rows(DAY, 100, 1, 1));
+        Command undoing = new Command(
+                world,
+                script().at("replace", () -> {
+                            world.notFetching.add("r0");
+                            world.insert("r1", World.rows(DAY, 100, 1, 1));
+                        })
+                        .at("parts", world::heal));
+
+        assertThatThrownBy(() -> undoing.undo(DAY)).hasMessageContaining("written meanwhile");
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anInterruptedRepairThatOnlyAddsIsNotVerifiedWhileAStateIsHalfChanged() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.schema.detailEngine = Schema.DetailEngine.PLAIN;
+        anotherWriterInserts();
+        lateRow(DAY, 102);
+        world.insertPastTheView("r0", World.rows(DAY, 107, 2, 1));
+        dies(script().at("start CLEAR", KILL), command -> command.run(Options.allDays()));
+
+        assertThat(night().outcome()).isEqualTo(Outcome.HELD);
+        oracle.userAcceptsErasing();
+        assertThat(night(RunOptions.Flag.ACCEPT_OTHER_WRITERS).outcome()).isEqualTo(Outcome.REBUILT);
+        assertThat(world.isRight(DAY)).isTrue();
+    }
+
+    @Test
+    void aDeleteMarkDoesNotKeepAnInterruptedUpdateFromBeingFinished() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.schema.columns = Columns.COMPARED_STATE;
+        world.schema.detailEngine = Schema.DetailEngine.REPLACING_WITH_DELETE_MARKS;
+        dies(script().at("start CLEAR", KILL), command -> command.run(Options.allDays()));
+        world.insert("r0", List.of(new DetailRow(DAY, 5, 2, true)));
+        world.mergeAll(World.DETAIL);
 
         assertAQuietRunLeavesAllRight("");
     }
