@@ -16,7 +16,7 @@ class BackfillTest extends OnOneNode {
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_2);
         String fresh = db.name() + ".fresh";
 
-        dayclose.expect("deferred deferred open", "--report", fresh, "--from", "2026-01-01", "--time-budget", "0s");
+        assertThat(dayclose.expect("deferred deferred open", "--report", fresh, "--from", "2026-01-01", "--time-budget", "0s", "--rebuild-within", "0d").results().get(0).exitCode()).isEqualTo(1);
         dayclose.expect("rebuilt", "--report", fresh, "--from", "2026-03-08", "--to", "2026-03-08");
         dayclose.expect("rebuilt unchanged open", "--report", fresh, "--from", "2026-01-01", "--rebuild-within", "0d");
 

@@ -122,5 +122,8 @@ class OriginTest extends OnOneNode {
 
         assertThat(reason(dayclose.expect("clean held", SECOND_DAY), 1)).contains("What the report lacked was added", "left as they are");
         assertThat(db.query("SELECT sum(n), sumIf(amount, tenant = 0) FROM {db}.rpt")).isEqualTo("864\t" + unexplained);
+
+        Events.insert(db, Events.PER_DAY, 3);
+        assertKept(dayclose, "unchanged held", 1, "left as they are");
     }
 }

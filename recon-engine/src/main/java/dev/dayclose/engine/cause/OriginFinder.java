@@ -59,15 +59,14 @@ public record OriginFinder(Ports ports) {
         Optional<Reason> writer = certainWriter.or(writers::logged);
         Optional<Reason> view = changedView(drift);
         LostRows lostRows = new LostRows(ports.evidence(), drift);
-        // If a row's newest version is lost, an older one counts again, and may raise the truth.
-        boolean sameCount = drift.report().rowCount() != null && differences.count(Differences.Kind.TOO_LOW) > 0;
-        Optional<Evidence.Loss> loss =
-                differences.needsLowering() || sameCount ? lostRows.recorded() : Optional.empty();
+        // A loss can also raise the truth: an older version of a row counts again, or the lost rows were negative.
+        boolean mayHaveRisen = drift.report().rowCount() == null ? drift.lastRight().isPresent() : differences.count(Differences.Kind.TOO_LOW) > 0;
+        Optional<Evidence.Loss> loss = differences.needsLowering() || mayHaveRisen ? lostRows.recorded() : Optional.empty();
         boolean unexplained = false;
         if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
             loss = loss.or(lostRows::inferred);
             unexplained = !retried
-                    && (differences.count(Differences.Kind.ALTERED) > 0
+                    && (differences.count(Differences.Kind.ALTERED) > 0 || wasUnexplained(drift)
                             || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
         }
         if (differences.needsLowering()
@@ -93,6 +92,11 @@ public record OriginFinder(Ports ports) {
                                     : new OrdinaryDrift(ports.evidence(), drift, hours).event());
         }
         return new Origin(events, loss.filter(lostRows::isRetention).isPresent(), hours.whole());
+    }
+
+    /** A later replay into the same keys must not hide a value that nothing explained. */
+    private static boolean wasUnexplained(DriftedSegment drift) {
+        return drift.seenEarlier(Cause.Kind.UNKNOWN).isPresent() && Objects.requireNonNull(drift.planned().stored()).comparison().differences().needsLowering();
     }
 
     /** The columns that differ because they were added to the report and its view after the segment's rows were written. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Decision {
     record Compare() implements Decision {}
 
-    /** @param onlyAdding whether the keys from which something would be taken away are to stay as they are */
+    /** With {@code onlyAdding}, the keys from which something would be taken away stay as they are. */
     record Repair(RepairMethod method, boolean onlyAdding) implements Decision {}
 
     record Verdict(Outcome outcome, @Nullable Reason reason, int exitCode) implements Decision {}

@@ -35,7 +35,7 @@ public interface ReportScanner {
         ALL
     }
 
-    /** @param ignored columns to leave out of the comparison */
+    /** One comparison. It leaves out the {@code ignored} columns. */
     record Request(TableName report, String replica, List<Segment> segments, Wanted wanted, Set<String> ignored) {}
 
     /**
