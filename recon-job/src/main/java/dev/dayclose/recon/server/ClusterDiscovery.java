@@ -55,6 +55,8 @@ public final class ClusterDiscovery {
     }
 
     /**
+     * Reads only.
+     *
      * @param reports the other tables that must be writable on every replica
      * @param named the table that the user named: the detail table, or a Distributed table over it
      * @param given the value of {@code --cluster}
