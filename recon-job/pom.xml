@@ -149,5 +149,29 @@
         </plugins>
       </build>
     </profile>
+    <!-- Servers for this module alone, so that its tests can run while the sink's tests crash nodes. -->
+    <profile>
+      <id>own-servers</id>
+      <activation>
+        <property>
+          <name>env.DAYCLOSE_JOB_TEST_REPLICAS</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <DAYCLOSE_TEST_REPLICAS>${env.DAYCLOSE_JOB_TEST_REPLICAS}</DAYCLOSE_TEST_REPLICAS>
+                <DAYCLOSE_TEST_NODE_COMMAND>${env.DAYCLOSE_JOB_TEST_NODE_COMMAND}</DAYCLOSE_TEST_NODE_COMMAND>
+                <DAYCLOSE_TEST_SHARDS>${env.DAYCLOSE_JOB_TEST_SHARDS}</DAYCLOSE_TEST_SHARDS>
+                <DAYCLOSE_TEST_SHARD_COMMAND>${env.DAYCLOSE_JOB_TEST_SHARD_COMMAND}</DAYCLOSE_TEST_SHARD_COMMAND>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

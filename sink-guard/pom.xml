@@ -156,12 +156,12 @@
         </plugins>
       </build>
     </profile>
-    <!-- The same classes, not recompiled, pass the tagged tests on Flink 1.20. -Dquick leaves that out. -->
+    <!-- The same classes, not recompiled, pass the tagged tests on Flink 1.20, with -Ddayclose.flinkVersions. -->
     <profile>
       <id>flink-1.20</id>
       <activation>
         <property>
-          <name>!quick</name>
+          <name>dayclose.flinkVersions</name>
         </property>
       </activation>
       <build>
@@ -209,12 +209,12 @@
         </plugins>
       </build>
     </profile>
-    <!-- The exactly-once sink's tagged tests on Flink 2.3. -Dquick leaves that out. -->
+    <!-- The exactly-once sink's tagged tests on Flink 2.3, with -Ddayclose.flinkVersions. -->
     <profile>
       <id>flink-2.3</id>
       <activation>
         <property>
-          <name>!quick</name>
+          <name>dayclose.flinkVersions</name>
         </property>
       </activation>
       <build>

@@ -147,12 +147,12 @@
         </plugins>
       </build>
     </profile>
-    <!-- The same classes, not recompiled, pass the tagged test on Flink 1.20 and 2.3. -Dlauncher builds without that. -->
+    <!-- The same classes, not recompiled, pass the tagged test on Flink 1.20 and 2.3, with -Ddayclose.flinkVersions. -->
     <profile>
       <id>other-flink-versions</id>
       <activation>
         <property>
-          <name>!launcher</name>
+          <name>dayclose.flinkVersions</name>
         </property>
       </activation>
       <build>

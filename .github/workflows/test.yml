@@ -28,7 +28,5 @@ jobs:
           distribution: temurin
           java-version: "17"
           cache: maven
-      - name: Require Docker, without which the tests would fall back to the embedded engine
-        run: docker pull "$DAYCLOSE_TEST_IMAGE"
-      - run: mvn -B -ntp verify
-      - run: ./dayclose demo
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run ${{ github.event_name == 'schedule' && '-Ddayclose.flinkVersions' || '' }}
