@@ -2,6 +2,7 @@ package dev.dayclose.recon;
 
 import static dev.dayclose.recon.cli.Dayclose.DAY_2;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.TableResult;
@@ -15,10 +16,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandLineTest extends OnOneNode {
 
@@ -28,8 +30,14 @@ class CommandLineTest extends OnOneNode {
         assertThat(output.exitCode()).isEqualTo(exitCode);
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+    @TestFactory
+    Stream<DynamicTest> refusesBadInputInOneLineAndChangesNothing() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.driftSecondDay(db);
+        String state =
+                "SELECT (SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = '{db}'), sum(n) FROM {db}.rpt";
+        String before = db.query(state);
+        return """
             run --day 2026-02-30 | is not a day
             run --day 08.03.2026 | Write 2026-03-08
             run --from 20260309 --to 20260308 | is after --to
@@ -41,7 +49,7 @@ class CommandLineTest extends OnOneNode {
             run --parallelism 0 | must be 1 or more
             run --table events | DATABASE.TABLE
             run --table no.such | does not exist
-            run --table system.one | --time-column
+            run --table {db}.rpt | No materialized view reads
             run --state-database nowhere | state database nowhere
             run --skip-report a.b | but the reports are
             run --view-sql a.b=/no/file | cannot be read
@@ -53,16 +61,12 @@ class CommandLineTest extends OnOneNode {
             run --url tcp://127.0.0.1:9000 | HTTP interface
             retire --pipeline nobody | test
             freeze --from 20260301 --to 20260302 --reason= | --reason is empty
-            """)
-    void refusesBadInputInOneLineAndChangesNothing(String arguments, String message) {
-        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
-        Events.driftSecondDay(db);
-        String tables = db.query("SHOW TABLES FROM {db}");
-
-        assertOneLine(dayclose.command(arguments.split(" ")), 2, message);
-
-        assertThat(db.query("SHOW TABLES FROM {db}")).isEqualTo(tables);
-        assertThat(Truth.wrongReports(db)).containsExactly("rpt");
+            run --allow-gap | Remove it
+            run --method correction-rows | replace-partition
+            """.lines().map(line -> line.split(" \\| ", 2)).map(cells -> dynamicTest(cells[0], () -> {
+            assertOneLine(dayclose.command(cells[0].replace("{db}", db.name()).split(" ")), 2, cells[1]);
+            assertThat(db.query(state)).isEqualTo(before);
+        }));
     }
 
     @Test

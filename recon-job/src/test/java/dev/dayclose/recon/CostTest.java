@@ -52,15 +52,24 @@ class CostTest extends OnOneNode {
         Dayclose dayclose = Events.load(
                 db,
                 Events.DAILY + noMerges + ", enable_block_number_column = 1, enable_block_offset_column = 1",
-                Events.BY_DAY.replace("(day, tenant);", "(day, tenant)" + noMerges + ";"));
-        dayclose.expect("clean clean clean");
+                Events.BY_DAY.replace("(day, tenant);", "(day, tenant)" + noMerges.replace("= 0", "= 1") + ";"));
+        dayclose.expect("clean clean", "--to", "2026-03-08", "--from", "2026-03-07");
         String table = change.contains(".rpt") ? "rpt" : "events";
         String first = db.query("SELECT min(name) FROM system.parts WHERE database = '{db}' AND table = '" + table
                 + "' AND partition_id = '20260308'");
         db.execute(change.replace("; ", ";\n").replace("{first}", first));
 
         List<FaultProxy.Statement> sent = statements(
-                dayclose, "unchanged " + outcome + " unchanged", "--max-change", "100%", "--accept-other-writers");
+                dayclose,
+                "unchanged " + outcome,
+                "--from",
+                "2026-03-07",
+                "--to",
+                "2026-03-08",
+                "--max-change",
+                "100%",
+                "--accept-other-writers",
+                "--accept-deletes");
 
         assertThat(scans(sent)).hasSize(outcome.equals("unchanged") ? 0 : 1);
         assertThat(Truth.wrongReports(db)).isEmpty();
@@ -71,11 +80,11 @@ class CostTest extends OnOneNode {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         dayclose.expect("clean clean clean");
         int few = statements(dayclose, "unchanged unchanged unchanged").size();
-        Events.insert(db, 3 * Events.PER_DAY, 12 * Events.PER_DAY);
+        Events.insert(db, 3 * Events.PER_DAY, 3 * Events.PER_DAY);
         dayclose.run();
 
         List<FaultProxy.Statement> many =
-                statements(dayclose, "unchanged ".repeat(15).strip());
+                statements(dayclose, "unchanged ".repeat(6).strip());
 
         assertThat(many).hasSize(few);
         assertThat(many)
@@ -93,8 +102,8 @@ class CostTest extends OnOneNode {
                 .extracting(scan -> scan.sql().replaceAll("(?s).*_partition_id IN \\['(\\d+)'.*", "$1"))
                 .containsExactly("20260309", "20260308", "20260307");
         assertThat(sent)
-                .filteredOn(each ->
-                        each.sql().contains("dayclose_left") || scans(sent).contains(each))
+                .filteredOn(each -> each.sql().startsWith("SELECT dayclose_period")
+                        || scans(sent).contains(each))
                 .hasSize(6)
                 .allSatisfy(each -> assertThat(each.parameters())
                         .containsEntry("max_threads", "1")
@@ -118,39 +127,33 @@ class CostTest extends OnOneNode {
                 CREATE TABLE {db}.events (ts DateTime('UTC'), user UInt64) ENGINE = ReplacingMergeTree PARTITION BY toDate(ts) ORDER BY (user, ts);
                 CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree PARTITION BY toDate(t) ORDER BY (t, tenant) SETTINGS index_granularity = 1 AS
                 SELECT %s AS t, user %% %d AS tenant, countState() AS n, uniqExactState(user) AS users FROM {db}.events GROUP BY t, tenant;
-                INSERT INTO {db}.events SELECT 1772928000 + number %% 86400, number FROM numbers(3000000);
+                INSERT INTO {db}.events SELECT 1772928000 + number %% 86400, number FROM numbers(1000000);
                 INSERT INTO {db}.events SELECT 1772928000 + number %% 86400, number FROM numbers(10);
                 """.formatted(time, tenants));
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
 
         if (outcome.equals("held")) {
-            assertThat(reason(dayclose.expect("held", "--max-memory", "64MiB"), 0))
+            assertThat(reason(dayclose.expect("held", "--max-memory", "32MiB"), 0))
                     .contains("One key", "--max-memory");
         } else {
-            assertThat(scans(statements(dayclose, outcome, "--max-memory", "64MiB")))
+            assertThat(scans(statements(dayclose, outcome, "--max-memory", "32MiB")))
                     .hasSizeGreaterThan(1);
             assertThat(Truth.wrongReports(db)).isEmpty();
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({"day, 0", "'day, tenant', "})
-    void stagingIsFoldedByTheViewOrElseByTheInsert(String groups, String optimizeOnInsert) {
+    @Test
+    void aViewThatGroupsByMoreThanTheReportsKeyIsFoldedInOneScan() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
-            CREATE TABLE {db}.rpt (day Date, u AggregateFunction(uniqExact, UInt64), n SimpleAggregateFunction(sum, UInt64))
-            ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0;
+                CREATE TABLE {db}.rpt (day Date, u AggregateFunction(uniqExact, UInt64), n SimpleAggregateFunction(sum, UInt64))
+                ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1;
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
-                SELECT toDate(ts) AS day, uniqExactState(user) AS u, count() AS n FROM {db}.events GROUP BY %s;""".formatted(groups));
+                SELECT toDate(ts) AS day, uniqExactState(user) AS u, count() AS n FROM {db}.events GROUP BY day, tenant;""");
         Events.driftSecondDay(db);
-
-        List<FaultProxy.Statement> sent = statements(dayclose, "rebuilt", "--day", "2026-03-08");
-
-        assertThat(scans(sent).get(0).parameters().get("optimize_on_insert")).isEqualTo(optimizeOnInsert);
-        assertThat(sent)
-                .filteredOn(each -> each.sql().contains("dayclose_left"))
-                .singleElement()
-                .satisfies(each -> assertThat(each.parameters()).containsEntry("max_block_size", "64"));
-        assertThat(db.query("SELECT n FROM {db}.rpt WHERE day = '2026-03-08'")).isEqualTo("287");
+        assertThat(scans(statements(dayclose, "rebuilt", "--day", "2026-03-08")))
+                .hasSize(1);
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt WHERE day = '2026-03-08'"))
+                .isEqualTo("287");
     }
 
     @Test
@@ -178,7 +181,7 @@ class CostTest extends OnOneNode {
                 "DETACH TABLE {db}.events SYNC;\nATTACH TABLE {db}.events;\nALTER TABLE {db}.events ATTACH PARTITION 20260308 FROM {db}.corrected;\nOPTIMIZE TABLE {db}.events PARTITION 20260308 FINAL");
 
         assertThat(db.query(blocks)).isEqualTo(before);
-        dayclose.expect("unchanged rebuilt");
+        dayclose.expect("unchanged rebuilt", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 }

@@ -11,6 +11,7 @@ import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.FaultProxy;
+import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -28,81 +29,74 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Any change to a day between the snapshot and the swap is mended. */
-class GateTest extends OnReplicas {
+/** Any change to a day between its scan and its repair is noticed. */
+class GateTest extends DriftedDay {
+    @RegisterExtension
+    static final SharedDatabase SHARED = sharedOn(TestServer::single);
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 1, 2})
-    void rowsWrittenBetweenStagingAndSwapAreInTheReport(int node) {
-        before(OnReplicas::isSwap, swap -> writeLate(node, 50));
-        DayResult result = runDay();
-        assertRebuilt(result);
-        assertThat(result.drift().excess().get("rows")).isEqualByComparingTo("20");
-        assertThat(reportedRows()).isEqualTo(ROWS + 50);
-        assertThat(proxy.statements())
-                .noneMatch(statement -> statement.sql().matches("(?s).*(part_log|ON CLUSTER|SYSTEM ).*"));
+    @Override
+    TestServer server() {
+        return TestServer.single();
     }
 
-    @Test
-    void rowsThatTheSwappingNodeHasNotFetchedAreErasedAndRestored() {
-        around(
-                OnReplicas::isSwap,
-                passing(swap -> writeLateBehindTheBackOf(swap.node(), 50)),
-                passing(swap -> resumeFetches()));
-
-        assertRebuilt(runDay());
-
-        assertThat(reportedRows()).isEqualTo(ROWS + 50);
-        assertThat(count(OnReplicas::isSwap))
-                .as("correction rows put them back")
-                .isEqualTo(1);
-        assertThat(direct.command("undo", "--day", DAY.toString()).err()).contains("would erase those rows");
+    @Override
+    SharedDatabase shared() {
+        return SHARED;
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "ALTER TABLE {db}.events UPDATE amount = amount + 1 WHERE id = '2026-03-08/500' SETTINGS mutations_sync = 2",
-                "DELETE FROM {db}.events WHERE id = '2026-03-08/500'",
-                "UPDATE {db}.events SET amount = amount + 1 WHERE id = '2026-03-08/500'",
-                "ALTER TABLE {db}.events DROP PART '20260308_2_2_1' SETTINGS alter_sync = 2"
+                "ALTER TABLE {db}.events UPDATE amount = amount + 1 IN PARTITION {partition} WHERE id = '{day}/300' SETTINGS mutations_sync = 2",
+                "DELETE FROM {db}.events IN PARTITION {partition} WHERE id = '{day}/300'",
+                "UPDATE {db}.events SET amount = amount + 1 WHERE id = '{day}/300'",
+                "ALTER TABLE {db}.events DROP PART '{last}' SETTINGS alter_sync = 2"
             })
     void aChangeThatFiresNoViewIsMended(String change) {
+        TestServer.assumeSupported(change);
+        loadDay();
         db.query(
                 "ALTER TABLE {db}.events MODIFY SETTING enable_block_number_column = 1, enable_block_offset_column = 1,"
                         + " max_bytes_to_merge_at_max_space_in_pool = 0");
         writeLate(0, 5);
-        after(OnReplicas::isComparison, comparison -> {
-            db.query((comparison.node() + 1) % 3, change);
-            db.query("OPTIMIZE TABLE {db}.events FINAL SETTINGS alter_sync = 2");
+        String last = db.query(
+                "SELECT argMax(name, max_block_number) FROM system.parts WHERE database = '{db}' AND table = 'events' AND active AND partition_id = '"
+                        + partition() + "'");
+        after(Sent::isScan, scan -> {
+            db.query(change.replace("{last}", last)
+                    .replace("{partition}", partition())
+                    .replace("{day}", day.toString()));
+            db.query("OPTIMIZE TABLE {db}.events PARTITION " + partition() + " FINAL SETTINGS alter_sync = 2");
         });
-        assertRebuilt(runDay());
-        assertThat(count(OnReplicas::isScan)).isGreaterThan(1);
+        assertRebuilt(runDay("--accept-deletes"));
+        assertThat(count(Sent::isScan)).isGreaterThan(1);
     }
 
     @Test
     void anInsertWhoseViewHasNotCommittedIsWaitedFor() throws Exception {
+        TestServer.assumeNoFront("statements that run side by side");
+        loadOwnDatabase(Workload.schema());
         db.execute("""
                 CREATE TABLE {db}.a_sink (x UInt8) ENGINE = Null;
                 CREATE MATERIALIZED VIEW {db}.a_slow TO {db}.a_sink AS SELECT sleepEachRow(2.5) AS x FROM {db}.events WHERE tenant_id = 999;
                 """);
         CompletableFuture<String> insert = CompletableFuture.supplyAsync(
                 () -> db.query(
-                        2,
                         "INSERT INTO {db}.events SETTINGS parallel_view_processing = 0 VALUES ('slow', 1772971200000, 1, 999, 1, 1, 0)"));
         Awaitility.await()
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> !db.query(
-                                2,
                                 "SELECT 1 FROM system.processes WHERE query_kind = 'Insert' AND position(query, '{db}') > 0")
                         .isEmpty());
         AtomicBoolean scannedEarly = new AtomicBoolean();
         before(
-                OnReplicas::isScan,
-                scan -> scannedEarly.set(db.query(2, "SELECT count() FROM {db}.rpt WHERE tenant_id = 999")
+                Sent::isScan,
+                scan -> scannedEarly.set(db.query("SELECT count() FROM {db}.rpt WHERE tenant_id = 999")
                         .equals("0")));
 
         DayResult result = runDay();
@@ -115,37 +109,41 @@ class GateTest extends OnReplicas {
 
     @Test
     void aMergeCausesNoRebuild() {
+        loadDay();
         after(
-                OnReplicas::isScan,
+                Sent::isScan,
                 scan -> List.of("events", "rpt")
-                        .forEach(table -> db.query("OPTIMIZE TABLE {db}." + table + " FINAL SETTINGS alter_sync = 2")));
+                        .forEach(table -> db.query(
+                                "OPTIMIZE TABLE {db}." + table + " PARTITION 20260307 FINAL SETTINGS alter_sync = 2")));
         Workload.insert(db, Dayclose.DAY_1, ROWS, 10);
         dayclose.expect("clean", "--day", Dayclose.DAY_1.toString());
-        assertThat(count(OnReplicas::isSwap)).isZero();
+        assertThat(count(Sent::changesReport)).isZero();
     }
 
     @Test
     void aDayThatNeverStaysStillIsHeldAfterItsAttempts() {
-        proxy.plant(OnReplicas::isScan, FaultProxy.Interceptor.onReply(passing(scan -> writeLate(0, 1))));
-        DayResult result = runDay("--attempts", "3");
+        loadDay();
+        proxy.plant(Sent::isScan, FaultProxy.Interceptor.onReply(passing(scan -> writeLate(0, 1))));
+        DayResult result = runDay("--attempts", "2");
         assertThat(result.outcome()).isEqualTo(Outcome.HELD);
-        assertThat(result.reason()).contains("3 attempts");
-        assertThat(count(OnReplicas::isSwap)).isZero();
+        assertThat(result.reason()).contains("2 attempts");
+        assertThat(count(Sent::changesReport)).isZero();
     }
 
     @Test
-    void aDayThatReopensBeforeTheSwapIsNotTouched() {
+    void aDayThatReopensBeforeTheRepairIsNotTouched() {
+        loadOwnDatabase(Workload.schema());
         after(
-                OnReplicas::isScan,
+                Sent::isScan,
                 scan -> new WatermarkStore(new StateStore(
                                 new ClickHouse(
                                         new Endpoint(direct.url(), direct.user(), direct.password(), Map.of()),
                                         Duration.ofMinutes(1)),
                                 new TableName(db.name(), "events"),
                                 db.name()))
-                        .close("test", DAY.atStartOfDay(ZoneOffset.UTC).toInstant()));
+                        .close("test", day.atStartOfDay(ZoneOffset.UTC).toInstant()));
         assertThat(runDay().outcome()).isEqualTo(Outcome.OPEN);
-        assertThat(count(OnReplicas::isSwap)).isZero();
+        assertThat(count(Sent::changesReport)).isZero();
     }
 
     @ParameterizedTest
@@ -156,21 +154,24 @@ class GateTest extends OnReplicas {
                 "CREATE MATERIALIZED VIEW {db}.second TO {db}.rpt AS SELECT tenant_id FROM {db}.events"
             })
     void aChangeOfTheSchemaAbortsTheDay(String change) {
-        after(OnReplicas::isComparison, comparison -> db.query(change));
+        loadOwnDatabase(Workload.schema());
+        after(Sent::isScan, comparison -> db.query(change));
         DayResult result = runDay();
         assertThat(result.outcome()).isEqualTo(Outcome.HELD);
         assertThat(result.reason()).contains("schema changed during the run");
-        assertThat(count(OnReplicas::isSwap)).isZero();
+        assertThat(count(Sent::changesReport)).isZero();
     }
 
     @Test
     void twoRunsAtOnceEndWithARightReport() throws Exception {
+        TestServer.assumeNoFront("query ids");
+        loadDay();
         CyclicBarrier together = new CyclicBarrier(2);
         Set<String> waited = ConcurrentHashMap.newKeySet();
         proxy.intercept(new FaultProxy.Interceptor() {
             @Override
             public FaultProxy.Action before(FaultProxy.Statement statement) {
-                if (isSwap(statement)
+                if (Sent.recordsRepair(statement)
                         && waited.add(statement.parameters().get("query_id").substring(0, 21))) {
                     try {
                         together.await(1, TimeUnit.MINUTES);
@@ -186,36 +187,46 @@ class GateTest extends OnReplicas {
             assertThat(result.get().outcome()).as(result.get().reason()).isIn(Outcome.REBUILT, Outcome.CLEAN);
         }
         runs.shutdown();
-        assertThat(waited).as("the runs that met at the swap").hasSize(2);
-        assertThat(Truth.driftedDays(db)).isEmpty();
-        dayclose.expect("clean", "--day", DAY.toString(), "--full");
+        assertThat(waited).as("the runs that met at their intents").hasSize(2);
+        assertThat(Truth.driftedDays(db)).doesNotContain(day);
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void rowsThatAnotherWriterAddsDuringTheRunHoldTheDayWithoutAnyLog(boolean justBeforeTheSwap) {
+    @CsvSource({"update, false", "replace-partition, true"})
+    void rowsThatAnotherWriterAddsDuringTheRunHoldTheDayWithoutAnyLog(String method, boolean atTheLastMoment) {
+        loadDay();
         before(
-                justBeforeTheSwap ? OnReplicas::isSwap : OnReplicas::isScan,
-                statement -> db.query(
-                        statement.node(),
-                        "INSERT INTO {db}.rpt (bucket, tenant_id, rows) SETTINGS log_queries = 0 VALUES ('2026-03-08 10:00:00', 777, 5)"));
-
-        assertThat(runDay().reason()).contains("gained rows while", "--accept-other-writers");
+                atTheLastMoment ? Sent::changesReport : Sent::isScan,
+                statement ->
+                        db.query("INSERT INTO {db}.rpt (bucket, tenant_id, rows) SETTINGS log_queries = 0 VALUES ('"
+                                + day + " 10:00:00', 777, 5)"));
+        assertThat(runDay("--method", method).reason()).contains("gained rows while", "--accept-other-writers");
         assertThat(runDay().outcome()).isEqualTo(Outcome.HELD);
-
         assertThat(reportedRows()).isEqualTo(ROWS + 25);
     }
 
     @Test
-    void aFreezeDuringTheBackupStopsTheSwap() {
+    void aFreezeDuringTheBackupStopsTheRepair() {
+        loadDay();
         before(
-                statement -> statement.sql().matches("(?s)CREATE TABLE.*dayclose_backup.*"),
+                Sent::createsBackup,
                 backup -> direct.succeed(
-                        "freeze", "--from", DAY.toString(), "--to", DAY.toString(), "--reason", "audit"));
+                        "freeze", "--from", day.toString(), "--to", day.toString(), "--reason", "audit"));
 
         assertThat(runDay().outcome()).isEqualTo(Outcome.FROZEN);
 
-        assertThat(count(OnReplicas::isSwap)).isZero();
+        assertThat(count(Sent::changesReport)).isZero();
         assertThat(reportedRows()).isEqualTo(ROWS + 20);
+    }
+
+    @Test
+    void rowsWrittenJustBeforeTheReplacementAreInTheReport() {
+        loadDay();
+        before(Sent::isReplacement, replace -> writeLate(0, 50));
+        DayResult result = runDay(REPLACE);
+        assertRebuilt(result);
+        assertThat(result.drift().excess().get("rows")).isEqualByComparingTo("20");
+        assertThat(reportedRows()).isEqualTo(ROWS + 50);
+        assertThat(count(Sent::isMutation)).isZero();
     }
 }

@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
-import java.io.IOException;
 import java.time.LocalDate;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,27 +47,28 @@ class LivePartitionTest extends OnOneNode {
         Events.insert(db, Events.PER_DAY + 130, 4);
     }
 
-    private void assertRebuiltBy(RepairMethod method, String outcomes, String... options) {
+    private void assertUpdated(String outcomes, String... options) {
         assertThat(dayclose.expect(outcomes, options).results().get(1).drift().method())
-                .isEqualTo(method);
+                .isEqualTo(RepairMethod.UPDATE);
         assertThat(db.query(TOTALS)).isEqualTo(db.query(TRUE_TOTALS));
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            ORDER BY (tenant, hour)                                              | CORRECTION_ROWS
-            PARTITION BY tenant ORDER BY hour                                    | CORRECTION_ROWS
-            PARTITION BY (tenant, toYYYYMM(hour)) ORDER BY hour                  | CORRECTION_ROWS
-            PARTITION BY toDayOfWeek(hour) ORDER BY (toHour(hour), hour, tenant) | CORRECTION_ROWS
-            PARTITION BY intDiv(toUInt32(hour), 1000100) ORDER BY (hour, tenant) | CORRECTION_ROWS
-            PARTITION BY (tenant, toDate(hour)) ORDER BY hour                    | CORRECTION_ROWS
-            PARTITION BY (toDate(hour), tenant) ORDER BY tuple(toDate(hour))     | REPLACE_PARTITION
-            """)
-    void aDayIsRepairedUnderAnyPartitionKeyAndThenLeftAlone(String keys, RepairMethod method) {
+    @ValueSource(
+            strings = {
+                "ORDER BY (tenant, hour)",
+                "PARTITION BY tenant ORDER BY hour",
+                "PARTITION BY (tenant, toYYYYMM(hour)) ORDER BY hour",
+                "PARTITION BY toDayOfWeek(hour) ORDER BY (toHour(hour), hour, tenant)",
+                "PARTITION BY intDiv(toUInt32(hour), 1000100) ORDER BY (hour, tenant)",
+                "PARTITION BY (tenant, toDate(hour)) ORDER BY hour",
+                "PARTITION BY (toDate(hour), tenant) ORDER BY tuple(toDate(hour))"
+            })
+    void aDayIsRepairedUnderAnyPartitionKeyAndThenLeftAlone(String keys) {
         load("SummingMergeTree " + keys);
         replay();
 
-        assertRebuiltBy(method, "clean rebuilt open");
+        assertUpdated("clean rebuilt open");
         Events.insert(db, 3 * Events.PER_DAY - 1, 1, 2, 0);
         db.query("OPTIMIZE TABLE {db}.rpt FINAL");
         dayclose.expect("unchanged unchanged open");
@@ -143,14 +142,16 @@ class LivePartitionTest extends OnOneNode {
     }
 
     @Test
-    void aPartitionThatBeginsAtAnOddSecondIsReplacedOnceItsDaysAreClosed() {
+    void aPartitionThatBeginsAtAnOddSecondCanBeReplacedOnceItsDaysAreClosed() {
         Events.create(db, Events.DAILY, """
                 CREATE TABLE {db}.rpt (minute DateTime('UTC'), n UInt32) ENGINE = SummingMergeTree PARTITION BY intDiv(toUInt32(minute), 100003) ORDER BY minute;
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toStartOfMinute(ts) AS minute, count() AS n FROM {db}.events GROUP BY minute""");
         Events.insert(db, 0, 3 * Events.PER_DAY);
         Events.insert(db, Events.PER_DAY, Events.PER_DAY);
 
-        Dayclose.on(db).closeThrough(LocalDate.of(2026, 4, 30)).expect("clean rebuilt clean", "--max-change", "100%");
+        Dayclose.on(db)
+                .closeThrough(LocalDate.of(2026, 4, 30))
+                .expect("clean rebuilt clean", "--method", "replace-partition", "--max-change", "100%");
 
         assertThat(db.query("SELECT sum(n), max(n) FROM {db}.rpt")).isEqualTo(3 * Events.PER_DAY + "\t1");
     }
@@ -163,7 +164,7 @@ class LivePartitionTest extends OnOneNode {
         db.query("ALTER TABLE {db}.rpt DROP PARTITION (2, '2026-03-08')");
         Events.insert(db, Events.PER_DAY + 132, 1);
 
-        assertRebuiltBy(RepairMethod.REPLACE_PARTITION, "clean rebuilt open");
+        assertUpdated("clean rebuilt open");
         dayclose.expect("unchanged unchanged open");
     }
 
@@ -191,7 +192,7 @@ class LivePartitionTest extends OnOneNode {
     }
 
     @Test
-    void everyKindOfSumIsCorrectedAndTheOtherColumnsKeepTheirValues() {
+    void everyKindOfColumnIsSetToItsTruth() {
         loadMonthly(
                 "small SimpleAggregateFunction(sum, Int64) = -sum(version)",
                 "money SimpleAggregateFunction(sum, Decimal(38, 2)) = sum(amount)",
@@ -207,24 +208,24 @@ class LivePartitionTest extends OnOneNode {
                 "least SimpleAggregateFunction(min, Float64) = min(price + 1)",
                 "regions SimpleAggregateFunction(groupUniqArrayArray, Array(String)) = groupUniqArrayArray(tags)",
                 "latest AggregateFunction(argMax, UInt64, DateTime('UTC')) = argMaxState(user, ts)",
+                "half SimpleAggregateFunction(sum, Float64) = sum(id / 2)",
+                "digest AggregateFunction(quantileTDigest, Float64) = quantileTDigestState(price)",
+                "ids SimpleAggregateFunction(groupArrayArray, Array(UInt64)) = groupArray(id)",
                 "sample SimpleAggregateFunction(any, UInt8) = any(tenant)");
         String read =
                 "SELECT sum(small), sum(money), sum(wide), countMerge(counted), sumMerge(summed), sumMerge(signed), sumIfMerge(some), sumMerge(maybe),"
-                        + " countIfMerge(matching), sumIfMerge(chosen),"
+                        + " countIfMerge(matching), sumIfMerge(chosen), sum(half), round(sum(finalizeAggregation(digest)), 3), sum(length(ids)),"
                         + " uniqExactMerge(users), min(least), arraySort(groupUniqArrayArray(regions)), argMaxMerge(latest), max(n), max(finalizeAggregation(counted)) FROM {db}.rpt";
         String right = db.query(read);
 
-        for (String outcomes : List.of("clean rebuilt open", "unchanged rebuilt open")) {
-            replay();
-            assertThat(db.query(read)).isNotEqualTo(right);
-            assertRebuiltBy(RepairMethod.CORRECTION_ROWS, outcomes);
-            assertThat(db.query(read)).isEqualTo(right);
-        }
+        replay();
+        assertThat(db.query(read)).isNotEqualTo(right);
+        assertUpdated("clean rebuilt open");
+        assertThat(db.query(read)).isEqualTo(right);
         assertThat(
                         db.query(
                                 "SELECT DISTINCT JSONExtractString(drift, 'method') FROM {db}.dayclose_history WHERE outcome = 'rebuilt'"))
-                .isEqualTo("CORRECTION_ROWS");
-        assertThat(dayclose.succeed("run", "--explain")).contains("otherwise correction-rows.");
+                .isEqualTo("UPDATE");
     }
 
     @Test
@@ -237,66 +238,50 @@ class LivePartitionTest extends OnOneNode {
                 INSERT INTO {db}.events (ts, id, tenant, user) VALUES ('2026-03-08 10:00:00', 5000, 1, 777), ('2026-03-08 10:00:00', 5001, 9, 778);
                 ATTACH TABLE {db}.mv""");
 
-        assertRebuiltBy(RepairMethod.CORRECTION_ROWS, "clean rebuilt open");
+        assertUpdated("clean rebuilt open");
         assertThat(db.query("SELECT uniqExactMerge(users), max(top) FROM {db}.rpt"))
                 .isEqualTo("52\t5001");
     }
 
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "x UInt32 = count()",
-                "x Float64 = sum(price)",
-                "x AggregateFunction(quantileTDigest, Float64) = quantileTDigestState(price)",
-                "x SimpleAggregateFunction(groupArrayArray, Array(UInt64)) = groupArray(id)"
-            })
-    void aColumnThatNoRowCanCorrectNeedsTheGap(String column) throws IOException {
-        load("SummingMergeTree PARTITION BY toYYYYMM(hour) ORDER BY (tenant, hour)", column);
+    @Test
+    void aNarrowCountAndAFloatAreLoweredInPlaceWhereAReplacementMustWaitForTheMonth() {
+        load(
+                "SummingMergeTree PARTITION BY toYYYYMM(hour) ORDER BY (tenant, hour)",
+                "narrow UInt32 = count()",
+                "cost Float64 = sum(price)");
         replay();
         String drifted = db.query(TOTALS);
         String otherKeys =
                 "SELECT sum(cityHash64(toString(tuple(*)))) FROM {db}.rpt WHERE hour NOT BETWEEN '2026-03-08 10:00:00' AND '2026-03-08 11:00:00'";
         String untouched = db.query(otherKeys);
 
-        assertThat(reason(dayclose.expect("clean pending open"), 1))
-                .contains("once 2026-03-31 is closed", "cannot make x right", "--allow-gap");
+        assertThat(reason(dayclose.expect("clean pending open", "--method", "replace-partition"), 1))
+                .contains("once 2026-03-31 is closed", "--method update");
         assertThat(db.query(TOTALS)).isEqualTo(drifted);
-        assertRebuiltBy(RepairMethod.DELETE_AND_REFILL, "unchanged rebuilt open", "--allow-gap");
-        assertThat(db.query(otherKeys)).isEqualTo(untouched);
 
-        assertThat(dayclose.command("undo", "--day", "2026-03-08").err()).contains("--allow-gap");
-        dayclose.succeed("undo", "--day", "2026-03-08", "--allow-gap");
-        assertThat(db.query(TOTALS)).isEqualTo(drifted);
+        assertUpdated("unchanged rebuilt open");
+        assertThat(db.query(otherKeys)).isEqualTo(untouched);
+        assertThat(db.query("SELECT max(n), max(narrow), min(cost) >= 0 FROM {db}.rpt"))
+                .isEqualTo("4\t4\t1");
+        assertThat(Truth.wrongReports(db)).isEmpty();
     }
 
     @Test
-    void aSetThatMustShrinkIsRefilledEvenBesideAProjection() throws IOException {
+    void aSetShrinksEvenBesideAProjection() {
         load(
                 "AggregatingMergeTree ORDER BY (tenant, hour) SETTINGS deduplicate_merge_projection_mode = 'rebuild'",
                 "users AggregateFunction(uniqExact, UInt64) = uniqExactState(user)");
         db.query("ALTER TABLE {db}.rpt ADD PROJECTION by_hour (SELECT hour, n ORDER BY hour)");
         Events.driftSecondDay(db);
-        assertThat(reason(dayclose.expect("clean held open"), 1))
-                .contains("ever closes", "cannot make users right", "--allow-gap");
-
-        assertThat(dayclose.command("run", "--allow-gap", "--max-open", "9999d", "--format", "json")
-                        .json()
-                        .findValuesAsText("method"))
-                .containsExactly("null", "delete-and-refill", "null");
-        dayclose.expect("clean clean open", "--full");
-        assertRebuiltBy(
-                RepairMethod.DELETE_AND_REFILL,
-                "rebuilt rebuilt",
-                "--allow-gap",
-                "--force",
-                "--from",
-                "2026-03-07",
-                "--to",
-                "2026-03-08");
+        assertThat(reason(dayclose.expect("clean held open", "--method", "replace-partition"), 1))
+                .contains("ever closes", "--method update");
+        assertUpdated("unchanged rebuilt open");
+        assertThat(Truth.wrongReports(db)).isEmpty();
+        assertUpdated("rebuilt rebuilt", "--force", "--from", "2026-03-07", "--to", "2026-03-08");
     }
 
     @Test
-    void aCorrectionIsUndoneBesideOpenWritesButNotAfterALateRow() {
+    void anUpdateIsUndoneBesideOpenWritesButNotAfterALateRow() {
         loadMonthly();
         replay();
         String drifted = db.query(TOTALS);
@@ -315,24 +300,7 @@ class LivePartitionTest extends OnOneNode {
     }
 
     @Test
-    void aDayIsNotCalledRebuiltWhileAWrappedValueCannotMerge() {
-        loadMonthly();
-        replay();
-        db.query("SYSTEM STOP MERGES {db}.rpt");
-
-        for (int run = 0; run < 2; run++) {
-            assertThat(reason(dayclose.run(), 1)).contains("wrapped unsigned values");
-            assertThat(db.query(TOTALS)).isEqualTo(db.query(TRUE_TOTALS));
-        }
-        assertThat(db.query("SELECT max(n) > 1e19 FROM {db}.rpt")).isEqualTo("1");
-
-        db.query("SYSTEM START MERGES {db}.rpt");
-        assertRebuiltBy(RepairMethod.CORRECTION_ROWS, "unchanged rebuilt open");
-        assertThat(db.query("SELECT max(n) FROM {db}.rpt")).isEqualTo("4");
-    }
-
-    @Test
-    void moreDriftedKeysThanAMutationCanListAreRefilledWithTheirWholeDay() {
+    void moreDriftedKeysThanAMutationsTextCouldListAreUpdated() {
         Events.create(db, Events.DAILY, """
                 CREATE TABLE {db}.rpt (day Date, id UInt64, n UInt32) ENGINE = SummingMergeTree ORDER BY (id, day);
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, id, count() AS n FROM {db}.events GROUP BY day, id""");
@@ -341,7 +309,7 @@ class LivePartitionTest extends OnOneNode {
                     "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08 12:00:00', 'UTC') + 86400 * (number % 2), number FROM numbers(20100)");
         }
 
-        Dayclose.on(db).closeThrough(Dayclose.DAY_2).expect("rebuilt open", "--allow-gap", "--max-change", "100%");
+        Dayclose.on(db).closeThrough(Dayclose.DAY_2).expect("rebuilt open", "--max-change", "100%");
 
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt GROUP BY day ORDER BY day"))
                 .isEqualTo("10050\n20100");

@@ -55,7 +55,7 @@ class ManagedServiceTest extends OnOneNode {
             String given = db.name() + ".refunds_mv=" + file;
             Files.writeString(file, other.formatted(db.name(), "rpt"));
             assertThat(reason(dayclose.expect("held held held", "--view-sql", given), 1))
-                    .contains("is also fed by view");
+                    .contains("refunds_mv cannot be recomputed");
             Files.writeString(file, other.formatted(db.name(), "refunded"));
             dayclose.expect("clean rebuilt clean", "--view-sql", given);
         }
@@ -86,7 +86,7 @@ class ManagedServiceTest extends OnOneNode {
     }
 
     @Test
-    void correctionsUnderAGivenDefinitionCanBeUndoneUnderIt(@TempDir Path folder) throws IOException {
+    void anUpdateUnderAGivenDefinitionCanBeUndoneUnderIt(@TempDir Path folder) throws IOException {
         Dayclose direct = Events.load(db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", ""));
         Events.driftSecondDay(db);
         String drifted = db.query("SELECT sum(n) FROM {db}.rpt");

@@ -1,20 +1,19 @@
 package dev.dayclose.recon;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.testkit.FaultProxy;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** A run on its own thread that can be killed: from then on, nothing that it sends reaches a server. */
 final class MortalRun {
-    /** On shards, state is written through a table function. */
-    static final String INTO = "INSERT INTO [^\\n]*dayclose_";
-
     private final FaultProxy proxy;
     private final AtomicReference<Thread> thread = new AtomicReference<>();
     private final AtomicBoolean killed = new AtomicBoolean();
@@ -26,25 +25,15 @@ final class MortalRun {
     /** For an interceptor. */
     FaultProxy.Action kill() {
         killed.set(true);
-        thread.get().interrupt();
         proxy.refuseAll();
+        thread.get().interrupt();
         return FaultProxy.Action.drop();
     }
 
-    /** Lets so many writes pass, counted from the one that records a swap's intent, and kills the run after the next. */
-    void killAfterWriteFromTheIntentOn(int passing) {
-        AtomicBoolean intended = new AtomicBoolean();
-        AtomicInteger left = new AtomicInteger(passing);
-        proxy.intercept(FaultProxy.Interceptor.onReply(statement -> {
-            intended.compareAndSet(false, statement.sql().matches("(?s)" + INTO + "swaps.*"));
-            boolean writes =
-                    statement.sql().matches("(?s)(" + INTO + "(swaps|comparisons)|ALTER|DELETE|DROP|OPTIMIZE).*");
-            // Each row of state is written to both shards. A kill between the two is enough.
-            boolean isCopy = "2".equals(statement.parameters().get("insert_shard_id"));
-            return intended.get() && writes && !isCopy && left.getAndDecrement() == 0
-                    ? kill()
-                    : FaultProxy.Action.pass();
-        }));
+    /** Kills the run when the first statement of a kind has had its effect, and before the run learns of it. */
+    void killAfter(Predicate<FaultProxy.Statement> kind, Supplier<TableResult> run) throws InterruptedException {
+        proxy.plantOnce(kind, FaultProxy.Interceptor.onReply(statement -> kill()));
+        assertThat(run(run)).as("the result of the run that was to be killed").isEmpty();
     }
 
     /** Empty if the run was killed or could not start. */

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 /** A whole night through the command line and Flink, on three replicas. */
 @ResourceLock("replicas")
 class NightTest {
-    private static final int ROWS = 300_000;
+    private static final int ROWS = 30_000;
 
     @Test
     void findsExactlyTheExcessAndMendsEveryReplica() throws IOException {
@@ -61,7 +61,7 @@ class NightTest {
             assertThat(
                             db.query(
                                     "SELECT totals_before['rows'], totals_after['rows'], seconds > 0 FROM {db}.dayclose_history FINAL WHERE outcome = 'rebuilt' ORDER BY day"))
-                    .isEqualTo("300700\t300000\t1\n300130\t300000\t1");
+                    .isEqualTo("30700\t30000\t1\n30130\t30000\t1");
             assertThat(dayclose.succeed("status")).contains("test", "rebuilt", "has not ended");
         }
     }

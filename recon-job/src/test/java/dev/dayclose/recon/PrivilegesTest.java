@@ -48,6 +48,8 @@ class PrivilegesTest {
         job.succeed("status");
         job.succeed("undo", "--day", "20260308");
         job.succeed("release", "--from", "20260308", "--to", "20260308");
+        job.expect("rebuilt", DriftedDay.REPLACE);
+        job.succeed("purge", "--from", "20260308", "--to", "20260308");
         job.succeed("retire", "--pipeline", "test");
         assertThat(job.succeed("check", "--rehearse")).contains("3 replica(s)");
         assertThat(job.scratch("rehearsal")).isEmpty();
@@ -103,7 +105,10 @@ class PrivilegesTest {
             Dayclose reader = admin.as("reader").via(proxy.url());
             reader.expect("drifted", "--dry-run");
             assertThat(reader.command("run").err())
-                    .contains("nothing was changed", "GRANT SELECT, INSERT, ALTER DELETE ON least_job.rpt TO reader;");
+                    .contains(
+                            "nothing was changed",
+                            "GRANT SELECT, INSERT, ALTER DELETE ON least_job.rpt TO reader;",
+                            "GRANT ALTER UPDATE ON least_job.rpt TO reader;");
             assertThat(proxy.statements())
                     .noneMatch(statement -> statement.sql().matches("(?s)(INSERT|CREATE|ALTER|DROP|SYSTEM).*"));
         }

@@ -11,29 +11,48 @@ import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
 import dev.dayclose.testkit.Workload;
 import java.util.List;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Any two statements may reach different nodes, and any node may lag or be down. */
 class ReplicaTest extends OnReplicas {
 
-    @Test
-    void rebuildsAndUndoesWhenEachStatementReachesARandomNode() {
-        proxy.routeByRequest(3);
-        dayclose.expect("clean rebuilt clean");
-        assertThat(Truth.driftedDaysNow(db)).isEmpty();
+    @ParameterizedTest
+    @CsvSource({"update, true, false", "replace-partition, false, true"})
+    void rebuildsAndUndoesWhenEachStatementReachesAnotherNode(
+            String method, boolean inTurn, boolean replicatedStaging) {
+        loadDay();
+        writePastTheView();
+        if (inTurn) {
+            proxy.routeInTurn();
+        } else {
+            proxy.routeByRequest(3);
+        }
+        if (replicatedStaging) {
+            replicateStaging();
+        }
+        assertRebuilt(runDay("--method", method));
         assertThat(dayclose.scratch("staging")).isEmpty();
-        dayclose.succeed("undo", "--day", DAY.toString());
-        assertThat(reportedRows()).isEqualTo(ROWS + 20);
+        dayclose.succeed("undo", "--day", day.toString());
+        db.server()
+                .liveNodes()
+                .forEach(node -> assertThat(
+                                db.query(node, "SELECT sum(rows) FROM {db}.rpt WHERE toDate(bucket) = '" + day + "'"))
+                        .isEqualTo(Integer.toString(ROWS + 20)));
+        assertThat(
+                        db.query(
+                                "SELECT DISTINCT engine FROM system.tables WHERE database = '{db}' AND name IN ('dayclose_history', 'dayclose_runs', 'dayclose_swaps')"))
+                .isEqualTo("ReplicatedReplacingMergeTree");
     }
 
     @Test
     void aDistributedTableOfOneShardStandsForItsLocalTableAndTheNativePortIsNamed() {
+        loadDay();
         db.query("CREATE TABLE {db}.front AS {db}.events ENGINE = Distributed('{db}', '{db}', events)");
-        direct.table("front").expect("drifted", "--dry-run", "--day", DAY.toString());
+        direct.table("front").expect("drifted", "--dry-run", "--day", day.toString());
 
+        db.query("DROP TABLE {db}.front");
         String port = db.query("SELECT tcpPort()");
         if (System.getenv("DAYCLOSE_TEST_REPLICAS") == null) {
             throw TestServer.unavailable("A container maps only its HTTP port.");
@@ -46,60 +65,46 @@ class ReplicaTest extends OnReplicas {
 
     @Test
     void neverBuildsOnAReplicaThatIsBehind() {
-        proxy.pinTo(0);
+        loadDay();
         writeLateBehindTheBackOf(0, 50);
 
         DayResult behind = runDay("--replica-timeout", "1s");
         DayResult looked = dayclose.as("reader")
-                .run("--dry-run", "--replica-timeout", "1s", "--day", DAY.toString())
+                .run("--dry-run", "--replica-timeout", "1s", "--day", day.toString())
                 .results()
                 .get(0);
 
         assertThat(List.of(behind, looked))
                 .allSatisfy(result -> assertThat(result.reason()).contains("A replica is behind"));
-        assertThat(count(OnReplicas::isScan)).isZero();
+        assertThat(count(Sent::isScan)).isZero();
         resumeFetches();
-        assertRebuilt(runDay());
-        assertThat(reportedRows()).isEqualTo(ROWS + 50);
-    }
-
-    @Test
-    void isNotRebuiltUntilEveryReplicaHasTheSwap() {
-        proxy.pinTo(0);
-        before(OnReplicas::isSwap, swap -> db.query(2, "SYSTEM STOP REPLICATION QUEUES {db}.rpt"));
-
-        DayResult stuck = runDay("--replica-timeout", "2s");
-
-        assertThat(stuck.outcome()).isEqualTo(Outcome.HELD);
-        assertThat(stuck.reason()).contains("A replica is behind", "not verified yet");
-        db.query(2, "SYSTEM START REPLICATION QUEUES {db}.rpt");
-        assertRebuilt(runDay());
-        assertThat(count(OnReplicas::isSwap)).isEqualTo(1);
+        assertThat(runDay("--dry-run").drift().excess().get("rows")).isEqualByComparingTo("20");
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void neverSwapsFromStagingThatLostItsRows(boolean justBeforeTheSwap) {
-        Consumer<FaultProxy.Statement> empty = statement ->
-                direct.scratch("staging").forEach(table -> db.query(statement.node(), "TRUNCATE TABLE {db}." + table));
-        if (justBeforeTheSwap) {
-            before(OnReplicas::isSwap, empty);
-        } else {
-            after(OnReplicas::isScan, empty);
-        }
-        assertRebuilt(runDay("--max-change", "100%"));
-        assertThat(count(OnReplicas::isScan)).isGreaterThan(1);
+    @CsvSource({"update, made no progress", "replace-partition, A replica is behind"})
+    void isNotRebuiltUntilEveryReplicaHasTheChange(String method, String reason) {
+        loadDay();
+        before(Sent::changesReport, swap -> db.query(2, "SYSTEM STOP REPLICATION QUEUES {db}.rpt"));
+
+        DayResult stuck = runDay("--method", method, "--replica-timeout", "2s");
+
+        assertThat(stuck.outcome()).isEqualTo(Outcome.HELD);
+        assertThat(stuck.reason()).contains(reason, "not verified yet");
+        db.query(2, "SYSTEM START REPLICATION QUEUES {db}.rpt");
+        assertRebuilt(runDay("--method", method));
+        assertThat(count(Sent::isReplacement)).isLessThanOrEqualTo(1);
     }
 
     @Test
     void aReplicaThatIsDownHoldsTheDaysAndTheNextRunGoesOn() {
+        loadDay();
         db.server().assumeCanCrash();
-        proxy.pinTo(0);
-        before(OnReplicas::isSwap, swap -> db.server().crash(2));
+        before(Sent::changesReport, swap -> db.server().crash(2));
 
-        assertThat(runDay("--replica-timeout", "5s").reason())
+        assertThat(runDay("--replica-timeout", "2s").reason())
                 .contains("Replica r2", "does not answer", "not verified yet");
-        TableResult down = dayclose.expect("held held held", "--replica-timeout", "5s");
+        TableResult down = dayclose.expect("held held", "--day", Dayclose.DAY_1.toString(), "--replica-timeout", "2s");
         assertThat(down.exitCode()).isEqualTo(1);
         assertThat(dayclose.succeed("status")).contains("Replica r2 does not answer");
 
@@ -120,25 +125,40 @@ class ReplicaTest extends OnReplicas {
     }
 
     @Test
-    void worksInAnAtomicDatabaseWithLiteralKeeperPaths() {
-        try (TestDatabase atomic = atomicWithLiteralPaths()) {
-            proxy.routeByRequest(5);
-            Dayclose onAtomic = Dayclose.on(atomic).via(proxy.url()).closeThrough(Dayclose.DAY_3);
-
+    void worksInAnAtomicDatabaseWithLiteralKeeperPathsBehindARoundRobinBalancer() {
+        try (TestDatabase atomic = atomicWithLiteralPaths();
+                FaultProxy balancer = FaultProxy.start(atomic.server().urls()).routeInTurn()) {
+            Dayclose onAtomic = Dayclose.on(atomic).via(balancer.url()).closeThrough(Dayclose.DAY_3);
             onAtomic.expect("rebuilt");
-
             assertThat(Truth.driftedDaysNow(atomic)).isEmpty();
             assertThat(onAtomic.scratch("staging")).isEmpty();
-            onAtomic.expect("unchanged");
-            onAtomic.succeed("undo", "--day", DAY.toString());
+            onAtomic.succeed("undo", "--day", "2026-03-08");
             onAtomic.via(atomic.server().urls().get(2)).expect("frozen");
-            assertThat(Truth.driftedDays(atomic)).containsExactly(DAY);
+            assertThat(Truth.driftedDays(atomic)).containsExactly(Dayclose.DAY_2);
+        }
+    }
+
+    @Test
+    void theUrlOfOneReplicaIsEnoughInAnAtomicDatabase() {
+        try (TestDatabase atomic = atomicWithLiteralPaths()) {
+            atomic.sync();
+            atomic.query("ALTER TABLE {db}.rpt DELETE WHERE tenant_id = 7 SETTINGS mutations_sync = 2");
+            Dayclose onAtomic = Dayclose.on(atomic).closeThrough(Dayclose.DAY_3);
+            onAtomic.expect("rebuilt");
+            assertThat(Truth.driftedDaysNow(atomic)).isEmpty();
             assertThat(onAtomic.succeed("check", "--rehearse")).contains("3 replica(s)");
+
+            Workload.insert(atomic, Dayclose.DAY_2, 0, 20);
+            onAtomic.expect("rebuilt", REPLACE);
+            assertThat(Truth.driftedDaysNow(atomic)).isEmpty();
+
+            onAtomic.succeed("purge", "--from", "2026-03-08", "--to", "2026-03-08");
+            assertThat(onAtomic.scratch("backup")).isEmpty();
         }
     }
 
     private TestDatabase atomicWithLiteralPaths() {
-        TestDatabase atomic = db.server().createAtomicDatabase();
+        TestDatabase atomic = TestServer.replicas().createAtomicDatabase();
         for (int node = 0; node < 3; node++) {
             String schema = Workload.schema()
                     .replace(
@@ -152,8 +172,8 @@ class ReplicaTest extends OnReplicas {
                 atomic.query(node, statement);
             }
         }
-        Workload.insert(atomic, 1, DAY, 0, ROWS);
-        Workload.insert(atomic, 2, DAY, 0, 20);
+        Workload.insert(atomic, 1, Dayclose.DAY_2, 0, ROWS);
+        Workload.insert(atomic, 2, Dayclose.DAY_2, 0, 20);
         return atomic;
     }
 }

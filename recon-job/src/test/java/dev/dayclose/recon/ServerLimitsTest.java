@@ -69,17 +69,18 @@ class ServerLimitsTest extends OnOneNode {
     }
 
     @Test
-    void aLimitOnDropsLeavesNoScratchTableAndFailsOnlyTheDayThatItStops() {
+    void aLimitOnDropsLeavesNoScratchTableAndStopsAReplacementButNoUpdate() {
         Dayclose dayclose = Events.load(
                         db, Events.DAILY, Events.BY_DAY.replace("PARTITION BY day", "PARTITION BY toYYYYMM(day)"))
                 .as("small_drops");
         Events.driftSecondDay(db);
 
-        TableResult result = dayclose.expect("clean failed clean");
+        TableResult result = dayclose.expect("clean failed clean", "--method", "replace-partition");
 
         assertThat(reason(result, 1)).contains("size_to_drop").doesNotContain("not verified");
         assertThat(dayclose.scratch("staging")).isEmpty();
         assertThat(dayclose.scratch("backup")).isEmpty();
+        dayclose.expect("unchanged rebuilt unchanged");
     }
 
     @Test

@@ -131,24 +131,20 @@ class SeveralTablesTest extends OnOneNode {
                             "missing.sql",
                             "is marked 'dayclose format 99'",
                             ".clicks: 1 failed.",
-                            "Repaired by replace-partition");
+                            "Repaired by update");
             assertThat(run.exitCode()).isEqualTo(3);
         }
     }
 
     @Test
     void undoGoesByATablesOwnSettings(@TempDir Path folder) throws IOException {
-        Dayclose dayclose = Events.load(db, Events.DAILY, """
-        CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree ORDER BY day
-        AS SELECT toDate(ts) AS day, countState() AS n, quantileExactState(id) AS median FROM {db}.events GROUP BY day;""");
-        Events.driftSecondDay(db);
-        dayclose.expect("clean rebuilt clean", "--allow-gap");
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         Path config = Files.writeString(
                 folder.resolve("dayclose.yaml"),
-                "allow-gap: true\ntables:\n  " + dayclose.table() + ":\n    allow-gap: false\n");
+                "tables:\n  " + dayclose.table() + ":\n    view-sql: " + db.name() + ".mv=missing.sql\n");
 
         assertThat(dayclose.command("undo", "--config", config.toString(), "--day", "2026-03-08")
                         .err())
-                .contains("Nothing was changed", "--allow-gap");
+                .contains("missing.sql cannot be read");
     }
 }

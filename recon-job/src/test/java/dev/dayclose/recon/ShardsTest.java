@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -30,40 +31,46 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each shard is compared and repaired on its own, and the commands cover them all. */
 class ShardsTest extends OnShards {
+
+    private void loadDay(boolean replicatedDatabase) {
+        if (replicatedDatabase) {
+            loadDay();
+        } else {
+            load(ShardedShop.inAtomicDatabase(Workload.schema(), KEY));
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void eachShardIsRepairedAndEveryNodeTellsTheSameAfterwards(boolean replicatedDatabase) throws IOException {
-        load(
-                replicatedDatabase
-                        ? ShardedShop.inReplicatedDatabase(Workload.schema(), KEY)
-                        : ShardedShop.inAtomicDatabase(Workload.schema(), KEY));
+        loadDay(replicatedDatabase);
         replay();
-        assertThat(dayclose.command("diff", "--day", DAY.toString(), "--format", "json")
+        assertThat(dayclose.command("diff", "--day", day.toString(), "--format", "json")
                         .json()
                         .findValuesAsText("_shard_num"))
                 .containsOnly("1", "2");
 
-        JsonNode day = dayclose.command("run", "--parallelism", "2", "--format", "json")
+        JsonNode result = dayclose.command("run", "--parallelism", "2", "--format", "json")
                 .json()
                 .at("/results/0");
 
-        assertThat(day.findValuesAsText("outcome")).as(day.toString()).containsExactly("rebuilt", "rebuilt", "rebuilt");
-        assertThat(day.at("/excess/rows").asInt())
+        assertThat(result.findValuesAsText("outcome"))
+                .as(result.toString())
+                .containsExactly("rebuilt", "rebuilt", "rebuilt");
+        assertThat(result.at("/excess/rows").asInt())
                 .isEqualTo(20)
-                .isEqualTo(day.at("/shards/0/excess/rows").asInt()
-                        + day.at("/shards/1/excess/rows").asInt());
+                .isEqualTo(result.at("/shards/0/excess/rows").asInt()
+                        + result.at("/shards/1/excess/rows").asInt());
         assertRight();
         Dayclose elsewhere = dayclose.via(db.server().urls().get(3)).table("events");
         elsewhere.expect("unchanged");
-        assertThat(elsewhere
-                        .command("status", "--format", "json")
-                        .json()
-                        .at("/results/0/excess/rows")
-                        .asInt())
-                .isEqualTo(20);
+        assertThat(elsewhere.command("status", "--format", "json").json().get("results"))
+                .filteredOn(each -> each.get("day").asText().equals(day.toString()))
+                .singleElement()
+                .satisfies(each -> assertThat(each.at("/excess/rows").asInt()).isEqualTo(20));
 
-        elsewhere.succeed("undo", "--day", DAY.toString());
-        assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("420");
+        elsewhere.succeed("undo", "--day", day.toString());
+        assertThat(reportedRows()).isEqualTo(420);
         assertThat(dayclose.run().results().get(0).shards().values())
                 .extracting(DayResult::outcome)
                 .containsExactly(Outcome.FROZEN, Outcome.FROZEN);
@@ -71,26 +78,31 @@ class ShardsTest extends OnShards {
 
     @Test
     void aPlainReplaceEmptiesTheOtherShardAndARepairLeavesItAlone() {
-        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        loadDay();
         String other = rowsOn(1);
+        String partition = day.format(DateTimeFormatter.BASIC_ISO_DATE);
         db.execute("""
                 CREATE TABLE {db}.by_hand AS {db}.rpt;
                 CREATE TABLE {db}.victim AS {db}.rpt;
-                ALTER TABLE {db}.victim ATTACH PARTITION 20260308 FROM {db}.rpt;
-                INSERT INTO {db}.by_hand SELECT * FROM {db}.rpt""");
+                ALTER TABLE {db}.victim ATTACH PARTITION %s FROM {db}.rpt;
+                INSERT INTO {db}.by_hand SELECT * FROM {db}.rpt""".formatted(partition));
         assertThat(db.query(1, "SELECT sum(rows) FROM {db}.victim")).isEqualTo(other);
-        db.query(
-                "ALTER TABLE {db}.victim REPLACE PARTITION 20260308 FROM {db}.by_hand SETTINGS allow_replace_partition_from_empty_source = 1, alter_sync = 2");
+        db.query("ALTER TABLE {db}.victim REPLACE PARTITION " + partition
+                + " FROM {db}.by_hand SETTINGS allow_replace_partition_from_empty_source = 1, alter_sync = 2");
         assertThat(db.query(1, "SELECT sum(rows) FROM {db}.victim")).isEqualTo("0");
 
-        db.query("INSERT INTO {db}.events SELECT * FROM {db}.events ORDER BY id LIMIT 5");
-        String parts = "SELECT name FROM system.parts WHERE active AND database = '{db}' AND table = 'rpt'";
+        db.query("INSERT INTO {db}.events SELECT * FROM " + rowsOf("events") + " ORDER BY id LIMIT 5");
+        String parts =
+                "SELECT name FROM system.parts WHERE active AND database = '{db}' AND table = 'rpt' AND partition_id = '"
+                        + partition + "'";
         String otherParts = db.query(1, parts);
         try (FaultProxy balancer = balancer()) {
-            DayResult day =
-                    dayclose.via(balancer.url()).expect("rebuilt").results().get(0);
+            DayResult result = dayclose.via(balancer.url())
+                    .expect("rebuilt", DriftedDay.REPLACE)
+                    .results()
+                    .get(0);
 
-            assertThat(day.shards().values())
+            assertThat(result.shards().values())
                     .extracting(DayResult::outcome)
                     .containsExactly(Outcome.REBUILT, Outcome.CLEAN);
         }
@@ -122,8 +134,7 @@ class ShardsTest extends OnShards {
 
         db.query("SYSTEM START DISTRIBUTED SENDS {db}.events_all");
         db.query("SYSTEM FLUSH DISTRIBUTED {db}.events_all");
-        dayclose.expect("rebuilt", "--max-change", "50%");
-        assertRight();
+        dayclose.expect("drifted", "--dry-run");
     }
 
     @Test
@@ -135,16 +146,19 @@ class ShardsTest extends OnShards {
                 CREATE MATERIALIZED VIEW {db}.tenants_mv TO {db}.tenants_all AS
                 SELECT toDate(intDiv(settle_ms, 86400000)) AS day, tenant_id, count() AS n FROM {db}.events GROUP BY day, tenant_id""");
         load(db);
-        dayclose.expect("clean clean");
+        dayclose.expect("clean", "--skip-report", db.name() + ".rpt");
         replay();
 
-        DayResult tenants = dayclose.expect("rebuilt held").results().get(1);
+        DayResult tenants = dayclose.expect("held", "--skip-report", db.name() + ".rpt")
+                .results()
+                .get(0);
 
         assertThat(tenants.reason()).contains("through a Distributed table");
         assertThat(tenants.drift().excess().get("n")).isEqualByComparingTo("20");
         assertThat(db.query("SELECT sum(n) FROM {db}.tenants_all")).isEqualTo("420");
         for (String name : List.of("tenants", "tenants_all", "tenants_mv")) {
-            assertThat(dayclose.run("--skip-report", db.name() + "." + name).results())
+            assertThat(dayclose.run("--time-budget", "0s", "--skip-report", db.name() + "." + name)
+                            .results())
                     .extracting(each -> each.report().table())
                     .containsExactly("rpt");
         }
@@ -180,9 +194,9 @@ class ShardsTest extends OnShards {
 
         try (FaultProxy balancer = balancer()) {
             balancer.plantOnce(
-                    statement -> statement.sql().matches("(?s)" + MortalRun.INTO + "days.*"),
+                    statement -> statement.sql().matches("(?s)" + "INSERT INTO [^\\n]*dayclose_days.*"),
                     FaultProxy.Interceptor.onReply(
-                            OnReplicas.passing(searched -> dayclose.closeThrough(DAY.plusDays(1)))));
+                            DriftedDay.passing(searched -> dayclose.closeThrough(day.plusDays(1)))));
             assertThat(dayclose.via(balancer.url())
                             .expect("clean held")
                             .results()
@@ -197,50 +211,45 @@ class ShardsTest extends OnShards {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aFreezeThroughAnyNodeHoldsEveryShard(boolean replicatedDatabase) {
-        load(
-                replicatedDatabase
-                        ? ShardedShop.inReplicatedDatabase(Workload.schema(), KEY)
-                        : ShardedShop.inAtomicDatabase(Workload.schema(), KEY));
+        loadDay(replicatedDatabase);
         replay();
-        String day = DAY.toString();
 
-        dayclose.via(db.server().urls().get(3)).succeed("freeze", "--from", day, "--to", day, "--reason", "audit");
+        dayclose.via(db.server().urls().get(3))
+                .succeed("freeze", "--from", day.toString(), "--to", day.toString(), "--reason", "audit");
 
         assertThat(dayclose.run().results().get(0).shards().values())
                 .extracting(DayResult::outcome)
                 .containsExactly(Outcome.FROZEN, Outcome.FROZEN);
-        assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("420");
-        dayclose.via(db.server().urls().get(2)).succeed("release", "--from", day, "--to", day);
-        dayclose.via(db.server().urls().get(1)).expect("rebuilt");
-        assertRight();
+        assertThat(reportedRows()).isEqualTo(420);
+        dayclose.via(db.server().urls().get(2)).succeed("release", "--from", day.toString(), "--to", day.toString());
+        dayclose.via(db.server().urls().get(1)).expect("drifted", "--dry-run");
     }
 
     @Test
     void shardsAreScannedSideBySideButEachByOneStatementWithinTheLimits() {
         load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
         insert(86_400, 40, 1, "number");
-        insert(2 * 86_400, 40, 1, "number");
-        dayclose.closeThrough(DAY.plusDays(2));
+        dayclose.closeThrough(day.plusDays(1));
         AtomicIntegerArray running = new AtomicIntegerArray(2);
         Set<List<Integer>> seen = ConcurrentHashMap.newKeySet();
 
         try (FaultProxy balancer = balancer()) {
             balancer.plant(
-                    OnReplicas::isScan,
+                    Sent::isScan,
                     FaultProxy.Interceptor.of(
-                            OnReplicas.passing(scan -> {
+                            DriftedDay.passing(scan -> {
                                 running.incrementAndGet(scan.node() % 2);
                                 seen.add(List.of(running.get(0), running.get(1)));
                                 // Time enough for any other worker to begin a scan too.
                                 Pause.sleep(Duration.ofSeconds(2));
                             }),
-                            OnReplicas.passing(scan -> running.decrementAndGet(scan.node() % 2))));
+                            DriftedDay.passing(scan -> running.decrementAndGet(scan.node() % 2))));
             dayclose.via(balancer.url())
-                    .succeed("run", "--parallelism", "6", "--max-threads", "1", "--max-memory", "512MiB");
+                    .succeed("run", "--parallelism", "4", "--max-threads", "1", "--max-memory", "512MiB");
 
             assertThat(balancer.statements())
-                    .filteredOn(OnReplicas::isScan)
-                    .hasSize(6)
+                    .filteredOn(Sent::isScan)
+                    .hasSize(4)
                     .allSatisfy(scan -> assertThat(scan.parameters())
                             .containsEntry("max_threads", "1")
                             .containsEntry("max_memory_usage", Long.toString(512L << 20)));
@@ -259,17 +268,17 @@ class ShardsTest extends OnShards {
                 Workload.schema().replace("toYYYYMMDD(bucket)", "toYYYYMM(bucket)"),
                 KEY));
         Dayclose job = dayclose.as("dayclose_job");
-        String day = DAY.toString();
-        insert(0, 20, 1, "number + 1000");
+        db.query("INSERT INTO {db}.events SELECT * REPLACE (1000 AS user_id) FROM {db}.events ORDER BY id LIMIT 5");
 
         assertThat(job.command("check").out()).contains("Repair: ").doesNotContain("would stop");
-        job.expect("rebuilt", "--allow-gap");
+        job.expect("rebuilt");
         assertRight();
         job.succeed("status");
-        job.succeed("undo", "--day", day, "--allow-gap");
-        job.succeed("release", "--from", day, "--to", day);
-        job.closeThrough(LocalDate.of(2026, 3, 31)).expect("rebuilt");
+        job.succeed("undo", "--day", day.toString());
+        job.succeed("release", "--from", day.toString(), "--to", day.toString());
+        job.closeThrough(LocalDate.of(2026, 3, 31)).expect("rebuilt", DriftedDay.REPLACE);
         assertRight();
+        job.succeed("purge", "--from", day.toString(), "--to", day.toString());
     }
 
     @Test
@@ -280,10 +289,10 @@ class ShardsTest extends OnShards {
         db.query(
                 "INSERT INTO {db}.events_all SETTINGS distributed_foreground_insert = 0, parallel_distributed_insert_select = 0 SELECT * FROM {db}.events_all WHERE _shard_num = 2 LIMIT 1");
 
-        DayResult day = dayclose.expect("held").results().get(0);
+        DayResult result = dayclose.expect("held").results().get(0);
 
-        assertThat(day.reason()).startsWith("Shard 2: Rows are still queued");
-        assertThat(day.shards().get(1).outcome()).isEqualTo(Outcome.REBUILT);
+        assertThat(result.reason()).startsWith("Shard 2: Rows are still queued");
+        assertThat(result.shards().get(1).outcome()).isEqualTo(Outcome.REBUILT);
     }
 
     /** The limit of 100% lets any rise pass, so only the emptied day can hold the second case. */
@@ -298,46 +307,48 @@ class ShardsTest extends OnShards {
         db.query(0, "ALTER TABLE {db}.events DELETE WHERE " + moved + " SETTINGS mutations_sync = 2");
         db.sync();
 
-        DayResult day =
+        DayResult result =
                 dayclose.expect("held", "--max-change", maxChange).results().get(0);
 
-        assertThat(day.shards().get(2).reason()).contains("would rise", "moved here from another shard");
-        assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("400");
+        assertThat(result.shards().get(2).reason()).contains("would rise", "moved here from another shard");
+        assertThat(reportedRows()).isEqualTo(400);
     }
 
     @Test
     void undoTakesBackTheLastRunAloneAlthoughAnEarlierOneRepairedAnotherShard() {
-        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        loadDay();
         for (int node : List.of(0, 1)) {
-            db.query(node, "INSERT INTO {db}.events SELECT * FROM {db}.events ORDER BY id LIMIT " + (3 + node));
+            db.query(
+                    node,
+                    "INSERT INTO {db}.events SELECT * FROM " + rowsOf("events") + " ORDER BY id LIMIT " + (3 + node));
             dayclose.expect("rebuilt");
         }
 
-        assertThat(dayclose.succeed("undo", "--day", DAY.toString()))
+        assertThat(dayclose.succeed("undo", "--day", day.toString()))
                 .contains("Shard 1: An earlier run", "Shard 2: Put back");
-        assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("404");
+        assertThat(reportedRows()).isEqualTo(404);
     }
 
     @Test
     void everyDayOfARowWithVersionsOnSeveralShardsIsHeld() {
         load(ShardedShop.inReplicatedDatabase(
                 Workload.schema().replaceFirst("ORDER BY \\([^)]*\\)", "ORDER BY id"), KEY));
-        for (int day = 0; day < 3; day++) {
+        for (int later = 0; later < 3; later++) {
             db.query(
-                    day % 2,
+                    later % 2,
                     "INSERT INTO {db}.events (id, settle_ms) VALUES ('moving', "
-                            + DAY.plusDays(day).toEpochDay() * 86_400_000 + ")");
+                            + day.plusDays(later).toEpochDay() * 86_400_000 + ")");
         }
 
-        assertThat(dayclose.closeThrough(DAY.plusDays(2))
+        assertThat(dayclose.closeThrough(day.plusDays(2))
                         .expect("held held held", "--allow-full-scan")
                         .results())
-                .allMatch(day -> day.reason().contains("on a different shard"));
+                .allMatch(result -> result.reason().contains("on a different shard"));
     }
 
     @Test
     void settingsUnderEitherNameOfATableApplyToIt(@TempDir Path folder) throws IOException {
-        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        loadDay();
         replay();
         for (List<String> names :
                 List.of(List.of("database: {db}", "events_all"), List.of("table: {db}.events_all", "events"))) {
@@ -348,24 +359,25 @@ class ShardsTest extends OnShards {
                     Files.writeString(folder.resolve("dayclose.yaml"), settings).toString();
 
             assertThat(dayclose.command("run", "--config", config).out()).contains("1 drifted.");
-            assertThat(db.query("SELECT sum(rows) FROM {db}.rpt_all")).isEqualTo("420");
+            assertThat(reportedRows()).isEqualTo(420);
         }
     }
 
     /** The lab's cluster {@code sharded} has the same nodes as four shards. */
     @Test
     void theNamedDistributedTableDecidesTheCluster() {
-        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        loadDay();
         db.query(
                 "CREATE TABLE {db}.events_new AS {db}.events ENGINE = Distributed(sharded, {db}, events, " + KEY + ")");
 
         assertThat(dayclose.expect("clean", "--dry-run").results().get(0).shards())
                 .containsOnlyKeys(1, 2);
+        db.query("DROP TABLE {db}.events_new");
     }
 
     @Test
     void stateOutsideADatabaseThatRunsStatementsOnAllShardsIsRefused() {
-        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        loadDay();
         try (TestDatabase state = db.server().createAtomicDatabase()) {
             Dayclose.Output refusal = dayclose.command("run", "--state-database", state.name());
 

@@ -152,6 +152,12 @@ public final class FaultProxy implements AutoCloseable {
         return this;
     }
 
+    /** Each request goes to the next node, as with a round-robin balancer. */
+    public FaultProxy routeInTurn() {
+        balancer.routeInTurn();
+        return this;
+    }
+
     /** Each later request goes to this node while it is up. */
     public FaultProxy pinTo(int node) {
         balancer.pinTo(node);

@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +69,11 @@ final class LoadBalancer {
 
     void routeByRequest(long seed) {
         routing = new Routing(random(seed), true);
+    }
+
+    void routeInTurn() {
+        AtomicInteger requests = new AtomicInteger();
+        routing = new Routing(() -> requests.getAndIncrement() % nodes.size(), true);
     }
 
     void pinTo(int node) {

@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.result.TableResult;
+import dev.dayclose.recon.adapter.Target;
+import dev.dayclose.recon.command.TableRun;
 import dev.dayclose.recon.job.ReconJob;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
@@ -24,14 +26,19 @@ import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine.ParseResult;
 
-/** Dayclose as a test's user has it: pointed at one database's {@code events}, with no settling time. */
-public record Dayclose(TestDatabase db, String url, String user, String password, String table) {
+/** Dayclose as a test's user has it: pointed at one database's {@code events}, with no settling time. Every run gets the {@code runOptions}. */
+public record Dayclose(
+        TestDatabase db, String url, String user, String password, String table, List<String> runOptions) {
     public static final LocalDate DAY_1 = LocalDate.of(2026, 3, 7);
     public static final LocalDate DAY_2 = DAY_1.plusDays(1);
     public static final LocalDate DAY_3 = DAY_1.plusDays(2);
 
     static {
         SharedFlink.install();
+    }
+
+    public Dayclose(TestDatabase db, String url, String user, String password, String table) {
+        this(db, url, user, password, table, List.of());
     }
 
     public record Output(int exitCode, String out, String err) {
@@ -58,16 +65,22 @@ public record Dayclose(TestDatabase db, String url, String user, String password
     }
 
     public Dayclose via(String otherUrl) {
-        return new Dayclose(db, otherUrl, user, password, table);
+        return new Dayclose(db, otherUrl, user, password, table, runOptions);
     }
 
     public Dayclose as(String otherUser) {
         db.server().assumeUser(otherUser);
-        return new Dayclose(db, url, otherUser, TestServer.PASSWORD, table);
+        return new Dayclose(db, url, otherUser, TestServer.PASSWORD, table, runOptions);
     }
 
     public Dayclose table(String name) {
-        return new Dayclose(db, url, user, password, Sql.identifier(db.name()) + "." + Sql.identifier(name));
+        return new Dayclose(
+                db, url, user, password, Sql.identifier(db.name()) + "." + Sql.identifier(name), runOptions);
+    }
+
+    /** Gives every run this {@code --day}, for a database that has other tests' days too. */
+    public Dayclose onlyOn(LocalDate day) {
+        return new Dayclose(db, url, user, password, table, List.of("--day", day.toString()));
     }
 
     public Dayclose closeThrough(LocalDate day) {
@@ -92,13 +105,26 @@ public record Dayclose(TestDatabase db, String url, String user, String password
 
     /** The same plan and Flink job as the command's, with the first table's results as objects instead of text. */
     public TableResult run(String... options) {
-        String[] arguments =
-                complete(Stream.concat(Stream.of("run"), Stream.of(options)).toList());
-        ParseResult parsed = Main.parser(environment()).parseArgs(arguments).subcommand();
-        RunCommand command = (RunCommand) parsed.commandSpec().userObject();
-        return ReconJob.run(command.plan(), parsed.matchedOptionValue("--parallelism", 1), unattended -> {})
+        ParseResult parsed = parseRun(options);
+        return ReconJob.run(plan(parsed), parsed.matchedOptionValue("--parallelism", 1), unattended -> {})
                 .orElseThrow()
                 .get(0);
+    }
+
+    /** What a run would work on. */
+    public Target target() {
+        return plan(parseRun("--dry-run")).get(0).work().target();
+    }
+
+    private ParseResult parseRun(String... options) {
+        return Main.parser(environment())
+                .parseArgs(complete(
+                        Stream.concat(Stream.of("run"), Stream.of(options)).toList()))
+                .subcommand();
+    }
+
+    private static List<TableRun> plan(ParseResult run) {
+        return ((RunCommand) run.commandSpec().userObject()).plan();
     }
 
     /** Each result's outcome, in order. */
@@ -130,6 +156,9 @@ public record Dayclose(TestDatabase db, String url, String user, String password
         }
         if (List.of("run", "status").contains(all.get(0)) && !all.contains("--settle")) {
             all.addAll(List.of("--settle", "0s"));
+        }
+        if (all.get(0).equals("run")) {
+            all.addAll(runOptions);
         }
         return all.toArray(String[]::new);
     }
