@@ -16,11 +16,25 @@ class BackfillTest extends OnOneNode {
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_2);
         String fresh = db.name() + ".fresh";
 
-        assertThat(dayclose.expect("deferred deferred open", "--report", fresh, "--from", "2026-01-01", "--time-budget", "0s", "--rebuild-within", "0d").results().get(0).exitCode()).isEqualTo(1);
+        assertThat(dayclose.expect(
+                                "deferred deferred open",
+                                "--report",
+                                fresh,
+                                "--from",
+                                "2026-01-01",
+                                "--time-budget",
+                                "0s",
+                                "--rebuild-within",
+                                "0d")
+                        .results()
+                        .get(0)
+                        .exitCode())
+                .isEqualTo(1);
         dayclose.expect("rebuilt", "--report", fresh, "--from", "2026-03-08", "--to", "2026-03-08");
         dayclose.expect("rebuilt unchanged open", "--report", fresh, "--from", "2026-01-01", "--rebuild-within", "0d");
 
         assertThat(Truth.wrongReports(db)).containsExactly("rpt");
-        assertThat(dayclose.command("run", "--report", db.name() + ".typo").err()).contains("--report names", fresh);
+        assertThat(dayclose.command("run", "--report", db.name() + ".typo").err())
+                .contains("--report names", fresh);
     }
 }

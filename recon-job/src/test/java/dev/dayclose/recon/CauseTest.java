@@ -1,7 +1,5 @@
 package dev.dayclose.recon;
 
-import dev.dayclose.engine.result.DayResult;
-import java.util.Objects;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.core.client.ClickHouse;
@@ -13,6 +11,7 @@ import dev.dayclose.core.start.PipelineStart;
 import dev.dayclose.core.start.StartStore;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Span;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
@@ -24,6 +23,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -165,10 +165,11 @@ class CauseTest extends OnOneNode {
     @ValueSource(
             strings = {
                 "DELETE FROM {db}.events WHERE id = 432",
-                "ALTER TABLE {db}.events DELETE WHERE id = 432 SETTINGS mutations_sync = 1"})
+                "ALTER TABLE {db}.events DELETE WHERE id = 432 SETTINGS mutations_sync = 1"
+            })
     void aDeletionIsKnownInEachForm(String statement) {
         db.query("ALTER TABLE {db}.events RESET SETTING max_bytes_to_merge_at_max_space_in_pool");
-        
+
         db.query(statement);
         cause(Cause.Kind.DELETION, "--dry-run");
     }
@@ -220,6 +221,10 @@ class CauseTest extends OnOneNode {
         String stored = db.query("SELECT * FROM {db}.dayclose_causes FORMAT Values");
         cause(Cause.Kind.REPLAY, "--max-change", "0%");
         db.execute("TRUNCATE TABLE {db}.dayclose_causes;\nINSERT INTO {db}.dayclose_causes VALUES " + stored);
-        assertThat(dayclose.command("status", "--format", "json").json().at("/results/0/cause").asText()).isEqualTo("As stored.");
+        assertThat(dayclose.command("status", "--format", "json")
+                        .json()
+                        .at("/results/0/cause")
+                        .asText())
+                .isEqualTo("As stored.");
     }
 }

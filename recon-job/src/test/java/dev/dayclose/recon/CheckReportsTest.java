@@ -45,9 +45,12 @@ class CheckReportsTest extends OnOneNode {
                 CREATE MATERIALIZED VIEW {db}.mv ENGINE = AggregatingMergeTree ORDER BY day
                 AS SELECT toDate(ts) AS day, countState() AS n, quantileExactState(id) AS median FROM {db}.events GROUP BY day;""");
         Dayclose dayclose = Dayclose.on(db);
-        assertThat(dayclose.command("check", "--waive", "window-zero", "--method", "replace-partition").out())
+        assertThat(dayclose.command("check", "--waive", "window-zero", "--method", "replace-partition")
+                        .out())
                 .contains("Use --method update", "1 report that a run would hold");
-        assertThat(dayclose.succeed("check", "--waive", "window-zero")).contains("Repair: update.").doesNotContain("Blocked");
+        assertThat(dayclose.succeed("check", "--waive", "window-zero"))
+                .contains("Repair: update.")
+                .doesNotContain("Blocked");
     }
 
     @Test

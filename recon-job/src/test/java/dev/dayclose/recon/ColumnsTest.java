@@ -69,7 +69,10 @@ class ColumnsTest extends OnOneNode {
         Events.insert(db, 50, 50);
         Events.insert(db, 0, 50);
         db.execute("OPTIMIZE TABLE {db}.mv FINAL;\nOPTIMIZE TABLE {db}.events FINAL");
-        assertThat(db.query("SELECT argMaxMerge(tied) != (SELECT argMax(id, tenant) FROM {db}.events), argMaxMerge(tied) FROM {db}.mv")).isEqualTo("1\t50");
+        assertThat(
+                        db.query(
+                                "SELECT argMaxMerge(tied) != (SELECT argMax(id, tenant) FROM {db}.events), argMaxMerge(tied) FROM {db}.mv"))
+                .isEqualTo("1\t50");
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
         dayclose.expect("clean");
 
@@ -190,7 +193,11 @@ class ColumnsTest extends OnOneNode {
                 """);
         assertThat(db.query("SELECT count() FROM {db}.rpt FINAL WHERE tenant = 0"))
                 .isEqualTo("0");
-        assertThat(dayclose.expect("clean", "--dry-run", "--day", "2026-03-07").results().get(0).notCompared()).containsExactly("best");
+        assertThat(dayclose.expect("clean", "--dry-run", "--day", "2026-03-07")
+                        .results()
+                        .get(0)
+                        .notCompared())
+                .containsExactly("best");
     }
 
     @Test

@@ -14,12 +14,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 class OriginTest extends OnOneNode {
     private static final String[] SECOND_DAY = {"--to", "2026-03-08"};
     private static final String CONTENT = "SELECT day, sum(n), sum(amount) FROM {db}.rpt GROUP BY day ORDER BY day";
-    private static final String MERGING = "ALTER TABLE {db}.events RESET SETTING max_bytes_to_merge_at_max_space_in_pool";
+    private static final String MERGING =
+            "ALTER TABLE {db}.events RESET SETTING max_bytes_to_merge_at_max_space_in_pool";
 
     /** Parts and views carry times in whole seconds. */
     private void awaitNextSecond() {
         String second = db.query("SELECT now()");
-        Awaitility.await().atMost(Duration.ofSeconds(10)).until(() -> !db.query("SELECT now()").equals(second));
+        Awaitility.await()
+                .atMost(Duration.ofSeconds(10))
+                .until(() -> !db.query("SELECT now()").equals(second));
     }
 
     private void assertKept(Dayclose dayclose, String outcomes, int index, String why) {
@@ -48,7 +51,8 @@ class OriginTest extends OnOneNode {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         db.query("INSERT INTO {db}.events (ts, id, amount) VALUES ('2026-03-08 12:00:01', 9999, 5)");
         dayclose.expect("clean clean", SECOND_DAY);
-        db.query("ALTER TABLE {db}.events DROP PART '" + db.query("SELECT _part FROM {db}.events WHERE id = 9999") + "'");
+        db.query("ALTER TABLE {db}.events DROP PART '" + db.query("SELECT _part FROM {db}.events WHERE id = 9999")
+                + "'");
 
         assertKept(dayclose, "unchanged held", 1, "--accept-deletes");
     }
@@ -73,14 +77,21 @@ class OriginTest extends OnOneNode {
         dayclose.expect("expired clean", SECOND_DAY);
         Events.insert(db, 0, Events.PER_DAY);
 
-        assertThat(dayclose.expect("held unchanged", SECOND_DAY).results().get(0).drift().excess().get("n")).isEqualByComparingTo("288");
+        assertThat(dayclose.expect("held unchanged", SECOND_DAY)
+                        .results()
+                        .get(0)
+                        .drift()
+                        .excess()
+                        .get("n"))
+                .isEqualByComparingTo("288");
     }
 
     @Test
     void aViewThatChangedBeforeTheFirstRunRestatesNothing() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         awaitNextSecond();
-        db.query("ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount + 1) AS amount FROM {db}.events GROUP BY day, tenant");
+        db.query(
+                "ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount + 1) AS amount FROM {db}.events GROUP BY day, tenant");
 
         assertKept(dayclose, "held held", 1, "--accept-view-change");
         dayclose.expect("rebuilt", "--day", "2026-03-08", "--accept-view-change");
@@ -95,7 +106,8 @@ class OriginTest extends OnOneNode {
                 ALTER TABLE {db}.rpt ADD COLUMN users UInt64;
                 ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount) AS amount, sum(user) AS users FROM {db}.events GROUP BY day, tenant;""");
 
-        assertThat(dayclose.expect("clean rebuilt", SECOND_DAY).results().get(0).notCompared()).containsExactly("users");
+        assertThat(dayclose.expect("clean rebuilt", SECOND_DAY).results().get(0).notCompared())
+                .containsExactly("users");
         assertThat(db.query("SELECT sum(n), sum(users) FROM {db}.rpt")).isEqualTo("864\t0");
     }
 
@@ -120,8 +132,10 @@ class OriginTest extends OnOneNode {
                 ALTER TABLE {db}.rpt DELETE WHERE day = '2026-03-08' AND tenant = 1 SETTINGS mutations_sync = 1;""");
         String unexplained = db.query("SELECT sum(amount) FROM {db}.rpt WHERE tenant = 0");
 
-        assertThat(reason(dayclose.expect("clean held", SECOND_DAY), 1)).contains("What the report lacked was added", "left as they are");
-        assertThat(db.query("SELECT sum(n), sumIf(amount, tenant = 0) FROM {db}.rpt")).isEqualTo("864\t" + unexplained);
+        assertThat(reason(dayclose.expect("clean held", SECOND_DAY), 1))
+                .contains("What the report lacked was added", "left as they are");
+        assertThat(db.query("SELECT sum(n), sumIf(amount, tenant = 0) FROM {db}.rpt"))
+                .isEqualTo("864\t" + unexplained);
 
         Events.insert(db, Events.PER_DAY, 3);
         assertKept(dayclose, "unchanged held", 1, "left as they are");

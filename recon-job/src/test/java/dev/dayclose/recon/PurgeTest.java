@@ -10,8 +10,10 @@ class PurgeTest extends OnOneNode {
     private static final String PERSON = "o'\"brien]";
 
     private List<String> tablesThatNameThePerson() {
-        return db.query("SHOW TABLES FROM {db}").lines()
-                .filter(table -> !table.equals("mv") && db.query("SELECT * FROM {db}." + table).contains("brien"))
+        return db.query("SHOW TABLES FROM {db}")
+                .lines()
+                .filter(table -> !table.equals("mv")
+                        && db.query("SELECT * FROM {db}." + table).contains("brien"))
                 .toList();
     }
 
@@ -20,13 +22,15 @@ class PurgeTest extends OnOneNode {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
                 CREATE TABLE {db}.rpt (day Date, name String, n UInt64) ENGINE = SummingMergeTree ORDER BY (day, name);
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, ifNull(region, '') AS name, count() AS n FROM {db}.events GROUP BY day, name;""");
-        db.query("INSERT INTO {db}.events (ts, id, region) VALUES ('2026-03-08 12:00:01', 9999, '" + PERSON.replace("'", "\\'") + "')");
+        db.query("INSERT INTO {db}.events (ts, id, region) VALUES ('2026-03-08 12:00:01', 9999, '"
+                + PERSON.replace("'", "\\'") + "')");
         Events.insert(db, 2 * Events.PER_DAY, 2);
         db.query("ALTER TABLE {db}.events DELETE WHERE id = 9999 SETTINGS mutations_sync = 1");
         dayclose.expect("rebuilt rebuilt", "--from", "2026-03-08", "--accept-deletes");
         assertThat(tablesThatNameThePerson()).hasSize(4).allMatch(table -> table.startsWith("dayclose_"));
 
-        assertThat(dayclose.succeed("purge", "--from", "2026-03-08", "--to", "2026-03-08")).contains("rpt for 2026-03-08 can no longer be undone");
+        assertThat(dayclose.succeed("purge", "--from", "2026-03-08", "--to", "2026-03-08"))
+                .contains("rpt for 2026-03-08 can no longer be undone");
 
         assertThat(tablesThatNameThePerson()).isEmpty();
         assertThat(dayclose.command("undo", "--day", "2026-03-08").err()).contains("purged");

@@ -52,9 +52,13 @@ class ReportKindsTest extends OnOneNode {
                     SELECT toDate(ts) AS day, tenant, count() AS n, max(amount) AS top FROM {db}.events GROUP BY day, tenant;""");
         Events.driftSecondDay(db);
 
-        assertRepairedAndUndone(dayclose, Map.of(
-                "SELECT ts, region, amount, tags FROM {db}.copy", "SELECT toStartOfHour(ts), region, amount, tags FROM {db}.events FINAL",
-                "SELECT tenant, sum(n), max(top) FROM {db}.partial GROUP BY tenant", "SELECT tenant, count(), max(amount) FROM {db}.events FINAL GROUP BY tenant"));
+        assertRepairedAndUndone(
+                dayclose,
+                Map.of(
+                        "SELECT ts, region, amount, tags FROM {db}.copy",
+                                "SELECT toStartOfHour(ts), region, amount, tags FROM {db}.events FINAL",
+                        "SELECT tenant, sum(n), max(top) FROM {db}.partial GROUP BY tenant",
+                                "SELECT tenant, count(), max(amount) FROM {db}.events FINAL GROUP BY tenant"));
     }
 
     @Test
@@ -71,7 +75,9 @@ class ReportKindsTest extends OnOneNode {
         Events.insert(db, Events.PER_DAY + 140, 3, 2, 0);
         db.query("INSERT INTO {db}.events (ts, id) VALUES ('2026-03-08 12:00:01', 9999)");
         db.query("ATTACH TABLE {db}.mv");
-        assertRepairedAndUndone(dayclose, Map.of("SELECT * FROM {db}.rpt FINAL", "SELECT ts, id, amount, version FROM {db}.events FINAL"));
+        assertRepairedAndUndone(
+                dayclose,
+                Map.of("SELECT * FROM {db}.rpt FINAL", "SELECT ts, id, amount, version FROM {db}.events FINAL"));
     }
 
     @Test
@@ -84,8 +90,11 @@ class ReportKindsTest extends OnOneNode {
                     UNION ALL SELECT toDate(ts), toString(tenant), count() FROM live GROUP BY 1, 2;""");
         Events.driftSecondDay(db);
 
-        assertRepairedAndUndone(dayclose, Map.of("SELECT kind, sum(n) FROM {db}.rpt GROUP BY kind",
-                "SELECT arrayJoin(['all', toString(tenant)]) AS kind, count() FROM {db}.events FINAL GROUP BY kind"));
+        assertRepairedAndUndone(
+                dayclose,
+                Map.of(
+                        "SELECT kind, sum(n) FROM {db}.rpt GROUP BY kind",
+                        "SELECT arrayJoin(['all', toString(tenant)]) AS kind, count() FROM {db}.events FINAL GROUP BY kind"));
     }
 
     @Test
@@ -96,18 +105,24 @@ class ReportKindsTest extends OnOneNode {
                     SELECT toDate(at, 'UTC') AS day, 0 AS tenant, count() AS n, sum(amount) AS amount FROM {db}.refunds GROUP BY day;
                 CREATE TABLE {db}.total (day Date, n UInt64) ENGINE = SummingMergeTree ORDER BY day;
                 CREATE MATERIALIZED VIEW {db}.total_mv TO {db}.total AS SELECT day, sum(n) AS n FROM {db}.rpt GROUP BY day;""");
-        String refunds = "INSERT INTO {db}.refunds SELECT toDateTime('2026-03-08 00:30:00', 'UTC') + 3600 * number, toString(number), 1 FROM numbers";
+        String refunds =
+                "INSERT INTO {db}.refunds SELECT toDateTime('2026-03-08 00:30:00', 'UTC') + 3600 * number, toString(number), 1 FROM numbers";
         db.query(refunds + "(24)");
         db.query(refunds + "(22, 2)");
         Events.driftSecondDay(db);
 
-        assertThat(reason(dayclose.expect("open open", "--day", DAY, "--row-id", "ticket"), 0)).contains("refunds, which feeds the report too");
+        assertThat(reason(dayclose.expect("open open", "--day", DAY, "--row-id", "ticket"), 0))
+                .contains("refunds, which feeds the report too");
         dayclose.table("refunds").closeThrough(Dayclose.DAY_3);
         assertThat(reason(dayclose.expect("held held", "--day", DAY), 0)).contains("refunds has identical rows");
 
-        Dayclose.Output both = dayclose.command("run", "--database", db.name(), "--day", DAY, "--row-id", "*", "--format", "json");
-        assertThat(both.json().findValuesAsText("outcome")).as(both.out() + both.err()).containsExactly("rebuilt", "rebuilt");
-        assertThat(db.query("SELECT sum(n), (SELECT sum(n) FROM {db}.total) FROM {db}.rpt")).isEqualTo("311\t311");
+        Dayclose.Output both =
+                dayclose.command("run", "--database", db.name(), "--day", DAY, "--row-id", "*", "--format", "json");
+        assertThat(both.json().findValuesAsText("outcome"))
+                .as(both.out() + both.err())
+                .containsExactly("rebuilt", "rebuilt");
+        assertThat(db.query("SELECT sum(n), (SELECT sum(n) FROM {db}.total) FROM {db}.rpt"))
+                .isEqualTo("311\t311");
         dayclose.table("refunds").expect("unchanged unchanged", "--day", DAY, "--row-id", "*");
     }
 
@@ -122,12 +137,21 @@ class ReportKindsTest extends OnOneNode {
         Events.driftSecondDay(db);
 
         TableResult result = dayclose.run();
-        assertThat(result.results()).extracting(day -> result.label(day.report()).shown().table() + " " + day.outcome().label())
+        assertThat(result.results())
+                .extracting(day -> result.label(day.report()).shown().table() + " "
+                        + day.outcome().label())
                 .containsExactlyInAnyOrder("a_seen unaffected", "b_span unaffected", "c_total held", "rpt rebuilt");
 
         Path metrics = folder.resolve("run.prom");
         Path page = folder.resolve("run.html");
-        Dayclose.Output rest = dayclose.command("run", "--skip-report", db.name() + ".c_total", "--metrics-file", metrics.toString(), "--html", page.toString());
+        Dayclose.Output rest = dayclose.command(
+                "run",
+                "--skip-report",
+                db.name() + ".c_total",
+                "--metrics-file",
+                metrics.toString(),
+                "--html",
+                page.toString());
         assertThat(rest.exitCode()).as(rest.out()).isZero();
         assertThat(rest.out()).contains("a_seen was not compared");
         assertThat(rest.err()).contains("d_fresh is refreshable");
@@ -138,6 +162,7 @@ class ReportKindsTest extends OnOneNode {
     @Test
     void aSourceThatKeepsNoRowsIsHeldWithWhatWouldHelp() {
         db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ") ENGINE = Null;\n" + Events.BY_DAY);
-        assertThat(reason(Dayclose.on(db).expect("held"), 0)).contains("nothing to compare with", "exactly-once sink", "detail table");
+        assertThat(reason(Dayclose.on(db).expect("held"), 0))
+                .contains("nothing to compare with", "exactly-once sink", "detail table");
     }
 }

@@ -30,7 +30,9 @@ class RowIdTest extends OnOneNode {
     void copiesCountOnceAndStayInTheDetailTable(String engine, String id) {
         Dayclose dayclose = withReplay(engine);
 
-        assertThat(dayclose.expect("rebuilt", "--row-id", id, "--verify-final", "--day", "2026-03-08").results().get(0)
+        assertThat(dayclose.expect("rebuilt", "--row-id", id, "--verify-final", "--day", "2026-03-08")
+                        .results()
+                        .get(0)
                         .drift()
                         .excess()
                         .get("n"))
@@ -112,7 +114,9 @@ class RowIdTest extends OnOneNode {
     @Test
     void checkSaysThatNothingFoldsCopiesAndAWrongIdIsRefused() {
         Dayclose dayclose = withReplay(PLAIN);
-        assertThat(dayclose.command("check").out()).containsOnlyOnce("nothing folds").contains("--row-id A,B", "--row-id none");
+        assertThat(dayclose.command("check").out())
+                .containsOnlyOnce("nothing folds")
+                .contains("--row-id A,B", "--row-id none");
         assertThat(dayclose.command("check", "--row-id", "id").out()).doesNotContain("nothing folds");
         for (String command : List.of("run", "check")) {
             assertThat(dayclose.command(command, "--row-id", "id,nope").err())

@@ -3,7 +3,6 @@ package dev.dayclose.recon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
 import java.time.LocalDate;
@@ -132,7 +131,7 @@ class ShapesTest extends OnOneNode {
     @MethodSource("reports")
     void repairsReport(String shape, String reports, String outcomes) {
         Dayclose dayclose = Events.load(db, Events.DAILY, reports);
-        
+
         Events.driftSecondDay(db);
         assertThat(Truth.wrongReports(db)).as(shape).isNotEmpty();
 
@@ -181,7 +180,10 @@ class ShapesTest extends OnOneNode {
                                 "SELECT d AS day, toStartOfHour(ts) AS hour, count() AS n FROM {db}.events GROUP BY day, hour"));
         Events.insert(db, 0, 2 * Events.PER_DAY);
         Events.driftSecondDay(db);
-        assertThat(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect(ONE + " clean").zone())
+        assertThat(Dayclose.on(db)
+                        .closeThrough(Dayclose.DAY_3)
+                        .expect(ONE + " clean")
+                        .zone())
                 .isEqualTo(ZoneId.of("Asia/Tokyo"));
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
@@ -228,8 +230,7 @@ class ShapesTest extends OnOneNode {
                         "SELECT toStartOfMonth(ts) AS month, count() AS n FROM {db}.events GROUP BY month"));
         Events.driftSecondDay(db);
         db.query("OPTIMIZE TABLE {db}.events FINAL");
-        assertThat(reason(dayclose.expect("held held held held"), 0))
-                .contains("has no rows", "--day 2026-03-01");
+        assertThat(reason(dayclose.expect("held held held held"), 0)).contains("has no rows", "--day 2026-03-01");
         assertThat(dayclose.expect("drifted", "--dry-run", "--day", "2026-03-08")
                         .results()
                         .get(0)

@@ -27,11 +27,11 @@ class UpdateTest extends OnOneNode {
 
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt");
 
-        assertThat(db.query("SELECT DISTINCT edition FROM {db}.rpt ORDER BY edition")).isEqualTo("1\n3");
+        assertThat(db.query("SELECT DISTINCT edition FROM {db}.rpt ORDER BY edition"))
+                .isEqualTo("1\n3");
         assertThat(db.query("""
                 SELECT edition, sum(n), sum(wide), sum(f), sum(amount), max(top), countMerge(rows), sumMerge(total), round(avgMerge(mean), 9), uniqExactMerge(users),
-                    quantileExactMerge(median), argMaxMerge(last), sumMapMerge(byTag), length(groupArrayMerge(1000)(sample)) FROM {db}.rpt GROUP BY edition ORDER BY edition"""))
-                .isEqualTo(db.query("""
+                    quantileExactMerge(median), argMaxMerge(last), sumMapMerge(byTag), length(groupArrayMerge(1000)(sample)) FROM {db}.rpt GROUP BY edition ORDER BY edition""")).isEqualTo(db.query("""
                         SELECT version, count(), sum(user), sum(tenant), sum(amount), max(price), count(), sum(amount), round(avg(price), 9), uniqExact(user),
                             quantileExact(id), argMax(region, id), sumMap(tags, arrayMap(tag -> id, tags)), count() FROM {db}.events FINAL GROUP BY version ORDER BY version"""));
     }
@@ -40,13 +40,19 @@ class UpdateTest extends OnOneNode {
     void manyDriftedKeysAreUpdatedInSharesThatFitInMemory() {
         Events.create(db, Events.DAILY, """
                 CREATE MATERIALIZED VIEW {db}.rpt ENGINE = SummingMergeTree ORDER BY (day, id) AS SELECT toDate(ts) AS day, id, count() AS n FROM {db}.events GROUP BY day, id;""");
-        String rows = "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08 12:00:00', 'UTC'), number FROM numbers(60000)";
+        String rows =
+                "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08 12:00:00', 'UTC'), number FROM numbers(60000)";
         db.query(rows);
         db.query(rows);
 
-        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt", "--max-memory", "128MiB", "--max-change", "100%");
+        Dayclose.on(db)
+                .closeThrough(Dayclose.DAY_3)
+                .expect("rebuilt", "--max-memory", "128MiB", "--max-change", "100%");
 
-        assertThat(db.query("SELECT sum(n), max(n), uniqExactIf(id, n = 1) FROM {db}.rpt")).isEqualTo("60000\t1\t60000");
-        assertThat(Integer.parseInt(db.query("SELECT uniqExact(mutation_id) FROM system.mutations WHERE database = '{db}'"))).isGreaterThan(1);
+        assertThat(db.query("SELECT sum(n), max(n), uniqExactIf(id, n = 1) FROM {db}.rpt"))
+                .isEqualTo("60000\t1\t60000");
+        assertThat(Integer.parseInt(
+                        db.query("SELECT uniqExact(mutation_id) FROM system.mutations WHERE database = '{db}'")))
+                .isGreaterThan(1);
     }
 }

@@ -24,7 +24,9 @@ class VerdictTest extends OnOneNode {
 
     @Test
     void rowsThatDifferOnlyInAnArrivalStampAreNotClean() {
-        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", arrived DateTime64(9) DEFAULT now64(9)) ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id;\n" + Events.BY_DAY);
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS
+                + ", arrived DateTime64(9) DEFAULT now64(9)) ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id;\n"
+                + Events.BY_DAY);
         Events.insert(db, 0, 100);
         Events.insert(db, 0, 2);
         Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);

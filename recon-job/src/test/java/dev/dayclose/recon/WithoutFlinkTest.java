@@ -22,14 +22,18 @@ class WithoutFlinkTest extends OnOneNode {
     void aReaderGetsAFirstLookAndNothingIsCreated(@TempDir Path folder) throws IOException {
         Dayclose reader = Dayclose.on(db).as("reader");
         String tables = db.query("SHOW TABLES FROM {db}");
-        assertThat(reader.succeed("run", "--dry-run", "--settle", "10m")).contains("1 clean", "not known to be closed", "Nothing drifted");
+        assertThat(reader.succeed("run", "--dry-run", "--settle", "10m"))
+                .contains("1 clean", "not known to be closed", "Nothing drifted");
 
         Events.insert(db, Events.PER_DAY, 9);
         Path page = folder.resolve("look.html");
         Dayclose.Output look = reader.command("run", "--dry-run", "--html", page.toString());
 
         assertThat(look.exitCode()).isEqualTo(1);
-        assertThat(look.out()).contains("rpt drifted on 1 day, in 3 keys; n by +9 (+3.1%)", "Next: ", "--day 2026-03-08", "--close-after");
+        assertThat(look.out())
+                .contains(
+                        "rpt drifted on 1 day, in 3 keys; n by +9 (+3.1%)",
+                        "Next: ", "--day 2026-03-08", "--close-after");
         assertThat(Files.readString(page)).contains("not known to be closed", "n by +9");
         assertThat(reader.command("diff", "--day", "2026-03-08").out()).contains("3 keys drifted");
         assertThat(db.query("SHOW TABLES FROM {db}")).isEqualTo(tables);
@@ -40,9 +44,13 @@ class WithoutFlinkTest extends OnOneNode {
         Dayclose dayclose = Dayclose.on(db);
         Events.insert(db, Events.PER_DAY, 9);
 
-        assertThat(dayclose.expect("open").problems()).singleElement().asString().contains("--close-after");
+        assertThat(dayclose.expect("open").problems())
+                .singleElement()
+                .asString()
+                .contains("--close-after");
         assertThat(reason(dayclose.expect("open", "--close-after", "9999d"), 0)).contains("--close-after");
-        assertThat(reason(dayclose.expect("open", "--close-after", "2h", "--settle", "1h"), 0)).contains("--settle");
+        assertThat(reason(dayclose.expect("open", "--close-after", "2h", "--settle", "1h"), 0))
+                .contains("--settle");
         assertThat(dayclose.expect("rebuilt", "--close-after", "2h").exitCode()).isZero();
 
         dayclose.closeThrough(Dayclose.DAY_1);

@@ -110,7 +110,7 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                         || drift.comparison().truth().size(count).longValue() <= few)
                 && drift.segment().sources().stream()
                         .anyMatch(source -> evidence.rowsBefore(
-                                        source.table().name(), source.days().first(), few + 1)
+                                        source.table().name(), drift.segment().day(), few + 1)
                                 <= few);
     }
 

@@ -60,13 +60,17 @@ public record OriginFinder(Ports ports) {
         Optional<Reason> view = changedView(drift);
         LostRows lostRows = new LostRows(ports.evidence(), drift);
         // A loss can also raise the truth: an older version of a row counts again, or the lost rows were negative.
-        boolean mayHaveRisen = drift.report().rowCount() == null ? drift.lastRight().isPresent() : differences.count(Differences.Kind.TOO_LOW) > 0;
-        Optional<Evidence.Loss> loss = differences.needsLowering() || mayHaveRisen ? lostRows.recorded() : Optional.empty();
+        boolean mayHaveRisen = drift.report().rowCount() == null
+                ? drift.lastRight().isPresent()
+                : differences.count(Differences.Kind.TOO_LOW) > 0;
+        Optional<Evidence.Loss> loss =
+                differences.needsLowering() || mayHaveRisen ? lostRows.recorded() : Optional.empty();
         boolean unexplained = false;
         if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
             loss = loss.or(lostRows::inferred);
             unexplained = !retried
-                    && (differences.count(Differences.Kind.ALTERED) > 0 || wasUnexplained(drift)
+                    && (differences.count(Differences.Kind.ALTERED) > 0
+                            || wasUnexplained(drift)
                             || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
         }
         if (differences.needsLowering()
@@ -96,7 +100,11 @@ public record OriginFinder(Ports ports) {
 
     /** A later replay into the same keys must not hide a value that nothing explained. */
     private static boolean wasUnexplained(DriftedSegment drift) {
-        return drift.seenEarlier(Cause.Kind.UNKNOWN).isPresent() && Objects.requireNonNull(drift.planned().stored()).comparison().differences().needsLowering();
+        return drift.seenEarlier(Cause.Kind.UNKNOWN).isPresent()
+                && Objects.requireNonNull(drift.planned().stored())
+                        .comparison()
+                        .differences()
+                        .needsLowering();
     }
 
     /** The columns that differ because they were added to the report and its view after the segment's rows were written. */

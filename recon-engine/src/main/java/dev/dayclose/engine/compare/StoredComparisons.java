@@ -22,7 +22,11 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
         return Optional.ofNullable(planned.stored())
                 .filter(stored -> stored.meaning().equals(report.meaning()))
                 // Naming a day overrules a doubt about its rows, which the stored origin may rest on.
-                .filter(stored -> stored.run().equals(run) || !planned.age().named() || stored.origin() == null || !stored.comparison().differs() || !stored.origin().forbidsRepair())
+                .filter(stored -> stored.run().equals(run)
+                        || !planned.age().named()
+                        || stored.origin() == null
+                        || !stored.comparison().differs()
+                        || !stored.origin().forbidsRepair())
                 .filter(stored -> stored.run().equals(run) || (options.usesCache() && !report.readsOutside()));
     }
 

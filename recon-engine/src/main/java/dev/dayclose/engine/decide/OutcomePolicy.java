@@ -73,7 +73,9 @@ public record OutcomePolicy(RunOptions options, TableState state) {
         }
         if (known instanceof Assessment.OutOfTime) {
             return new Decision.Verdict(
-                    Outcome.DEFERRED, Timing.OUT_OF_TIME.with(), planned.age().recent() || planned.age().named() || options.isDryRun() ? 1 : 0);
+                    Outcome.DEFERRED,
+                    Timing.OUT_OF_TIME.with(),
+                    planned.age().recent() || planned.age().named() || options.isDryRun() ? 1 : 0);
         }
         return known instanceof Assessment.Compared compared
                 ? afterComparison(planned, compared, unverified)

@@ -139,7 +139,7 @@ public record Planner(ReportCatalog catalog, Ports ports, Gate gate) {
                     halfRepaired,
                     input.parts().partitions(report),
                     input.state().closing().today());
-            if (entry instanceof ReportCatalog.Entry.Comparable comparable) {
+            if (entry instanceof ReportCatalog.Entry.LaidOut comparable) {
                 planned.accept(new ReportPlanner(input, comparable.layout(), ports, gate).plan());
                 return Optional.empty();
             }

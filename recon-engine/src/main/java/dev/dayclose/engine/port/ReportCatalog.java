@@ -13,7 +13,7 @@ import java.util.Set;
 public interface ReportCatalog {
     /** What the schema allows for one report. */
     sealed interface Entry {
-        record Comparable(ReportLayout layout) implements Entry {}
+        record LaidOut(ReportLayout layout) implements Entry {}
 
         /** Its rows cannot be told by day, but no replay changes what a reader gets from them. */
         record Unaffected() implements Entry {}

@@ -44,7 +44,7 @@ record MemoryCatalog(World world) implements ReportCatalog {
     }
 
     @Override
-    public Entry.Comparable layOut(
+    public Entry.LaidOut layOut(
             TableName report,
             Map<TableName, ? extends Set<LocalDate>> daysWithRows,
             Set<LocalDate> furtherDays,
@@ -90,7 +90,7 @@ record MemoryCatalog(World world) implements ReportCatalog {
                 schema.detailEngine.newVersions,
                 null,
                 null);
-        return new Entry.Comparable(new ReportLayout(
+        return new Entry.LaidOut(new ReportLayout(
                 info,
                 List.copyOf(groups.values()),
                 withRows,

@@ -82,7 +82,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
         List<Reason> reasons = new ArrayList<>(model.blockers());
         try {
             if (reasons.isEmpty()) {
-                return new Entry.Comparable(
+                return new Entry.LaidOut(
                         layOut(model.report().orElseThrow(), daysWithRows, furtherDays, partitions, today));
             }
         } catch (BlockedException e) {

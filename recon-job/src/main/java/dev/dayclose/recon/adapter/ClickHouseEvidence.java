@@ -122,7 +122,8 @@ final class ClickHouseEvidence implements Evidence {
     private ViewAge readViewAge(TableName name, Map<TableName, List<Version.Blocks>> detailParts) {
         // A part that was merged away before it could be listed has no partition and no time.
         Map<TableName, List<Version.Blocks>> listed = new HashMap<>(detailParts);
-        listed.replaceAll((table, parts) -> parts.stream().filter(part -> !part.partition().isEmpty()).toList());
+        listed.replaceAll((table, parts) ->
+                parts.stream().filter(part -> !part.partition().isEmpty()).toList());
         Report report = reports.apply(name).report();
         List<TableName> views = report.steps().stream()
                 .map(step -> step.view().name())

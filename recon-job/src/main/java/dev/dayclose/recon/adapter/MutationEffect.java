@@ -64,9 +64,11 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         if (ofTime.stream().anyMatch(row -> row.number("hits") == 0)) {
             return Optional.empty();
         }
-        // A retention job may make exceptions, as for a legal hold. It is then known by a cut that lies within the days.
+        // A retention job may make exceptions, as for a legal hold. It is then known by a cut that lies within the
+        // days.
         boolean byAge = ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits"))
-                && (ofTime.size() == conditions.size() || ofTime.stream().anyMatch(row -> row.number("hits") < seconds(days)));
+                && (ofTime.size() == conditions.size()
+                        || ofTime.stream().anyMatch(row -> row.number("hits") < seconds(days)));
         return Optional.of(deletes && byAge ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
     }
 
@@ -100,7 +102,10 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
     }
 
     private long seconds(DetailDays days) {
-        return Duration.between(detail.days().start(days.days().first()), detail.days().end(days.days().last())).toSeconds();
+        return Duration.between(
+                        detail.days().start(days.days().first()),
+                        detail.days().end(days.days().last()))
+                .toSeconds();
     }
 
     private Query tried(Tokens condition, DetailDays days) {

@@ -95,7 +95,10 @@ final class CheckCommand extends Subcommand {
         try (ClickHouse server = new ClickHouse(tables.endpoint(), connection.replicaTimeout())) {
             Catalog catalog = Catalog.read(server);
             Table table = catalog.requireLocal(address.table());
-            RowId.advice(table, new ViewGraph(catalog).feedingTables(table.name()), address.own().rowId())
+            RowId.advice(
+                            table,
+                            new ViewGraph(catalog).feedingTables(table.name()),
+                            address.own().rowId())
                     .ifPresent(advice -> found.add(Finding.warning(Code.COPIES_COUNT, advice)
                             .unless(waived.stream().map(Code::waiver).collect(toSet()))));
         }

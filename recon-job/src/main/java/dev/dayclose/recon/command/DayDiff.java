@@ -95,7 +95,7 @@ public record DayDiff(
         if (entry instanceof ReportCatalog.Entry.Unsupported unsupported) {
             throw new BlockedException(unsupported.reason());
         }
-        if (!(entry instanceof ReportCatalog.Entry.Comparable comparable)) {
+        if (!(entry instanceof ReportCatalog.Entry.LaidOut comparable)) {
             notes.add(label.words(SchemaLimit.UNAFFECTED.with(model.name())));
             return;
         }

@@ -69,7 +69,7 @@ public final class Explanation {
                         .append(report.label().shown())
                         .append(": ")
                         .append(
-                                entry instanceof ReportCatalog.Entry.Comparable comparable
+                                entry instanceof ReportCatalog.Entry.LaidOut comparable
                                         ? report(
                                                 table.reports().sql(report.name()),
                                                 comparable.layout(),

@@ -98,7 +98,7 @@ public final class Purge {
                                     Set.copyOf(List.of(days.get(0), days.get(days.size() - 1))),
                                     Set.of(),
                                     shard.today())
-                    instanceof ReportCatalog.Entry.Comparable entry) {
+                    instanceof ReportCatalog.Entry.LaidOut entry) {
                 entry.layout().segments().stream()
                         .filter(segment -> !Collections.disjoint(segment.days(), days))
                         .forEach(segment -> listed.add(segment.day()));

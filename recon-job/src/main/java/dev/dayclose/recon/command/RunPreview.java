@@ -81,7 +81,7 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
         Set<Reason> blockers = new LinkedHashSet<>(model.blockers());
         Map<String, String> columns = new LinkedHashMap<>();
         String repair = null;
-        if (entry instanceof ReportCatalog.Entry.Comparable comparable) {
+        if (entry instanceof ReportCatalog.Entry.LaidOut comparable) {
             ReportInfo report = comparable.layout().report();
             String whyNoRepair = table.target().topology().whyNoRepair();
             model.report()

@@ -109,7 +109,10 @@ public final class KeyComparison {
                                     FROM (SELECT %s%s, 1 AS dayclose_left FROM %s UNION ALL SELECT %s%s, 0 AS dayclose_left FROM %s)
                                     GROUP BY dayclose_partition, %s)))))""".formatted(
                 furtherValues,
-                Stream.concat(Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"), compared.stream().map(each -> each.numbered("differs#"))).collect(joining(" OR ", "(", ")")),
+                Stream.concat(
+                                Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"),
+                                compared.stream().map(each -> each.numbered("differs#")))
+                        .collect(joining(" OR ", "(", ")")),
                 each(compared, measure -> differs(measure) + measure.numbered(" AS differs#")),
                 present("a"),
                 present("b"),
@@ -193,8 +196,11 @@ public final class KeyComparison {
                                 lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())),
                                 code(Differences.Kind.LACKING),
                                 code(Differences.Kind.SURPLUS),
-                                compared.stream().filter(MeasureSql::isSignedSum).map(each -> each.numbered(" OR differs#")).collect(joining("", anyLowered, "")),
-                        code(Differences.Kind.ALTERED),
+                                compared.stream()
+                                        .filter(MeasureSql::isSignedSum)
+                                        .map(each -> each.numbered(" OR differs#"))
+                                        .collect(joining("", anyLowered, "")),
+                                code(Differences.Kind.ALTERED),
                                 code(Differences.Kind.TOO_LOW)))
                 .orElse("%s, %s, %s"
                         .formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));

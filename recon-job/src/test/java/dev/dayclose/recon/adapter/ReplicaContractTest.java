@@ -32,7 +32,7 @@ class ReplicaContractTest extends PortContract {
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
                 SELECT toDate(ts) AS day, id % 3 AS key, count() AS rows, sum(version) AS versions FROM {db}.events GROUP BY day, key;""");
         wiring = new Wiring(Dayclose.on(db).target());
-        ReportLayout layout = ((ReportCatalog.Entry.Comparable) wiring.reports()
+        ReportLayout layout = ((ReportCatalog.Entry.LaidOut) wiring.reports()
                         .layOut(new TableName(db.name(), "rpt"), Map.of(), Set.of(DAY), Set.of(), wiring.today()))
                 .layout();
         return new Subject(wiring.ports(), layout.report(), layout.segments().get(0));

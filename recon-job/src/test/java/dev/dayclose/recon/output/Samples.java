@@ -1,7 +1,7 @@
 package dev.dayclose.recon.output;
 
-import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
@@ -93,6 +93,10 @@ final class Samples {
                 List.of(writer),
                 results,
                 problems,
- false, null, List.of(), Map.of(), 0));
+                false,
+                null,
+                List.of(),
+                Map.of(),
+                0));
     }
 }
