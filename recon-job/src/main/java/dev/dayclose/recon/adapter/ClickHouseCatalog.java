@@ -36,7 +36,7 @@ import java.util.function.Function;
 
 /** Lays the model's reports out in days. It keeps the SQL of each for the workers. */
 public final class ClickHouseCatalog implements ReportCatalog {
-    private final JobClient session;
+
     private final Statements grid;
     private final Replicas replicas;
     private final Target target;
@@ -44,7 +44,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
 
     /** {@code known} are the reports that another JVM has laid out. */
     ClickHouseCatalog(JobClient session, Replicas replicas, Target target, Map<TableName, ReportSql> known) {
-        this.session = session;
+
         this.grid = new RememberedAnswers(session);
         this.replicas = replicas;
         this.target = target;

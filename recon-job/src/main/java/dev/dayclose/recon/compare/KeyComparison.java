@@ -185,7 +185,7 @@ public final class KeyComparison {
                         .collect(joining(" OR ", stored + " AND (", ")"));
     }
 
-    /** SQL for the ordinal of the key's {@link Differences.Kind}, plus 1; 0 if it does not differ. */
+    /** SQL for the {@link #code} of the key's kind of difference; 0 if it does not differ. */
     String kind() {
         Function<Stream<MeasureSql>, String> lowered = measures -> measures.map(
                         each -> " OR (" + each.numbered("differs# AND NOT (") + each.isOnlyShort() + "))")
@@ -209,7 +209,7 @@ public final class KeyComparison {
     }
 
     static int code(Differences.Kind kind) {
-        return kind.ordinal() + 1;
+        return List.of(Differences.Kind.values()).indexOf(kind) + 1;
     }
 
     /** Whether the key looks like a tie in some column, which has not been checked. */
