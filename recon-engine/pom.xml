@@ -51,13 +51,6 @@
           </execution>
         </executions>
       </plugin>
-      <!-- The simulation is all computation, so unlike the other tests it gains from the optimising compiler. -->
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <argLine>-Duser.timezone=Asia/Kathmandu -XX:+UseSerialGC</argLine>
-        </configuration>
-      </plugin>
     </plugins>
   </build>
 </project>
