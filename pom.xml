@@ -4,7 +4,7 @@
 
   <groupId>dev.dayclose</groupId>
   <artifactId>dayclose-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>Dayclose</name>
   <description>Keeps ClickHouse reports that are fed from Flink equal to their detail table.</description>

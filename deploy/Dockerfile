@@ -1,6 +1,6 @@
 # From the root of the checkout:
-#   docker build -f deploy/Dockerfile --target dayclose -t dayclose:0.2.0 .
-#   docker build -f deploy/Dockerfile --target flink -t dayclose-flink:0.2.0 .
+#   docker build -f deploy/Dockerfile --target dayclose -t dayclose:0.3.0 .
+#   docker build -f deploy/Dockerfile --target flink -t dayclose-flink:0.3.0 .
 
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /source

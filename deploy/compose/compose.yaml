@@ -19,7 +19,7 @@ x-replica: &replica
     retries: 60
 
 x-flink: &flink
-  image: dayclose-flink:0.2.0
+  image: dayclose-flink:0.3.0
   environment:
     <<: *password
     CLICKHOUSE_URL: http://clickhouse:8123
@@ -84,7 +84,7 @@ services:
 
   dayclose:
     profiles: [tools]
-    image: dayclose:0.2.0
+    image: dayclose:0.3.0
     build: {context: ../.., dockerfile: deploy/Dockerfile, target: dayclose}
     environment: *password
     working_dir: /config

@@ -41,7 +41,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: dayclose
-              image: dayclose:0.2.0
+              image: dayclose:0.3.0
               command: [sh, /opt/dayclose/deploy/run-and-push]
               args: [run, --config=/config/dayclose.yaml]
               env:

@@ -14,7 +14,7 @@ kind: FlinkDeployment
 metadata:
   name: settlements
 spec:
-  image: dayclose-flink:0.2.0
+  image: dayclose-flink:0.3.0
   flinkVersion: v2_2
   serviceAccount: flink
   flinkConfiguration:
