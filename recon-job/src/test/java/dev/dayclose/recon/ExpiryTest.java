@@ -155,6 +155,25 @@ class ExpiryTest extends OnOneNode {
     }
 
     @Test
+    void aTtlWithAConditionExpiresADayOnlyForTheViewsThatReadItsRows() {
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY,
+                Events.BY_DAY
+                        + Events.BY_DAY
+                                .replace(".rpt", ".some")
+                                .replace(".mv", ".some_mv")
+                                .replace("GROUP BY", "WHERE tenant != 1 AND user >= 0 GROUP BY"));
+        Events.insert(db, 0, 6);
+        db.execute(
+                "ALTER TABLE {db}.events MODIFY TTL ts + INTERVAL 1 DAY DELETE WHERE tenant IN (1) SETTINGS mutations_sync = 1;\nOPTIMIZE TABLE {db}.events FINAL");
+
+        dayclose.expect("expired rebuilt", "--to", "2026-03-07");
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt WHERE day = '2026-03-07'"))
+                .isEqualTo("294");
+    }
+
+    @Test
     void strayTimestampsAreDaysLikeAnyOther() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         db.query("INSERT INTO {db}.events (ts, id) VALUES (0, 1), (4000000000, 2)");

@@ -142,7 +142,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
                 new HashMap<>(Map.of(name, Lifetime.ofReport(report).ttl(grid, firstDays)));
         report.sources()
                 .forEach(source -> ttls.put(
-                        source.name(), Lifetime.ofDetail(source, report).ttl(grid, firstDays)));
+                        source.name(), Lifetime.ofDetail(grid, source, report).ttl(grid, firstDays)));
         return new ReportLayout(
                 sql.info(layout.undatedRows()),
                 layout.groups(),

@@ -8,6 +8,7 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.recon.schema.Conditions;
 import dev.dayclose.recon.schema.DetailTable;
 import java.time.Duration;
 import java.util.List;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Tells from a mutation's command whether it can have taken rows or values from some days of a detail table.
@@ -37,7 +37,7 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
 
     /** Empty if it is certain to have spared the days. */
     Optional<Reach> on(DetailDays days, Tokens whole) {
-        Tokens command = unwrapped(whole);
+        Tokens command = Conditions.unwrapped(whole);
         Tokens action = command.until("WHERE");
         Set<String> names = read.stream().map(Column::name).collect(toSet());
         boolean deletes = action.at(0).is("DELETE") || action.at(1).value().equals("_row_exists");
@@ -56,7 +56,7 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         if (!matters) {
             return Optional.empty();
         }
-        List<Tokens> conditions = conditions(command.from(action.size() + 1));
+        List<Tokens> conditions = Conditions.conjuncts(command.from(action.size() + 1));
         List<Row> ofTime = conditions.stream()
                 .filter(this::canBeTried)
                 .flatMap(condition -> server.onAnyReplica(tried(condition, days)).stream())
@@ -70,20 +70,6 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
                 && (ofTime.size() == conditions.size()
                         || ofTime.stream().anyMatch(row -> row.number("hits") < seconds(days)));
         return Optional.of(deletes && byAge ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
-    }
-
-    /** The parts of a condition that must all hold. */
-    private static List<Tokens> conditions(Tokens condition) {
-        Tokens bare = unwrapped(condition);
-        int and = bare.find("AND");
-        return and < 0 || bare.find("OR") >= 0 || bare.find("BETWEEN") >= 0
-                ? List.of(bare)
-                : Stream.concat(conditions(bare.slice(0, and)).stream(), conditions(bare.from(and + 1)).stream())
-                        .toList();
-    }
-
-    private static Tokens unwrapped(Tokens text) {
-        return text.at(0).is("(") && text.closing(0) == text.size() - 1 ? unwrapped(text.inside(0)) : text;
     }
 
     private boolean canBeTried(Tokens condition) {

@@ -39,10 +39,14 @@ public final class Lifetime {
             Map<String, String> timeColumns,
             Predicate<String> columnMatters,
             TimeColumn time,
-            Predicate<Tokens> mayNotMatter) {
+            Predicate<Tokens> isUnread) {
         this.time = time;
         this.hidden = table.engineClause().isEmpty();
         for (Tokens whole : rules(table, columnMatters)) {
+            boolean conditional = whole.find("WHERE") >= 0;
+            if (conditional && isUnread.test(whole.from(whole.find("WHERE") + 1))) {
+                continue;
+            }
             Tokens rule = whole.until("DELETE", "WHERE", "GROUP", "SET");
             Map<String, String> values = new HashMap<>(timeColumns);
             for (String name : rule.reads(table.columnNames())) {
@@ -52,7 +56,7 @@ public final class Lifetime {
                 }
             }
             if (values.keySet().containsAll(rule.reads(table.columnNames()))) {
-                (mayNotMatter.test(whole) ? conditionalRules : rules).add(rule.substitute(values));
+                (conditional ? conditionalRules : rules).add(rule.substitute(values));
             }
         }
     }
@@ -74,8 +78,8 @@ public final class Lifetime {
                 : Optional.empty();
     }
 
-    /** A TTL on one column counts only if a view reads that column. A rule with a condition may remove only rows that no view reads. */
-    public static Lifetime ofDetail(DetailTable detail, Report report) {
+    /** A TTL on one column counts only if a view reads that column. Nor does a rule count whose rows every view filters out. */
+    public static Lifetime ofDetail(Statements server, DetailTable detail, Report report) {
         Set<String> read = report.feeds().stream()
                 .filter(feed -> feed.source().equals(detail))
                 .flatMap(feed -> feed.readColumns().stream())
@@ -86,17 +90,22 @@ public final class Lifetime {
                 detail.timeColumns(),
                 read::contains,
                 detail.axis().time(),
-                rule -> rule.find("WHERE") >= 0);
+                condition -> report.feeds().stream()
+                        .filter(feed -> feed.source().equals(detail))
+                        .allMatch(feed -> new UnreadRows(server, feed).includeAll(condition)));
     }
 
     public static Lifetime ofReport(Report report) {
         Feed feed = report.firstFeed();
-        return new Lifetime(
+        Lifetime lifetime = new Lifetime(
                 report.table(),
                 feed.timeColumns(),
                 name -> true,
                 feed.source().axis().time(),
-                rule -> false);
+                condition -> false);
+        // Any row that a report loses is one that a repair must not bring back.
+        lifetime.rules.addAll(lifetime.conditionalRules);
+        return lifetime;
     }
 
     /** The TTL rules that delete, roll up or blank. Those that move or recompress lose nothing. */

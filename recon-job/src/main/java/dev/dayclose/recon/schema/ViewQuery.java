@@ -67,6 +67,14 @@ public record ViewQuery(String before, String alias, String after) implements Se
                         .toList();
     }
 
+    /** The parts of the WHERE that directly follows the source, which every row must meet. */
+    List<Tokens> filters() {
+        Tokens rest = Tokens.of(after);
+        return rest.at(0).is("WHERE")
+                ? Conditions.conjuncts(rest.from(1).until("GROUP", "ORDER", "SETTINGS", ")"))
+                : List.of();
+    }
+
     /** The same with further items in its select list. Only for a query that reads its source directly. */
     ViewQuery selecting(List<String> items) {
         return items.isEmpty()
