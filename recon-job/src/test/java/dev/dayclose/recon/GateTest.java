@@ -193,14 +193,16 @@ class GateTest extends DriftedDay {
 
     @ParameterizedTest
     @CsvSource({"update, false", "replace-partition, true"})
-    void rowsThatAnotherWriterAddsDuringTheRunHoldTheDayWithoutAnyLog(String method, boolean atTheLastMoment) {
+    void rowsThatAnotherWriterAddsDuringTheRunHoldTheDayWithoutTheQueryLog(String method, boolean atTheLastMoment) {
         loadDay();
         before(
                 atTheLastMoment ? Sent::changesReport : Sent::isScan,
                 statement ->
                         db.query("INSERT INTO {db}.rpt (bucket, tenant_id, rows) SETTINGS log_queries = 0 VALUES ('"
                                 + day + " 10:00:00', 777, 5)"));
-        assertThat(runDay("--method", method).reason()).contains("gained rows while", "--accept-other-writers");
+        assertThat(runDay("--method", method).reason())
+                .containsPattern("gained rows while|added a part")
+                .contains("--accept-other-writers");
         assertThat(runDay().outcome()).isEqualTo(Outcome.HELD);
         assertThat(reportedRows()).isEqualTo(ROWS + 25);
     }

@@ -116,7 +116,7 @@ class LivePartitionTest extends OnOneNode {
         db.execute("""
         ALTER TABLE {db}.rpt DELETE WHERE ifNull(hour = 0, 1) SETTINGS mutations_sync = 1;
         INSERT INTO {db}.events (ts, id) VALUES (0, 1)""");
-        dayclose.expect("rebuilt rebuilt", "--from", "2026-03-07");
+        dayclose.expect("rebuilt rebuilt", "--from", "2026-03-07", "--accept-view-change");
         assertThat(db.query("SELECT sum(n), count() FROM {db}.rpt FINAL")).isEqualTo("577\t49");
     }
 
@@ -136,7 +136,7 @@ class LivePartitionTest extends OnOneNode {
         Events.insert(db, 0, 2);
         dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_1);
 
-        assertThat(reason(dayclose.expect("held rebuilt", "--from", "2026-03-07"), 0))
+        assertThat(reason(dayclose.expect("held rebuilt", "--from", "2026-03-07", "--accept-view-change"), 0))
                 .contains("have no value in day");
         dayclose.succeed("undo", "--day", "2026-03-07");
     }

@@ -52,7 +52,7 @@ class ProgressTest extends OnOneNode {
         int exitCode = run.start().waitFor();
 
         assertThat(Files.readString(err))
-                .containsPattern("Still computing \\S+ for 2026-03-07: \\d+ of about \\d+ rows after \\d+ s");
+                .containsPattern("Still comparing \\S+ for 2026-03-07: \\d+ of about \\d+ rows after \\d+ s");
         assertThat(new ObjectMapper().readTree(out.toFile()).findValuesAsText("outcome"))
                 .containsExactly("clean");
         assertThat(exitCode).isZero();

@@ -104,7 +104,7 @@ class ReplicaTest extends OnReplicas {
 
         assertThat(runDay("--replica-timeout", "2s").reason())
                 .contains("Replica r2", "does not answer", "not verified yet");
-        TableResult down = dayclose.expect("held held", "--day", Dayclose.DAY_1.toString(), "--replica-timeout", "2s");
+        TableResult down = dayclose.expect("held", "--day", Dayclose.DAY_1.toString(), "--replica-timeout", "2s");
         assertThat(down.exitCode()).isEqualTo(1);
         assertThat(dayclose.succeed("status")).contains("Replica r2 does not answer");
 

@@ -124,7 +124,7 @@ class ShardsTest extends OnShards {
                 "DELETE FROM {db}.events WHERE getMacro('shard') = '2' AND cityHash64(id) % 2 = 0 SETTINGS allow_nondeterministic_mutations = 1");
         db.query("SYSTEM STOP DISTRIBUTED SENDS {db}.events_all");
         insert(0, 20, 0, "number");
-        assertThat(dayclose.expect("held", "--max-change", "50%")
+        assertThat(dayclose.expect("held", "--max-change", "50%", "--accept-deletes")
                         .results()
                         .get(0)
                         .shards()

@@ -31,7 +31,8 @@ class ReplicaContractTest extends PortContract {
                 PARTITION BY day ORDER BY (day, key) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1;
                 CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
                 SELECT toDate(ts) AS day, id % 3 AS key, count() AS rows, sum(version) AS versions FROM {db}.events GROUP BY day, key;""");
-        wiring = new Wiring(Dayclose.on(db).target());
+        wiring = new Wiring(
+                Dayclose.on(db).via(String.join(",", db.server().urls())).target());
         ReportLayout layout = ((ReportCatalog.Entry.LaidOut) wiring.reports()
                         .layOut(new TableName(db.name(), "rpt"), Map.of(), Set.of(DAY), Set.of(), wiring.today()))
                 .layout();
