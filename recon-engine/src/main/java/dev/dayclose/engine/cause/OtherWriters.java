@@ -96,6 +96,9 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                 || last.comparison().truth().digest() != found.truth().digest()) {
             return false;
         }
+        if (gainedAPart(last)) {
+            return true;
+        }
         Comparison before = drift.justRepaired() ? last.comparison().afterRepair(found.truth()) : last.comparison();
         boolean further = found.drift().keys() > before.drift().keys()
                 || anyLarger(
@@ -107,6 +110,17 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                         || wasInserted(
                                 last.report().blocks(), drift.scan().report().blocks()))
                 && !mayBeOurs(last.report().at());
+    }
+
+    /** A row that came between the last listing and the last scan is in both comparisons, so only its part shows it. */
+    private boolean gainedAPart(SegmentRecord last) {
+        Instant since = last.report().at();
+        return drift.report().slice(drift.segment()).fillsItsPartitions()
+                && !last.report().blocks().isEmpty()
+                && wasInserted(last.report().blocks(), drift.scan().report().blocks())
+                && ports.stored().repairsSince(since).stream()
+                        .noneMatch(repair -> repair.mayHaveRunSince(since)
+                                && repair.concerns(drift.report().name(), List.of(drift.segment())));
     }
 
     private static boolean anyLarger(Map<String, BigDecimal> now, Map<String, BigDecimal> before) {
