@@ -146,7 +146,7 @@ class ReplicaTest extends OnReplicas {
             Dayclose onAtomic = Dayclose.on(atomic).closeThrough(Dayclose.DAY_3);
             onAtomic.expect("rebuilt");
             assertThat(Truth.driftedDaysNow(atomic)).isEmpty();
-            assertThat(onAtomic.succeed("check", "--rehearse")).contains("3 replica(s)");
+            assertThat(onAtomic.succeed("check", "--rehearse")).contains("Rehearsed on 1 replica(s)");
 
             Workload.insert(atomic, Dayclose.DAY_2, 0, 20);
             onAtomic.expect("rebuilt", REPLACE);

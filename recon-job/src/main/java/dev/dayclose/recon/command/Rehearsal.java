@@ -155,17 +155,19 @@ public final class Rehearsal {
                                         result.problems().stream())
                                 .collect(joining(" ")));
             }
-            requireTotal(ROWS, "rebuild");
+            // The scratch tables are only on the replicas that the URL leads to.
+            Replicas holders = new Replicas(session, table.target().topology());
+            requireTotal(holders, ROWS, "rebuild");
             EachShard.undo(table, DAY);
-            requireTotal(ROWS + REPLAYED, "undo");
+            requireTotal(holders, ROWS + REPLAYED, "undo");
             table.cleanup().run();
             return "Rehearsed on " + table.target().topology().replicas().size()
                     + " replica(s): drift was found, rebuilt, verified and undone.";
         }
     }
 
-    private void requireTotal(long expected, String step) {
-        replicas.askAll(Query.of("SELECT sum(amount) AS total FROM " + report.sql()))
+    private void requireTotal(Replicas holders, long expected, String step) {
+        holders.askAll(Query.of("SELECT sum(amount) AS total FROM " + report.sql()))
                 .forEach((replica, rows) -> {
                     if (rows.get(0).number("total") != expected) {
                         throw new BlockedException(
