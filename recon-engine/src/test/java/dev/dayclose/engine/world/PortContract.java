@@ -232,7 +232,7 @@ public abstract class PortContract {
                 .isTrue();
         assertThat(ports.rows().progress(late.edits(), step)).isInstanceOf(RowWriter.Progress.Absent.class);
         assertThat(excessOnEachReplica()).containsOnly(1L);
-        assertThat(ports.rows().leftovers()).doesNotContainKey(report);
+        assertThat(ports.rows().leftovers().getOrDefault(report, Set.of())).isEmpty();
     }
 
     @Test

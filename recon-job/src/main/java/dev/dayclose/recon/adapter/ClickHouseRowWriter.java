@@ -205,7 +205,6 @@ final class ClickHouseRowWriter implements RowWriter {
     public void cancel(TableName report, String id) {
         running.kill(report, id);
         editsTables.drop(report, id);
-        prepared.remove(id);
     }
 
     @Override
