@@ -95,8 +95,8 @@ final class BatchRows {
         List<Rejection> found = Rejection.find(
                 queries(),
                 changed
-                        ? RowTest.ofConversion(table.name(), encoded, types)
-                        : RowTest.ofInsert(catalog, table, batch.columns()),
+                        ? RowTrial.ofConversion(table.name(), encoded, types)
+                        : RowTrial.ofInsert(catalog, table, batch.columns()),
                 positions(from, changed ? batch.rows() : to),
                 letters == null ? 1 : Integer.MAX_VALUE);
         if (!changed && found.stream().noneMatch(rejection -> rejection.code() == refusal.code())) {

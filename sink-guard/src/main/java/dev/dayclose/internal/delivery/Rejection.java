@@ -44,10 +44,10 @@ record Rejection(int position, String column, int code, String reason) {
     private static final int SAMPLES = 8;
 
     /** Finds up to about {@code enough} such rows, by halving the runs of rows that fail a test. */
-    static List<Rejection> find(RowQueries queries, List<RowTest> tests, List<Integer> positions, int enough) {
+    static List<Rejection> find(RowQueries queries, List<RowTrial> tests, List<Integer> positions, int enough) {
         List<Rejection> found = new ArrayList<>();
         Set<Integer> left = new TreeSet<>(positions);
-        for (RowTest test : tests) {
+        for (RowTrial test : tests) {
             if (found.size() < enough && dependsOnRows(queries, test, List.copyOf(left))) {
                 queries.chunks(List.copyOf(left)).forEach(chunk -> search(queries, test, chunk, enough, found));
                 found.forEach(rejection -> left.remove(rejection.position()));
@@ -57,7 +57,7 @@ record Rejection(int position, String column, int code, String reason) {
     }
 
     /** A test that fails for any row, as for want of a grant or of a dictionary, must not send them all away. */
-    private static boolean dependsOnRows(RowQueries queries, RowTest test, List<Integer> rows) {
+    private static boolean dependsOnRows(RowQueries queries, RowTrial test, List<Integer> rows) {
         int samples = Math.min(SAMPLES, rows.size());
         return IntStream.range(0, samples)
                 .anyMatch(sample -> run(queries, test, List.of(rows.get(sample * rows.size() / samples))).stream()
@@ -65,7 +65,7 @@ record Rejection(int position, String column, int code, String reason) {
     }
 
     private static void search(
-            RowQueries queries, RowTest test, List<Integer> rows, int enough, List<Rejection> found) {
+            RowQueries queries, RowTrial test, List<Integer> rows, int enough, List<Rejection> found) {
         List<Rejection> result = found.size() < enough ? run(queries, test, rows) : List.of();
         if (result.stream().allMatch(rejection -> rejection.position() >= 0)) {
             found.addAll(result);
@@ -76,7 +76,7 @@ record Rejection(int position, String column, int code, String reason) {
     }
 
     /** A rejection has the position -1 if it cannot be told which of the rows caused it. */
-    private static List<Rejection> run(RowQueries queries, RowTest test, List<Integer> rows) {
+    private static List<Rejection> run(RowQueries queries, RowTrial test, List<Integer> rows) {
         int only = rows.size() == 1 ? rows.get(0) : -1;
         String reason = "The row is rejected by " + test.name() + ".";
         try {

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * @param input makes the rows to which the condition applies from those of the batch
  * @param rowByRow whether those are the batch's own rows, one for one and in order
  */
-record RowTest(String name, String column, UnaryOperator<String> input, String condition, boolean rowByRow) {
+record RowTrial(String name, String column, UnaryOperator<String> input, String condition, boolean rowByRow) {
     /** Gives the position of each row for which the condition holds. */
     String select(String source) {
         return "SELECT dayclose_position AS position FROM (SELECT rowNumberInAllBlocks() AS dayclose_position, "
@@ -32,13 +32,13 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
     }
 
     /** Rejects a value that would not come back unchanged from its column's new type. */
-    static List<RowTest> ofConversion(TableName table, Map<String, String> old, Map<String, String> types) {
-        List<RowTest> tests = new ArrayList<>();
+    static List<RowTrial> ofConversion(TableName table, Map<String, String> old, Map<String, String> types) {
+        List<RowTrial> tests = new ArrayList<>();
         old.forEach((column, before) -> {
             String after = types.getOrDefault(column, before);
             if (!after.equals(before)) {
                 String back = "CAST(" + RowQueries.cast(column, after) + ", " + Sql.literal(before) + ")";
-                tests.add(new RowTest(
+                tests.add(new RowTrial(
                         "the change of column " + Sql.display(column) + " of " + table + " from " + before + " to "
                                 + after,
                         column,
@@ -52,8 +52,8 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
     }
 
     /** Those of the table's defaults, keys and constraints, and the same for each view and report down the cascade. */
-    static List<RowTest> ofInsert(Catalog catalog, Table table, List<String> written) {
-        List<RowTest> tests = new ArrayList<>();
+    static List<RowTrial> ofInsert(Catalog catalog, Table table, List<String> written) {
+        List<RowTrial> tests = new ArrayList<>();
         UnaryOperator<String> rows = addTable(table, written, source -> source, true, tests);
         Table local = catalog.requireLocal(table.name());
         if (!local.equals(table)) {
@@ -63,13 +63,13 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
         return tests;
     }
 
-    private static void addViews(Cascade cascade, UnaryOperator<String> rows, List<RowTest> tests) {
+    private static void addViews(Cascade cascade, UnaryOperator<String> rows, List<RowTrial> tests) {
         for (View view : cascade.catalog().viewsOn(cascade.source())) {
             cascade.target(view).ifPresent(report -> {
                 UnaryOperator<String> output =
                         source -> "(" + reading(Tokens.of(view.select()), cascade.source(), rows.apply(source)) + ")";
                 List<String> given = cascade.columns(view);
-                tests.add(new RowTest(
+                tests.add(new RowTrial(
                         "the view " + view.name(),
                         "",
                         source -> typed(report, given, output.apply(source)),
@@ -85,7 +85,7 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
 
     /** Returns what makes the rows as this table stores them. */
     private static UnaryOperator<String> addTable(
-            Table table, List<String> given, UnaryOperator<String> input, boolean rowByRow, List<RowTest> tests) {
+            Table table, List<String> given, UnaryOperator<String> input, boolean rowByRow, List<RowTrial> tests) {
         List<Column> filled = table.columns().stream()
                 .filter(column -> !given.contains(column.name()))
                 .toList();
@@ -101,7 +101,7 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
         filled.stream()
                 .filter(column ->
                         column.isStored() && !column.defaultExpression().isEmpty())
-                .forEach(column -> tests.add(new RowTest(
+                .forEach(column -> tests.add(new RowTrial(
                         "the default of column " + Sql.display(column.name()) + " of " + table.name(),
                         column.name(),
                         rows,
@@ -113,14 +113,14 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
                 : create.inside(create.find("(")).split()) {
             String name = Sql.display(item.at(1).value()) + " of " + table.name();
             if (item.at(0).is("CONSTRAINT") && item.at(2).is("CHECK")) {
-                tests.add(new RowTest(
+                tests.add(new RowTrial(
                         "the constraint " + name,
                         "",
                         rows,
                         "NOT ifNull(" + item.from(3).sql() + ", 0)",
                         rowByRow));
             } else if (item.at(0).is("INDEX")) {
-                tests.add(new RowTest(
+                tests.add(new RowTrial(
                         "the index " + name,
                         "",
                         rows,
@@ -132,7 +132,7 @@ record RowTest(String name, String column, UnaryOperator<String> input, String c
                 .map(Tokens::sql)
                 .collect(joining(", "));
         if (!keys.isEmpty()) {
-            tests.add(new RowTest("the keys of " + table.name(), "", rows, evaluating(keys), rowByRow));
+            tests.add(new RowTrial("the keys of " + table.name(), "", rows, evaluating(keys), rowByRow));
         }
         return rows;
     }
