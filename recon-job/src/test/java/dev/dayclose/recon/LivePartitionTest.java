@@ -212,9 +212,10 @@ class LivePartitionTest extends OnOneNode {
                 "digest AggregateFunction(quantileTDigest, Float64) = quantileTDigestState(price)",
                 "ids SimpleAggregateFunction(groupArrayArray, Array(UInt64)) = groupArray(id)",
                 "sample SimpleAggregateFunction(any, UInt8) = any(tenant)");
+        // A key's surplus row stays until the next merge, with empty states. An empty digest reads as NaN.
         String read =
                 "SELECT sum(small), sum(money), sum(wide), countMerge(counted), sumMerge(summed), sumMerge(signed), sumIfMerge(some), sumMerge(maybe),"
-                        + " countIfMerge(matching), sumIfMerge(chosen), sum(half), round(sum(finalizeAggregation(digest)), 3), sum(length(ids)),"
+                        + " countIfMerge(matching), sumIfMerge(chosen), sum(half), round(sum(ifNotFinite(finalizeAggregation(digest), 0)), 3), sum(length(ids)),"
                         + " uniqExactMerge(users), min(least), arraySort(groupUniqArrayArray(regions)), argMaxMerge(latest), max(n), max(finalizeAggregation(counted)) FROM {db}.rpt";
         String right = db.query(read);
 
