@@ -150,7 +150,16 @@ class FlinkClusterIT {
                                         .forEach(name -> db.query(swap.node(), "SYSTEM START FETCHES {db}." + name));
                                 return Action.pass();
                             }));
-            cluster.run(connection, "--detached", JOB.toString(), "run", "--table", table, "--settle", "0s")
+            cluster.run(
+                            connection,
+                            "--detached",
+                            JOB.toString(),
+                            "run",
+                            "--table",
+                            table,
+                            "--settle",
+                            "0s",
+                            "--method=replace-partition")
                     .exitsWith(0);
             await().atMost(FlinkCluster.PATIENCE)
                     .until(() -> !taskManager.process().isAlive());
