@@ -114,13 +114,10 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
 
     /** A row that came between the last listing and the last scan is in both comparisons, so only its part shows it. */
     private boolean gainedAPart(SegmentRecord last) {
-        Instant since = last.report().at();
         return drift.report().slice(drift.segment()).fillsItsPartitions()
                 && !last.report().blocks().isEmpty()
                 && wasInserted(last.report().blocks(), drift.scan().report().blocks())
-                && ports.stored().repairsSince(since).stream()
-                        .noneMatch(repair -> repair.mayHaveRunSince(since)
-                                && repair.concerns(drift.report().name(), List.of(drift.segment())));
+                && ownRepairsSince(last.report().at()).isEmpty();
     }
 
     private static boolean anyLarger(Map<String, BigDecimal> now, Map<String, BigDecimal> before) {
@@ -144,9 +141,7 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
 
     /** An undo brings old rows back, and a repair towards another truth can lead away from this one. */
     private boolean mayBeOurs(Instant since) {
-        return ports.stored().repairsSince(since).stream()
-                .filter(repair -> repair.mayHaveRunSince(since)
-                        && repair.concerns(drift.report().name(), List.of(drift.segment())))
+        return ownRepairsSince(since).stream()
                 .anyMatch(repair -> repair.backup() == null
                         || repair.note(drift.segment())
                                 .map(RepairRecord.Note::repaired)
@@ -154,5 +149,12 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                                                 != drift.comparison().truth().digest()
                                         || then.differences().keys().isEmpty())
                                 .isPresent());
+    }
+
+    private List<RepairRecord> ownRepairsSince(Instant since) {
+        return ports.stored().repairsSince(since).stream()
+                .filter(repair -> repair.mayHaveRunSince(since)
+                        && repair.concerns(drift.report().name(), List.of(drift.segment())))
+                .toList();
     }
 }
