@@ -24,3 +24,7 @@ GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_starts TO dayclose_sink;
 -- Only for the exactly-once sink.
 GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_commits TO dayclose_sink;
 GRANT SELECT, INSERT, CREATE TABLE ON shop.dayclose_incidents TO dayclose_sink;
+
+-- Servers before 26.7 may ask for this when the sink has them evaluate rows: to convert them after a column was
+-- widened, to find a rejected one, or to compare the keys of an update.
+GRANT CREATE TEMPORARY TABLE ON *.* TO dayclose_sink;

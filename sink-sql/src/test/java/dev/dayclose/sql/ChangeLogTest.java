@@ -292,4 +292,29 @@ class ChangeLogTest {
                 .sql()
                 .explainSql(INSERT));
     }
+
+    @Test
+    void keysThatAreExpressionsAreComparedByTheirValues() throws Exception {
+        database.execute(TABLE.formatted(
+                "", "ReplacingMergeTree(ver, gone) PARTITION BY (shop, toYYYYMM(ts)) ORDER BY (toYear(ts), id)"));
+
+        run(
+                ChangelogMode.all(),
+                List.of(
+                        List.of(
+                                row(RowKind.INSERT, 1, 2, "a", 5, 0),
+                                row(RowKind.INSERT, 2, 2, "b", 5, 0),
+                                row(RowKind.INSERT, 3, 2, "a", 5, 0)),
+                        List.of(
+                                row(RowKind.UPDATE_BEFORE, 1, 2, "a", 6, 0),
+                                row(RowKind.UPDATE_AFTER, 1, 3, "b", 6, 1)),
+                        List.of(
+                                row(RowKind.UPDATE_BEFORE, 2, 2, "b", 6, 0),
+                                row(RowKind.UPDATE_AFTER, 2, 3, "a", 6, 1)),
+                        List.of(
+                                row(RowKind.UPDATE_BEFORE, 3, 2, "a", 5, 0),
+                                row(RowKind.UPDATE_AFTER, 3, 1, "a", 5, 1))));
+
+        assertThat(stored()).isEqualTo("1\t2024-03-04\tb\t6\t1\n2\t2024-03-04\ta\t6\t1\n3\t2024-03-02\ta\t5\t1");
+    }
 }

@@ -1,6 +1,7 @@
 package dev.dayclose.core.catalog;
 
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.core.sql.Tokens;
 import java.io.Serializable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,12 +20,24 @@ public record Column(String name, String type, String defaultKind, String defaul
         return wrapped.matches() ? unwrap(wrapped.group(1)) : type;
     }
 
+    /** The type of the values, without the function that merges them. */
+    public static String plain(String type) {
+        return type.startsWith("SimpleAggregateFunction(")
+                ? Tokens.of(type).inside(1).split().get(1).sql()
+                : type;
+    }
+
     public boolean isStored() {
         return !defaultKind.equals("ALIAS") && !defaultKind.equals("EPHEMERAL");
     }
 
     public boolean isInsertable() {
         return !defaultKind.equals("ALIAS") && !defaultKind.equals("MATERIALIZED");
+    }
+
+    /** SQL for what it holds when an insert leaves it out. */
+    public String defaultValue() {
+        return defaultExpression.isEmpty() ? "defaultValueOfTypeName(" + Sql.literal(type) + ")" : definition();
     }
 
     /** The default expression, as the value that is stored. */

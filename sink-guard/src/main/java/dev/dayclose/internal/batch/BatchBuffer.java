@@ -27,6 +27,7 @@ final class BatchBuffer {
     private int[] ends = new int[1024];
 
     private int rows;
+    private long sealed;
 
     BatchBuffer(TableName table, List<Column> columns, ZoneId zone) {
         this.table = table;
@@ -54,6 +55,11 @@ final class BatchBuffer {
         }
     }
 
+    /** How many batches it has given. */
+    long sealed() {
+        return sealed;
+    }
+
     boolean isEmpty() {
         return rows == 0;
     }
@@ -71,6 +77,7 @@ final class BatchBuffer {
                 new Payload.InMemory(Rows.pack(bytes.array(), ends, rows)));
         bytes.truncate(ends[0]);
         rows = 0;
+        sealed++;
         days.clear();
         return batch;
     }

@@ -25,6 +25,9 @@ public final class OpenBatches {
         void accept(Batch batch) throws IOException;
     }
 
+    /** A row is still in its buffer as long as that has sealed no further batch. */
+    private record Place(BatchBuffer buffer, long sealed) {}
+
     private final RowLayout layout;
     private final ZoneId zone;
     private final int fullAt;
@@ -33,7 +36,7 @@ public final class OpenBatches {
     private final Map<BitSet, BatchBuffer> byOmitted = new LinkedHashMap<>();
 
     /** Where the rows of each key are, by its hash. Null until the order is at risk. */
-    private @Nullable Map<Long, BatchBuffer> byKey;
+    private @Nullable Map<Long, Place> byKey;
 
     private int rows;
     private long bytes;
@@ -66,7 +69,7 @@ public final class OpenBatches {
     }
 
     private BatchBuffer bufferFor(EncodedRow row, Output sealed) throws IOException {
-        if (byKey == null && layout.dependsOnOrder()) {
+        if (byKey == null && layout.target().dependsOnOrder()) {
             flush(sealed);
             byKey = new HashMap<>();
         }
@@ -75,9 +78,9 @@ public final class OpenBatches {
             buffer = newBuffer(row.omitted());
             byOmitted.put((BitSet) row.omitted().clone(), buffer);
         }
-        BatchBuffer earlier = byKey == null ? null : byKey.put(row.hash(key), buffer);
-        if (earlier != null && earlier != buffer) {
-            seal(earlier, sealed);
+        Place earlier = byKey == null ? null : byKey.put(row.hash(key), new Place(buffer, buffer.sealed()));
+        if (earlier != null && earlier.buffer != buffer && earlier.sealed == earlier.buffer.sealed()) {
+            seal(earlier.buffer, sealed);
         }
         return buffer;
     }

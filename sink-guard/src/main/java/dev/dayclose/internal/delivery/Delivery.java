@@ -56,6 +56,7 @@ final class Delivery {
     private final Instant start = Clock.MONOTONIC.now();
     private Quorum.@Nullable Wait quorum;
     private @Nullable ClickHouseException lastFailure;
+    private Duration lastTook = Duration.ZERO;
 
     /** Whether a request before the present one may have stored rows. */
     private boolean mayBeStored;
@@ -131,6 +132,7 @@ final class Delivery {
         BatchSender sender = inserter.sender();
         Upload upload = sender.send(batch, bytes, token, quorum == null ? Map.of() : quorum.settings(sender.timeout()));
         lastFailure = upload.failure();
+        lastTook = upload.took();
         return lastFailure == null ? acknowledged(upload) : failed(lastFailure, upload.reach());
     }
 
@@ -176,6 +178,10 @@ final class Delivery {
             report(
                     Incident.Kind.REPLICA_LOST,
                     "got no answer while a replica went or was down, and is written again to each table that lacks it.");
+        }
+        if (quorum != null && !behind.isEmpty()) {
+            // A replica that lacks the rows acknowledges the retry all the same.
+            quorum.runOut();
         }
         replicasChecked = true;
         return Step.AGAIN;
@@ -280,7 +286,11 @@ final class Delivery {
                     Incident.Kind.BATCH_IN_DOUBT,
                     "may have been stored in part, and is written again in smaller inserts: " + failure.getMessage());
         }
-        inserter.size().tooLarge(rows.size(attempt.from(), to));
+        if (failure.is(Silence.PROXY_TIMED_OUT)) {
+            inserter.size().tooSlow(rows.size(attempt.from(), to), lastTook);
+        } else {
+            inserter.size().tooLarge(rows.size(attempt.from(), to));
+        }
         return Step.NEW_TOKEN;
     }
 

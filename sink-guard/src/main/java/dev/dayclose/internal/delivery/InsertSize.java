@@ -1,6 +1,9 @@
 package dev.dayclose.internal.delivery;
 
 import dev.dayclose.core.client.Upload;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 
 /**
  * How many bytes of rows one insert may have. An insert that hits a limit of the server may have reached some tables
@@ -9,6 +12,7 @@ import dev.dayclose.core.client.Upload;
  */
 final class InsertSize {
     private static final double GREATEST_STEP = 8;
+    private static final Duration SHORTEST_PROXY_TIMEOUT = Duration.ofSeconds(1);
     private static final double FIRST_BYTES_PER_SECOND = 256;
     private static final double FIRST_SHARE_OF_MEMORY = 1.0 / 256;
 
@@ -16,6 +20,11 @@ final class InsertSize {
     private final double limitBytes;
     private double ceiling = Double.POSITIVE_INFINITY;
     private double bytes;
+
+    /** The same for a proxy's time-out. A passing fault gives one too, so quick inserts raise this again. */
+    private double proxyCeiling = Double.POSITIVE_INFINITY;
+
+    private Duration proxyTimeout = Duration.ZERO;
 
     /** What an insert of any size needs. */
     private double leastMemory = Double.POSITIVE_INFINITY;
@@ -28,7 +37,7 @@ final class InsertSize {
     }
 
     synchronized long bytes() {
-        return (long) Math.min(bytes, ceiling);
+        return (long) Math.min(bytes, Math.min(ceiling, proxyCeiling));
     }
 
     synchronized void stored(long size, Upload upload) {
@@ -36,6 +45,14 @@ final class InsertSize {
         double byTime = limitSeconds / 2 / ((upload.took().toMillis() + 1) / 1000.0);
         double byMemory = (limitBytes - leastMemory) / 2 / (upload.memoryBytes() - leastMemory + 1);
         bytes = Math.max(bytes, size * Math.min(GREATEST_STEP, Math.min(byTime, byMemory)));
+        if (upload.took().multipliedBy(4).compareTo(proxyTimeout) < 0) {
+            proxyCeiling = Math.max(proxyCeiling, 2.0 * (double) size + 1);
+        }
+    }
+
+    synchronized void tooSlow(long size, Duration took) {
+        proxyCeiling = Math.min(proxyCeiling, size / 2.0);
+        proxyTimeout = Collections.max(List.of(took, SHORTEST_PROXY_TIMEOUT));
     }
 
     synchronized void tooLarge(long size) {

@@ -93,6 +93,10 @@ public final class Quorum {
             return true;
         }
 
+        public void runOut() {
+            left = Duration.ZERO;
+        }
+
         public void acknowledged() {
             if (!hasRunOut()) {
                 setSuspended(false);

@@ -90,11 +90,7 @@ record RowTrial(String name, String column, UnaryOperator<String> input, String 
                 .filter(column -> !given.contains(column.name()))
                 .toList();
         String defaults = filled.stream()
-                .map(column -> ", "
-                        + (column.defaultExpression().isEmpty()
-                                ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")"
-                                : column.definition())
-                        + " AS " + Sql.identifier(column.name()))
+                .map(column -> ", " + column.defaultValue() + " AS " + Sql.identifier(column.name()))
                 .collect(joining());
         UnaryOperator<String> rows =
                 source -> "(SELECT *" + defaults + " FROM " + typed(table, given, input.apply(source)) + ")";

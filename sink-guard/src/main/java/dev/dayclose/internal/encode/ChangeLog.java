@@ -32,7 +32,9 @@ public final class ChangeLog {
     private record Retraction(EncodedRow row, long eventTime) {}
 
     private final RowLayout layout;
+    private final KeyPlaces places;
     private final int[] key;
+    private final int[] plainSorting;
     private final int[] sorting;
     private final int[] partitioning;
     private final int[] placeAndVersion;
@@ -45,8 +47,10 @@ public final class ChangeLog {
     /** Hashes of the place and the version of recent rows. */
     private final long[] recent = new long[REMEMBERED_ROWS];
 
-    ChangeLog(ChangeLogTable table, RowLayout layout) {
-        this.layout = layout;
+    ChangeLog(ChangeLogTable table, KeyPlaces places) {
+        this.places = places;
+        this.layout = places.layout();
+        this.plainSorting = layout.positionsOf(layout.target().plainSortingColumns());
         this.key = layout.positionsOf(table.primaryKey());
         this.sorting = layout.positionsOf(table.sorting());
         this.partitioning = layout.positionsOf(table.partitioning());
@@ -79,9 +83,9 @@ public final class ChangeLog {
                         .badValue("the version of a key falls from " + number(old.row(), version) + " to "
                                 + number(row, version) + ", so the table would keep the older row");
             }
-            boolean sameSorting = old.row().isSameIn(sorting, row);
-            boolean inPlace = sameSorting && old.row().isSameIn(partitioning, row);
-            if (rise == 0 && sameSorting && !inPlace) {
+            boolean samePartition = old.row().isSameIn(partitioning, row);
+            boolean inPlace = samePartition && old.row().isSameIn(sorting, row);
+            if (rise == 0 && !samePartition && old.row().isSameIn(plainSorting, row)) {
                 breakTie(old.row(), row);
             }
             waiting.remove(row.hash(key));
@@ -106,15 +110,20 @@ public final class ChangeLog {
      */
     private void breakTie(EncodedRow old, EncodedRow row) {
         long hash = old.hash(placeAndVersion);
-        if (recent[indexOf(hash)] != hash && number(old, version).signum() != 0) {
+        boolean canLower = recent[indexOf(hash)] != hash && number(old, version).signum() != 0;
+        if (!(canLower && old.isSameIn(sorting, row))
+                && (movesForwardInTime(old, row) || !places.movesBack(old, row))) {
+            return;
+        }
+        if (canLower) {
             byte[] bytes = old.bytes().array();
             int at = old.start(version);
             while (bytes[at]-- == 0 && at + 1 < old.end(version)) {
                 at++;
             }
-        } else if (!movesForwardInTime(old, row)) {
+        } else {
             throw slot(version)
-                    .badValue("the version stays " + number(row, version) + " in an update that can move a row to an"
+                    .badValue("the version stays " + number(row, version) + " in an update that moves a row to an"
                             + " earlier partition, where FINAL would not find it; raise the version with every update");
         }
     }

@@ -69,7 +69,9 @@ final class Defaults {
                     .orElseGet(() -> refusal(
                             column, "it could put a retry into another partition or shard, where it counts twice"));
         }
-        return row -> row.omitted().set(row.fieldsEnded());
+        Consumer<EncodedRow> omit = row -> row.omitted().set(row.fieldsEnded());
+        // Where the order of a key's rows matters, each change between a null and a value would end an insert.
+        return target.dependsOnOrder() ? clock(column, type).orElse(omit) : omit;
     }
 
     /** Every name in it is a function that always gives the same result. RowBinary's JSON depends on settings. */

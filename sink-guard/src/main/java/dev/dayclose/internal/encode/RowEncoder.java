@@ -20,6 +20,7 @@ public final class RowEncoder<T, R> {
     private final RowFormat<T, R> format;
     private final List<RowField<R>> fields;
     private final RowLayout layout;
+    private final KeyPlaces places;
     private final @Nullable ChangeLogTable changeLog;
     private final Steps<R> steps = new Steps<>();
     private final EncodedRow encoded;
@@ -29,6 +30,7 @@ public final class RowEncoder<T, R> {
         this.format = format;
         this.fields = format.fields(target.table());
         this.layout = RowLayout.of(target, fields);
+        this.places = new KeyPlaces(server, layout);
         this.changeLog = format.primaryKey().isEmpty()
                 ? null
                 : ChangeLogTable.of(
@@ -53,7 +55,7 @@ public final class RowEncoder<T, R> {
 
     /** A new one, if the records are a change log. */
     public Optional<ChangeLog> changeLog() {
-        return Optional.ofNullable(changeLog).map(table -> new ChangeLog(table, layout));
+        return Optional.ofNullable(changeLog).map(table -> new ChangeLog(table, places));
     }
 
     /** The result is valid until the next call. Throws {@link BadValueException} for a value that does not fit. */

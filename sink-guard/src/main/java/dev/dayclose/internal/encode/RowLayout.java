@@ -199,11 +199,6 @@ public record RowLayout(Target target, List<Slot> slots) {
                 .anyMatch(column -> !column.defaultExpression().isEmpty());
     }
 
-    /** Whether the engine keeps or combines the rows of a key by the order in which they were inserted. */
-    public boolean dependsOnOrder() {
-        return !target.local().family().equals("MergeTree");
-    }
-
     /** The positions of fields in which all rows of one sorting key are equal, whichever defaults they take. */
     public int[] keyPositions() {
         return IntStream.of(positionsOf(target.plainSortingColumns()))

@@ -66,6 +66,11 @@ public record Target(Table table, Table local, List<Table> onShards, String shar
         return inputs;
     }
 
+    /** Whether the engine chooses among the rows of a key by the order in which they were inserted. */
+    public boolean dependsOnOrder() {
+        return !local.family().equals("MergeTree");
+    }
+
     /** The columns that the sorting key holds as they are. Rows that differ in one of them never replace each other. */
     List<String> plainSortingColumns() {
         return local.sortingKeyElements().stream()

@@ -47,6 +47,8 @@ final class DocumentCheck {
         }
         if (type != null) {
             type.write(typed(type, value), new Bytes());
+            // The server reads a number without quotes as a float or in 64 bits, whatever the path's type.
+            numbersIn(value).forEach(number -> requireExact(number, number instanceof BigDecimal));
             return;
         }
         // One fraction turns all numbers of an array into floats.
@@ -61,6 +63,13 @@ final class DocumentCheck {
                 requireExact(number, floats);
             }
         }
+    }
+
+    private static Stream<Number> numbersIn(@Nullable Object value) {
+        return flattened(value)
+                .flatMap(each -> each instanceof Map<?, ?> map
+                        ? map.values().stream().flatMap(DocumentCheck::numbersIn)
+                        : each instanceof Number number ? Stream.of(number) : Stream.empty());
     }
 
     private static Stream<Object> flattened(@Nullable Object value) {

@@ -116,4 +116,22 @@ class LimitsTest {
             assertThat(rig.incidents()).isEmpty();
         }
     }
+
+    @Test
+    void insertsGrowAgainAfterAProxysPassingTimeOuts() throws IOException {
+        try (Rig rig = rig("")) {
+            CommitProtocol committer = rig.committer();
+            AtomicInteger requests = new AtomicInteger();
+            rig.proxy.plant(
+                    Rig::isRows,
+                    Interceptor.onRequest(
+                            statement -> requests.incrementAndGet() <= 3 ? Action.status(504) : Action.pass()));
+            committer.commitNew(rig.committable(1, 10));
+
+            committer.commitNew(rig.committable(1, 2000));
+
+            assertThat(rig.counts()).containsOnly(2010L);
+            assertThat(rig.inserts()).as("at five rows each, they would be 400").isLessThan(200);
+        }
+    }
 }

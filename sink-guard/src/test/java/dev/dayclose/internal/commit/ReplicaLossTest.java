@@ -61,6 +61,21 @@ class ReplicaLossTest {
         });
     }
 
+    @Test
+    void aReplicaThatLacksTheRowsAndAcknowledgesARetryIsNoSecondCopy() throws IOException {
+        fetches("STOP");
+        rig.proxy.plantOnce(Rig::isRows, Interceptor.onReply(statement -> {
+            rig.proxy.pinTo(0);
+            return Action.pass();
+        }));
+
+        rig.committer(Duration.ofSeconds(6)).commitNew(rig.committable(1, 10));
+
+        fetches("START");
+        assertThat(rig.counts()).containsOnly(10L);
+        assertThat(rig.sentences()).anySatisfy(sentence -> assertThat(sentence).contains("[single-replica]"));
+    }
+
     /**
      * Node 2 takes two batches, and dies before another has them. The first waited for a quorum. The second did not, so
      * its block stays in the others' queues, and only a new token stores it.

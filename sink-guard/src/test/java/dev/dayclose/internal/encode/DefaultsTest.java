@@ -108,4 +108,17 @@ class DefaultsTest {
         assertThatThrownBy(() -> encoder.encode(row(null, 1))).hasMessageContainingAll("Column id", "not Nullable");
         assertThatThrownBy(() -> encoder.encode(row(1, null))).hasMessageContainingAll("Column given", "not Nullable");
     }
+
+    @Test
+    void theTimeOfArrivalCostsNoInsertWhereTheOrderOfRowsMatters() throws IOException {
+        LOADER.database.execute(
+                "CREATE TABLE {db}.seen (id Int8, at DateTime DEFAULT now()) ENGINE = ReplacingMergeTree ORDER BY id");
+
+        List<Batch> batches =
+                LOADER.insert("seen", columns("id", "at"), List.of(row(1, null), row(1, Instant.EPOCH), row(1, null)));
+
+        assertThat(batches).hasSize(1);
+        assertThat(LOADER.database.query("SELECT abs(now() - at) < 600 FROM {db}.seen FINAL"))
+                .isEqualTo("1");
+    }
 }

@@ -265,6 +265,11 @@ class TypesTest {
                 arguments("JSON", "{\"a\": [9007199254740993, 0.5]}", "9007199254740993 would become"),
                 arguments("JSON", Map.of("a", Double.NaN), "not a number that JSON can hold"),
                 arguments("JSON(a.b UInt8)", "{\"a\": {\"b\": 1.5}}", "at the path a.b, 1.5 is not a whole number"),
+                arguments(
+                        "JSON(a Decimal(20, 19))",
+                        "{\"a\": 0.1234567890123456789}",
+                        "would become 0.12345678901234568"),
+                arguments("JSON(a Array(UInt128))", "{\"a\": [18446744073709551616]}", "write it as a string"),
                 arguments("JSON(a UInt8)", "{\"a\": null}", "not Nullable"),
                 arguments("JSON(a Array(Date))", "{\"a\": [\"2200-01-01\"]}", "outside the range"),
                 arguments("JSON(a DateTime)", "{\"a\": \"2024-03-01 10:00:00.5\"}", "fraction of a second"));
