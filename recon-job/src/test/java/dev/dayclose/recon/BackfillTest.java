@@ -37,4 +37,21 @@ class BackfillTest extends OnOneNode {
         assertThat(dayclose.command("run", "--report", db.name() + ".typo").err())
                 .contains("--report names", fresh);
     }
+
+    @Test
+    void theDayOfItsCreationIsCompletedAlsoWhereOnlyAWeightShowsWhatIsMissing() throws InterruptedException {
+        Events.create(db, Events.DAILY, "");
+        Events.insert(db, 0, 200);
+        Thread.sleep(1100);
+        db.execute("""
+                CREATE MATERIALIZED VIEW {db}.a ENGINE = AggregatingMergeTree ORDER BY day AS
+                    SELECT toDate(ts) AS day, avgState(price) AS mean, sumState(tenant - 1) AS net FROM {db}.events GROUP BY day;
+                CREATE MATERIALIZED VIEW {db}.b ENGINE = AggregatingMergeTree ORDER BY day AS
+                    SELECT toDate(ts) AS day, quantileExactState(price) AS median FROM {db}.events GROUP BY day;""");
+        Events.insert(db, 200, 88);
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_1).expect("rebuilt rebuilt", "--from", "2026-03-01");
+
+        assertThat(Truth.wrongReports(db)).isEmpty();
+    }
 }

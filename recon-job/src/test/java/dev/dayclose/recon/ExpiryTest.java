@@ -197,4 +197,15 @@ class ExpiryTest extends OnOneNode {
                     .isEqualTo("864\t864");
         }
     }
+
+    @Test
+    void aTtlOnSomeOfTheReportsRowsHidesNoReplayInTheOthers() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, Events.PER_DAY, 3);
+        db.query(
+                "ALTER TABLE {db}.rpt MODIFY TTL day + INTERVAL 1 DAY WHERE tenant = 0 AND day < '2026-03-09' SETTINGS mutations_sync = 1");
+        Events.insert(db, 2 * Events.PER_DAY, 3);
+
+        assertThat(reason(dayclose.expect("expired held rebuilt"), 1)).contains("bring back rows");
+    }
 }

@@ -109,6 +109,7 @@ class OriginTest extends OnOneNode {
         assertThat(dayclose.expect("clean rebuilt", SECOND_DAY).results().get(0).notCompared())
                 .containsExactly("users");
         assertThat(db.query("SELECT sum(n), sum(users) FROM {db}.rpt")).isEqualTo("864\t0");
+        dayclose.expect("rebuilt", "--to", "2026-03-07", "--accept-view-change");
     }
 
     @ParameterizedTest
@@ -139,5 +140,103 @@ class OriginTest extends OnOneNode {
 
         Events.insert(db, Events.PER_DAY, 3);
         assertKept(dayclose, "unchanged held", 1, "left as they are");
+    }
+
+    @Test
+    void aCorrectionByAMutationIsKeptAndHoldsNoOtherDay() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, amount Decimal(38, 2)) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, sum(amount) AS amount FROM {db}.events GROUP BY day;""");
+        Events.insert(db, 0, 2 * Events.PER_DAY);
+        Events.insert(db, 0, 2);
+        db.execute(MERGING + """
+                ;
+                OPTIMIZE TABLE {db}.events FINAL;
+                ALTER TABLE {db}.rpt UPDATE amount = amount + 50 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1""");
+
+        assertThat(Dayclose.on(db)
+                        .closeThrough(Dayclose.DAY_3)
+                        .expect("rebuilt held")
+                        .results()
+                        .get(1)
+                        .cause()
+                        .sentence())
+                .contains("set values of");
+    }
+
+    @Test
+    void aReplacingReportKeepsAValueThatAMutationTookFromTheDetail() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.rpt ENGINE = ReplacingMergeTree ORDER BY (ts, id) AS SELECT ts, id, amount FROM {db}.events;""");
+        db.query("ALTER TABLE {db}.events UPDATE amount = 0 WHERE id = 300 SETTINGS mutations_sync = 1");
+
+        assertThat(reason(dayclose.expect("clean held", SECOND_DAY), 1)).contains("--accept-deletes");
+    }
+
+    @Test
+    void olderDaysAreComparedWithoutAColumnThatTheKeyOrTheRowHasGained() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.copy (ts DateTime('UTC'), id UInt64) ENGINE = MergeTree ORDER BY ts;
+                CREATE MATERIALIZED VIEW {db}.copy_mv TO {db}.copy AS SELECT ts, id FROM {db}.events;
+                CREATE TABLE {db}.latest (ts DateTime('UTC'), id UInt64, version UInt32) ENGINE = ReplacingMergeTree(version) ORDER BY (ts, id);
+                CREATE MATERIALIZED VIEW {db}.latest_mv TO {db}.latest AS SELECT ts, id, version FROM {db}.events;""");
+        dayclose.expect("clean clean clean", "--day", "2026-03-07");
+        awaitNextSecond();
+        db.execute("""
+                ALTER TABLE {db}.rpt ADD COLUMN user UInt64, MODIFY ORDER BY (day, tenant, user);
+                ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, user, count() AS n, sum(amount) AS amount FROM {db}.events GROUP BY day, tenant, user;
+                ALTER TABLE {db}.copy ADD COLUMN user UInt64;
+                ALTER TABLE {db}.copy_mv MODIFY QUERY SELECT ts, id, user FROM {db}.events;
+                ALTER TABLE {db}.latest ADD COLUMN user UInt64;
+                ALTER TABLE {db}.latest_mv MODIFY QUERY SELECT ts, id, version, user FROM {db}.events;""");
+
+        assertThat(dayclose.expect("clean clean clean clean clean clean", SECOND_DAY)
+                        .results())
+                .allSatisfy(result -> assertThat(result.notCompared()).containsExactly("user"));
+
+        Events.insert(db, Events.PER_DAY, 4);
+        String rpt = db.name() + ".rpt";
+        assertThat(reason(dayclose.expect("held", "--day", "2026-03-08", "--report", rpt), 0))
+                .contains("before the report had user", "--accept-view-change");
+        dayclose.expect("rebuilt", "--day", "2026-03-08", "--report", rpt, "--accept-view-change");
+    }
+
+    @Test
+    void aCountThatWasAddedLaterShowsNoReplayOfAnOlderDay() {
+        String view =
+                " SELECT toDate(ts) AS day, max(id) AS top, quantileTDigestState(price) AS q%s FROM {db}.events GROUP BY day;\n";
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, top SimpleAggregateFunction(max, UInt64), q AggregateFunction(quantileTDigest, Float64))
+                    ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS""" + view.formatted(""));
+        Events.insert(db, 0, 4);
+        awaitNextSecond();
+        db.execute("ALTER TABLE {db}.rpt ADD COLUMN n UInt64;\nALTER TABLE {db}.mv MODIFY QUERY"
+                + view.formatted(", count() AS n"));
+
+        assertThat(reason(dayclose.expect("held", "--day", "2026-03-07"), 0)).contains("(q)", "--accept-view-change");
+        dayclose.expect("rebuilt", "--day", "2026-03-07", "--accept-view-change");
+    }
+
+    @Test
+    void retentionWithAnExceptionIsRecognisedWithoutACount() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.rpt ENGINE = SummingMergeTree ORDER BY day AS SELECT toDate(ts) AS day, sum(amount) AS amount FROM {db}.events GROUP BY day;""");
+        db.query(
+                "ALTER TABLE {db}.events DELETE WHERE ts < '2026-03-08 02:00:00' AND id != 7 SETTINGS mutations_sync = 1");
+
+        dayclose.expect("expired expired clean");
+    }
+
+    @Test
+    void aYoungerSecondFeedDoesNotMakeALossPassForRetention() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.refunds (ts DateTime('UTC'), id UInt64) ENGINE = ReplacingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id);
+                CREATE MATERIALIZED VIEW {db}.refunds_mv TO {db}.rpt AS SELECT toDate(ts) AS day, 9 AS tenant, count() AS n FROM {db}.refunds GROUP BY day;
+                INSERT INTO {db}.refunds VALUES ('2026-03-09 10:00:00', 1);""");
+        dayclose.table("refunds").closeThrough(Dayclose.DAY_3);
+        db.query("ALTER TABLE {db}.events DROP PARTITION 20260308");
+
+        assertKept(dayclose, "clean held", 1, "--accept-deletes");
     }
 }

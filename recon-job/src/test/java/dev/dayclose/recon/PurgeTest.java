@@ -3,7 +3,9 @@ package dev.dayclose.recon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.FaultProxy;
 import java.util.List;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
 class PurgeTest extends OnOneNode {
@@ -36,5 +38,40 @@ class PurgeTest extends OnOneNode {
         assertThat(dayclose.command("undo", "--day", "2026-03-08").err()).contains("purged");
         dayclose.expect("unchanged unchanged", "--from", "2026-03-08");
         dayclose.succeed("undo", "--day", "2026-03-09");
+    }
+
+    private Dayclose killedAt(Predicate<FaultProxy.Statement> statement) throws InterruptedException {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, Events.PER_DAY, 4);
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            new MortalRun(proxy)
+                    .killAfter(statement, () -> dayclose.via(proxy.url()).run("--day", "2026-03-08"));
+        }
+        return dayclose;
+    }
+
+    private static Dayclose.Output purge(Dayclose dayclose) {
+        return dayclose.command("purge", "--from", "2026-03-08", "--to", "2026-03-08");
+    }
+
+    @Test
+    void whatAnUnfinishedRepairNeedsStaysUntilItsReportIsGone() throws InterruptedException {
+        Dayclose dayclose = killedAt(Sent::recordsRepair);
+
+        assertThat(purge(dayclose).err()).contains("is not verified yet");
+        assertThat(dayclose.scratch("backup")).hasSize(1);
+
+        db.execute("DROP TABLE {db}.mv;\nDROP TABLE {db}.rpt;\n" + Events.BY_DAY.replace(".rpt", ".fresh"));
+        assertThat(purge(dayclose).err()).doesNotContain("is not verified yet");
+        assertThat(dayclose.scratch("backup")).isEmpty();
+        dayclose.succeed("freeze", "--from", "2026-03-08", "--to", "2026-03-08", "--reason", "audit");
+    }
+
+    @Test
+    void theScratchTablesOfARunThatMayStillBeAliveAreNotPassedOverInSilence() throws InterruptedException {
+        Dayclose.Output purge = purge(killedAt(Sent::createsBackup));
+
+        assertThat(purge.exitCode()).isEqualTo(1);
+        assertThat(purge.err()).contains("Purge again");
     }
 }

@@ -176,4 +176,25 @@ class ReplicaTest extends OnReplicas {
         Workload.insert(atomic, 2, Dayclose.DAY_2, 0, 20);
         return atomic;
     }
+
+    @Test
+    void aDeleteIsNotTakenForAnOlderMutationThatHasItsNumberInAnotherPartition() {
+        try (TestDatabase own = TestServer.replicas().createDatabase()) {
+            own.execute("""
+                    CREATE TABLE {db}.events (ts DateTime('UTC'), id UInt64, amount UInt32) ENGINE = {R}ReplacingMergeTree PARTITION BY toDate(ts) ORDER BY (ts, id);
+                    CREATE TABLE {db}.rpt (day Date, amount UInt64) ENGINE = {R}SummingMergeTree ORDER BY day;
+                    CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, sum(amount) AS amount FROM {db}.events GROUP BY day;
+                    INSERT INTO {db}.events SELECT toDateTime('2026-03-08 10:00:00', 'UTC') + 86400 * (number % 2), number, 1 FROM numbers(100);
+                    INSERT INTO {db}.events VALUES ('2026-03-07 10:00:00', 1, 1), ('2026-03-08 11:00:00', 1, 1);
+                    INSERT INTO {db}.events VALUES ('2026-03-08 12:00:00', 1, 1), ('2026-03-09 12:00:00', 1, 1);
+                    ALTER TABLE {db}.events DELETE WHERE id = 1000 SETTINGS mutations_sync = 2""");
+            Dayclose job = Dayclose.on(own).closeThrough(Dayclose.DAY_3).onlyOn(Dayclose.DAY_2);
+            job.expect("clean");
+            own.execute("""
+                    ALTER TABLE {db}.events DELETE WHERE id = 2 SETTINGS mutations_sync = 2;
+                    INSERT INTO {db}.events VALUES ('2026-03-08 13:00:00', 1, 1)""");
+
+            assertThat(job.expect("held").results().get(0).reason()).contains("--accept-deletes");
+        }
+    }
 }

@@ -165,4 +165,90 @@ class ReportKindsTest extends OnOneNode {
         assertThat(reason(Dayclose.on(db).expect("held"), 0))
                 .contains("nothing to compare with", "exactly-once sink", "detail table");
     }
+
+    @Test
+    void distinctCountsListsAndRatiosOfPartialSumsAreRightForTheirReaders() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE MATERIALIZED VIEW {db}.a ENGINE = MergeTree ORDER BY day AS
+                    SELECT toDate(ts) AS day, count() AS n, uniqExact(user) AS users, groupArray(id) AS ids, sum(tenant) / count() AS mean FROM {db}.events GROUP BY day;
+                CREATE MATERIALIZED VIEW {db}.b ENGINE = MergeTree ORDER BY tenant AS SELECT tenant, count(DISTINCT user) AS users FROM {db}.events GROUP BY tenant;""");
+        Events.insert(db, Events.PER_DAY, 4);
+
+        dayclose.expect("rebuilt held");
+
+        assertThat(db.query("SELECT sum(n), sum(users), sum(length(ids)), round(avgWeighted(mean, n), 6) FROM {db}.a"))
+                .isEqualTo(db.query(
+                        "SELECT count(), uniqExact(user), count(), round(avg(tenant), 6) FROM {db}.events FINAL"));
+    }
+
+    @Test
+    void aReplacingReportGetsWholeRowsWhereItsKeyIsComputedFromThem() {
+        Events.create(db, Events.DAILY, "");
+        Events.insert(db, Events.PER_DAY, Events.PER_DAY);
+        db.execute("""
+                CREATE TABLE {db}.a (ts DateTime('UTC'), tenant UInt8, id UInt64) ENGINE = ReplacingMergeTree(ts) ORDER BY (toDate(ts), tenant);
+                CREATE MATERIALIZED VIEW {db}.a_mv TO {db}.a AS SELECT ts, tenant, id FROM {db}.events;
+                CREATE TABLE {db}.b (seen DateTime('UTC'), day Date MATERIALIZED toDate(seen), id UInt64, amount Decimal(18, 2)) ENGINE = ReplacingMergeTree ORDER BY (day, id);
+                CREATE MATERIALIZED VIEW {db}.b_mv TO {db}.b AS SELECT ts AS seen, id, amount FROM {db}.events;""");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.expect("rebuilt rebuilt");
+        assertThat(rows("SELECT * FROM {db}.a FINAL"))
+                .isEqualTo(rows("SELECT max(ts), tenant, max(id) FROM {db}.events GROUP BY tenant"));
+
+        Events.insert(db, Events.PER_DAY, 3, 0, 0);
+        db.query("INSERT INTO {db}.b VALUES ('2026-03-08 23:59:59', 300, 1)");
+        dayclose.expect("rebuilt", "--report", db.name() + ".b", "--accept-other-writers");
+        assertThat(rows("SELECT * FROM {db}.b FINAL")).isEqualTo(rows("SELECT ts, id, amount FROM {db}.events FINAL"));
+    }
+
+    @Test
+    void eachFeedingTableClosesItsDaysByItsOwnSettings(@TempDir Path folder) throws IOException {
+        Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
+                CREATE TABLE {db}.refunds (at DateTime('UTC'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree ORDER BY at;
+                CREATE MATERIALIZED VIEW {db}.refunds_mv TO {db}.rpt AS
+                    SELECT toDate(at) AS day, 0 AS tenant, count() AS n, sum(amount) AS amount FROM {db}.refunds GROUP BY day;
+                CREATE TABLE {db}.span (user String, first DateTime('UTC')) ENGINE = MergeTree ORDER BY (user, first);
+                CREATE MATERIALIZED VIEW {db}.span_a TO {db}.span AS SELECT toString(user) AS user, min(ts) AS first FROM {db}.events GROUP BY user;
+                CREATE MATERIALIZED VIEW {db}.span_b TO {db}.span AS SELECT ticket AS user, min(at) AS first FROM {db}.refunds GROUP BY user;
+                CREATE MATERIALIZED VIEW {db}.total ENGINE = SummingMergeTree ORDER BY tenant AS SELECT tenant, sum(n) AS n FROM {db}.rpt GROUP BY tenant;
+                INSERT INTO {db}.refunds VALUES ('2026-03-08 10:00:00', 'a', 1), ('2026-03-08 10:00:00', 'a', 1);""");
+        Path config = Files.writeString(folder.resolve("dayclose.yml"), """
+                tables:
+                  {db}.events:
+                  {db}.refunds: {close-after: 2h, row-id: [ticket], skip-report: [{db}.total]}
+                """.replace("{db}", db.name()));
+
+        Dayclose.Output run = dayclose.command("run", "--config", config.toString(), "--format", "json");
+
+        assertThat(run.json().findValuesAsText("outcome"))
+                .as(run.out() + run.err())
+                .containsExactly("rebuilt", "unaffected");
+
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("289");
+    }
+
+    @Test
+    void aReportThatAQueueFeedsBesideADetailTableIsHeld() throws IOException {
+        Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
+                CREATE TABLE {db}.intake AS {db}.events ENGINE = Null;
+                CREATE MATERIALIZED VIEW {db}.intake_mv TO {db}.events AS SELECT * FROM {db}.intake;
+                CREATE TABLE {db}.totals (day Date, n UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.totals_mv TO {db}.totals AS SELECT toDate(ts) AS day, count() AS n FROM {db}.intake GROUP BY day;""");
+
+        Dayclose.Output run = dayclose.command("run", "--database", db.name(), "--format", "json");
+
+        assertThat(run.json().findValuesAsText("outcome")).containsExactly("clean", "held");
+        assertThat(run.out()).contains(".totals");
+    }
+
+    @Test
+    void aLowCardinalityNumberIsAKeyLikeAnyOther() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE TABLE {db}.rpt (day Date, tenant LowCardinality(UInt16), n UInt64) ENGINE = SummingMergeTree ORDER BY (day, tenant)
+                    SETTINGS allow_suspicious_low_cardinality_types = 1;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, tenant, count() AS n FROM {db}.events GROUP BY day, tenant;""");
+        Events.insert(db, Events.PER_DAY, 4);
+
+        dayclose.expect("rebuilt");
+    }
 }

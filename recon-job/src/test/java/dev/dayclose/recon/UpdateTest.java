@@ -3,6 +3,9 @@ package dev.dayclose.recon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.FaultProxy;
+import java.time.Duration;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 
 /** An update gives every kind of column its truth, however a key's rows lie in parts. */
@@ -54,5 +57,57 @@ class UpdateTest extends OnOneNode {
         assertThat(Integer.parseInt(
                         db.query("SELECT uniqExact(mutation_id) FROM system.mutations WHERE database = '{db}'")))
                 .isGreaterThan(1);
+    }
+
+    @Test
+    void aLateRowThatEqualsARemovedOneStaysWhenItMergesWithAnotherPart() {
+        Events.create(db, "ReplacingMergeTree(version) PARTITION BY toDate(ts) ORDER BY (ts, id)", """
+                CREATE TABLE {db}.rpt (day Date, user UInt64, n UInt64) ENGINE = SummingMergeTree ORDER BY (day, user)
+                    SETTINGS max_bytes_to_merge_at_max_space_in_pool = 10000, max_bytes_to_merge_at_min_space_in_pool = 10000;
+                SYSTEM STOP MERGES {db}.rpt;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, user, count() AS n FROM {db}.events GROUP BY day, user;""");
+        String insert = "INSERT INTO {db}.events (ts, id, user, version) ";
+        // Only the first part is too large for the merge below.
+        db.query(insert
+                + "SELECT '2026-03-08 10:00:00', number, if(number = 0, 1, cityHash64(number)), 1 FROM numbers(5000)");
+        db.query(insert + "VALUES ('2026-03-08 10:00:00', 5000, 2, 1)");
+        db.query(insert + "VALUES ('2026-03-08 10:00:00', 0, 3, 2), ('2026-03-08 10:00:00', 5000, 3, 2)");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            proxy.plantOnce(Sent::isMutation, FaultProxy.Interceptor.onRequest(mutation -> {
+                db.query(insert + "VALUES ('2026-03-08 10:00:00', 5001, 1, 1)");
+                db.query("SYSTEM START MERGES {db}.rpt");
+                Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> {
+                    db.query("OPTIMIZE TABLE {db}.rpt");
+                    return db.query("SELECT uniqExact(_part) FROM {db}.rpt").equals("2");
+                });
+
+                return FaultProxy.Action.pass();
+            }));
+            dayclose.via(proxy.url()).expect("rebuilt");
+
+            assertThat(proxy.statements()).as("rows that had to be put back").noneMatch(Sent::isAttach);
+        }
+        assertThat(Truth.wrongReports(db)).isEmpty();
+    }
+
+    @Test
+    void aMutationThatFailsIsKilledAndLeavesTheReportAsItWas() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        Events.insert(db, Events.PER_DAY, 4);
+
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            proxy.rewriteAll(sql -> sql.contains("`rpt` UPDATE ")
+                    ? sql.replaceFirst("(IN PARTITION ID '\\w+' WHERE )", "$1 NOT throwIf(n > 0, 'no disk space') AND ")
+                    : sql);
+            assertThat(reason(dayclose.via(proxy.url()).expect("held", "--day", "2026-03-08"), 0))
+                    .contains("no disk space");
+        }
+
+        assertThat(
+                        db.query(
+                                "SELECT sum(n), (SELECT count() FROM system.mutations WHERE database = '{db}' AND NOT is_done) FROM {db}.rpt"))
+                .isEqualTo("868\t0");
     }
 }

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Reports that equal a naive truth, and are wrong all the same. */
 class VerdictTest extends OnOneNode {
@@ -70,5 +73,105 @@ class VerdictTest extends OnOneNode {
 
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt");
         assertThat(db.query("SELECT sum(total) FROM {db}.rpt")).isEqualTo("51");
+    }
+
+    @Test
+    void aTypeThatHoldsEachBlocksSumNeedNotHoldTheDays() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.a (day Date, n UInt64, cents Decimal(18, 2), share Float64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.a_mv TO {db}.a AS
+                WITH blocks AS (SELECT toDate(ts) AS day, toUInt8(count()) AS rows, sum(amount * 5000) AS total FROM {db}.events GROUP BY day)
+                SELECT day, rows AS n, toDecimal32(total, 2) AS cents, CAST(rows, 'UInt8') * 0.5 AS share FROM blocks;
+                CREATE TABLE {db}.b (day Date, n UInt8) ENGINE = Null;
+                CREATE MATERIALIZED VIEW {db}.b_mv TO {db}.b AS SELECT toDate(ts) AS day, count() AS n FROM {db}.events GROUP BY day;
+                CREATE MATERIALIZED VIEW {db}.c ENGINE = AggregatingMergeTree ORDER BY day AS
+                SELECT day, sumState(n) AS state, sumSimpleState(n) AS total FROM {db}.b GROUP BY day;""");
+        IntStream.range(0, 4).forEach(block -> Events.insert(db, 72L * block, 72));
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.expect("clean clean");
+
+        Events.insert(db, 0, 5);
+        dayclose.expect("rebuilt rebuilt");
+        assertThat(db.query("SELECT sum(n), sum(share) FROM {db}.a")).isEqualTo("288\t144");
+        assertThat(db.query("SELECT sumMerge(state), sum(total) FROM {db}.c")).isEqualTo("288\t288");
+    }
+
+    @Test
+    void aSumBeyond64BitsIsHeldUnlessItIsDeclaredToWrap() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.a (day Date, nanos UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.a_mv TO {db}.a AS
+                SELECT toDate(ts) AS day, sum(version * 1000000000000000000) AS nanos FROM {db}.events GROUP BY day;
+                CREATE TABLE {db}.b (day Date, hash SimpleAggregateFunction(sumWithOverflow, UInt64)) ENGINE = AggregatingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.b_mv TO {db}.b AS SELECT toDate(ts) AS day, sum(cityHash64(id)) AS hash FROM {db}.events GROUP BY day;
+                CREATE TABLE {db}.c (day Date, net UInt64) ENGINE = SummingMergeTree ORDER BY day SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0;
+                CREATE MATERIALIZED VIEW {db}.c_mv TO {db}.c AS SELECT toDate(ts) AS day, sum(if(id < 10, -1, 3)) AS net FROM {db}.events GROUP BY day;""");
+        IntStream.range(0, 2).forEach(block -> Events.insert(db, 10L * block, 10));
+        db.query("OPTIMIZE TABLE {db}.a FINAL");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+
+        String reason = reason(dayclose.expect("held clean clean"), 0);
+
+        assertThat(reason).endsWith("MODIFY COLUMN nanos Int128");
+        db.query(reason.replaceFirst(".*Run: ", ""));
+        dayclose.expect("rebuilt", "--report", db.name() + ".a");
+        assertThat(db.query("SELECT sum(nanos) FROM {db}.a")).isEqualTo("20000000000000000000");
+    }
+
+    @Test
+    void theAllowanceForRoundingGoesByTheRowsThatNeedItThroughAnyViews() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.a (day Date, total UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.a_mv TO {db}.a AS
+                SELECT toDate(ts) AS day, toUInt64(sum(price)) + toUInt64(sumIf(price, tenant = 7)) AS total FROM {db}.events GROUP BY day;
+                CREATE TABLE {db}.b (day Date, seconds UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.b_mv TO {db}.b AS SELECT t.day AS day, intDiv(t.millis, 1000) AS seconds
+                FROM (SELECT toDate(ts) AS day, sum(toUInt64(price * 1000)) AS millis FROM {db}.events GROUP BY day) AS t;
+                CREATE TABLE {db}.c (hour DateTime('UTC'), price Float64) ENGINE = Null;
+                CREATE MATERIALIZED VIEW {db}.c_mv TO {db}.c AS SELECT toStartOfHour(ts) AS hour, sum(price) AS price FROM {db}.events GROUP BY hour;
+                CREATE TABLE {db}.d (day Date, price UInt64) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.d_mv TO {db}.d AS SELECT toDate(hour) AS day, sum(price) AS price FROM {db}.c GROUP BY day;""");
+        String insert =
+                "INSERT INTO {db}.events (ts, id, price) SELECT '2026-03-0%d 10:00:00', %d + number, %s FROM numbers(%d)";
+        for (int block = 0; block < 4; block++) {
+            db.query(insert.formatted(7, 10 * block, "1", 10));
+            db.query(insert.formatted(8, 10 * block, "1.5", 3));
+        }
+        List.of("a_mv", "b_mv", "c_mv").forEach(view -> db.query("DETACH TABLE {db}." + view));
+        db.query(insert.formatted(7, 50, "1", 1));
+        List.of("a_mv", "b_mv", "c_mv").forEach(view -> db.query("ATTACH TABLE {db}." + view));
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt clean rebuilt clean rebuilt clean");
+        assertThat(db.query("SELECT sum(price) FROM {db}.d GROUP BY day ORDER BY day"))
+                .isEqualTo("41\n16");
+    }
+
+    @Test
+    void centsThatACastCutsOffAFloatSumAreNoDrift() {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, total Decimal(18, 1)) ENGINE = SummingMergeTree ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, sum(price) AS total FROM {db}.events GROUP BY day;""");
+        IntStream.range(0, 5)
+                .forEach(block -> db.query(
+                        "INSERT INTO {db}.events (ts, id, price) VALUES (1772971200, %1$d, 0.1), (1772971201, %1$d, 0.7)"
+                                .formatted(block)));
+        assertThat(db.query("SELECT sum(total) FROM {db}.rpt")).isEqualTo("3.5");
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            arrived DateTime64(9) MATERIALIZED now64(9)                                                  | ReplacingMergeTree | (id, arrived)
+            arrived DateTime64(9) DEFAULT now64(9), lag Int64 DEFAULT toUnixTimestamp64Nano(arrived) - id | MergeTree          | id
+            """)
+    void aStampInTheKeyOrInAColumnComputedFromItHidesNoCopy(String columns, String engine, String key) {
+        db.execute("CREATE TABLE {db}.events (" + Events.COLUMNS + ", " + columns + ") ENGINE = " + engine
+                + " PARTITION BY toDate(ts) ORDER BY (ts, " + key.replaceAll("[()]", "") + ");\n" + Events.BY_DAY);
+        Events.insert(db, 0, 100);
+        Events.insert(db, 0, 2);
+
+        assertThat(reason(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("held"), 0))
+                .contains("differ only in arrived");
     }
 }

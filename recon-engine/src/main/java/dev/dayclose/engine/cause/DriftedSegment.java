@@ -61,6 +61,13 @@ public record DriftedSegment(
         return planned.verified().map(SegmentRecord.Verified::comparison);
     }
 
+    /** Whether the truth is what it was when the segment was last right. */
+    boolean hasVerifiedTruth() {
+        return lastRight()
+                .filter(right -> right.truth().digest() == comparison().truth().digest())
+                .isPresent();
+    }
+
     /** Evidence can be seen only for a while, so what an earlier run saw counts until the segment is right again. */
     Optional<Reason> seenEarlier(Cause.Kind kind) {
         return Optional.ofNullable(planned.stored())

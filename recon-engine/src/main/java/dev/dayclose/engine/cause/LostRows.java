@@ -16,6 +16,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -24,6 +25,9 @@ import java.util.TreeMap;
 record LostRows(Evidence evidence, DriftedSegment drift) {
     /** Up to one row in this many may be left where retention has passed. */
     private static final BigDecimal FEW = BigDecimal.valueOf(20);
+
+    /** More rows than this are never counted as a few. */
+    private static final long MOST_LEFT = 1_000_000;
 
     /** From the server's records and those of earlier runs. */
     Optional<Evidence.Loss> recorded() {
@@ -107,11 +111,46 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                 .longValue();
         return (loss.oldestFirst()
                         || onlyFirstHoursAreEmpty()
-                        || drift.comparison().truth().size(count).longValue() <= few)
-                && drift.segment().sources().stream()
-                        .anyMatch(source -> evidence.rowsBefore(
-                                        source.table().name(), drift.segment().day(), few + 1)
-                                <= few);
+                        || drift.comparison().truth().size(count).longValue() <= few
+                        || (count == null && onlyAShareOfEachSumIsLeft()))
+                && losers().stream().allMatch(table -> hasFewOlderRows(table, few));
+    }
+
+    private boolean onlyAShareOfEachSumIsLeft() {
+        Map<String, BigDecimal> reported = drift.comparison().report().magnitudes();
+        Map<String, BigDecimal> left = drift.comparison().truth().magnitudes();
+        return !reported.isEmpty()
+                && reported.entrySet().stream()
+                        .allMatch(sum -> left.getOrDefault(sum.getKey(), BigDecimal.ZERO)
+                                        .multiply(FEW)
+                                        .compareTo(sum.getValue())
+                                <= 0);
+    }
+
+    /** The tables that are known to have lost rows, or else all that may have. */
+    private List<TableName> losers() {
+        List<DetailDays> sources = drift.segment().sources();
+        List<DetailDays> known = sources.stream()
+                .filter(source -> sources.size() == 1
+                        || drift.planned()
+                                .age()
+                                .oldestOf()
+                                .contains(source.table().name())
+                        || recorded(source).isPresent())
+                .toList();
+        return (known.isEmpty() ? sources : known)
+                .stream().map(source -> source.table().name()).toList();
+    }
+
+    /** A report without a count does not show how large the day was, so its remaining rows and the next day's stand in. */
+    private boolean hasFewOlderRows(TableName table, long few) {
+        LocalDate day = drift.segment().day();
+        if (drift.report().rowCount() != null) {
+            return evidence.rowsBefore(table, day, few + 1) <= few;
+        }
+        long older = evidence.rowsBefore(table, day, MOST_LEFT + 1);
+        long enough = older * (FEW.longValue() + 1);
+        return older <= few || (older <= MOST_LEFT && evidence.rowsBefore(table, day.plusDays(2), enough) == enough);
     }
 
     private boolean hadMoreRows(Comparison verified) {

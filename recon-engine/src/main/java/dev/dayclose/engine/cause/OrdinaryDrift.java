@@ -25,11 +25,7 @@ record OrdinaryDrift(Evidence evidence, DriftedSegment drift, DriftedHours hours
 
     Origin.Event event() {
         if (!drift.differences().needsLowering()) {
-            boolean reportFell = drift.lastRight()
-                    .filter(right ->
-                            right.truth().digest() == drift.comparison().truth().digest())
-                    .isPresent();
-            return reportFell
+            return drift.hasVerifiedTruth()
                     ? new Origin.Event(Cause.Kind.UNKNOWN, DriftEvidence.REPORT_FELL.with())
                     : drift.differences().count(Differences.Kind.LACKING) > 0
                             ? new Origin.Event(Cause.Kind.MISSED_ROWS, DriftEvidence.MISSED_ROWS.with())
@@ -44,11 +40,8 @@ record OrdinaryDrift(Evidence evidence, DriftedSegment drift, DriftedHours hours
                 hours.whole(),
                 hours.worst(),
                 replays.stream().map(Replay::span).distinct().toList());
-        boolean sameTruth = drift.lastRight()
-                .filter(right ->
-                        right.truth().digest() == drift.comparison().truth().digest())
-                .isPresent();
-        return stored.filter(found -> found.versions() > 0 && !sameTruth)
+
+        return stored.filter(found -> found.versions() > 0 && !drift.hasVerifiedTruth())
                 .map(found -> new Origin.Event(
                         Cause.Kind.NEW_VERSIONS, DriftEvidence.NEW_VERSIONS.with(rows(found.versions()), where(found))))
                 .or(this::incident)

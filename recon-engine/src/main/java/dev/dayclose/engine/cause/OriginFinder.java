@@ -17,11 +17,13 @@ import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.result.Span;
 import dev.dayclose.engine.segment.ReportInfo;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Works out where a drift comes from. It looks for another writer, a changed view and lost detail rows. If the stored detail rows,
@@ -66,10 +68,13 @@ public record OriginFinder(Ports ports) {
         Optional<Evidence.Loss> loss =
                 differences.needsLowering() || mayHaveRisen ? lostRows.recorded() : Optional.empty();
         boolean unexplained = false;
+        Optional<Reason> edit = Optional.empty();
         if (differences.needsLowering() && writer.isEmpty() && view.isEmpty()) {
             loss = loss.or(lostRows::inferred);
+            edit = writers.edited();
             unexplained = !retried
-                    && (differences.count(Differences.Kind.ALTERED) > 0
+                    && (edit.isPresent()
+                            || differences.count(Differences.Kind.ALTERED) > 0
                             || wasUnexplained(drift)
                             || drift.report().newVersions() == ReportInfo.NewVersions.IMPOSSIBLE);
         }
@@ -90,7 +95,9 @@ public record OriginFinder(Ports ports) {
         if (events.isEmpty()) {
             events.add(
                     unexplained
-                            ? new Origin.Event(Cause.Kind.UNKNOWN, DriftEvidence.UNKNOWN.with())
+                            ? new Origin.Event(
+                                    Cause.Kind.UNKNOWN,
+                                    edit.map(DriftEvidence.UNKNOWN.with()::and).orElse(DriftEvidence.UNKNOWN.with()))
                             : retried
                                     ? new Origin.Event(Cause.Kind.COPIES, DriftEvidence.RETRY.with())
                                     : new OrdinaryDrift(ports.evidence(), drift, hours).event());
@@ -127,12 +134,31 @@ public record OriginFinder(Ports ports) {
                 : added;
     }
 
+    /** The same for columns of the key, or of rows that are compared whole. No repair can leave those out. */
+    public Set<String> addedKeyColumns(DriftedSegment drift) {
+        Set<String> added = keyColumnsIgnoredBefore(drift);
+        if (drift.comparison().report().keys() > 0
+                && redefinedWhileFilled(drift).isPresent()) {
+            added.addAll(ports.evidence().emptyColumns(drift.report().name(), drift.segment()));
+        }
+        return added;
+    }
+
+    private static Set<String> keyColumnsIgnoredBefore(DriftedSegment drift) {
+        Set<String> ignored =
+                new HashSet<>(drift.lastRight().map(Comparison::ignored).orElse(Set.of()));
+        ignored.removeAll(drift.comparison().columns());
+        ignored.removeAll(drift.comparison().ignored());
+        return ignored;
+    }
+
     private Optional<Reason> changedView(DriftedSegment drift) {
-        if (drift.lastRight()
-                .filter(right ->
-                        right.truth().digest() == drift.comparison().truth().digest())
-                .isPresent()) {
+        if (drift.hasVerifiedTruth()) {
             return Optional.empty();
+        }
+        if (!keyColumnsIgnoredBefore(drift).isEmpty()) {
+            return Optional.of(DriftEvidence.OLDER_THAN_COLUMNS.with(
+                    String.join(", ", new TreeSet<>(keyColumnsIgnoredBefore(drift)))));
         }
         boolean onlyLacking = drift.differences().count(Differences.Kind.LACKING)
                 == drift.comparison().drift().keys();

@@ -68,6 +68,13 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
                                 ports.clock().now()));
     }
 
+    /** A mutation of the report by someone else. It may have been a correction or damage, in these keys or in others. */
+    Optional<Reason> edited() {
+        return drift.scan().report().blocks().stream().anyMatch(part -> part.mutation() >= 0)
+                ? ports.evidence().editOfReport(drift.report().name(), drift.segment(), drift.since())
+                : Optional.empty();
+    }
+
     /**
      * Whether the detail dropped an insert as a duplicate and the report counted it. The logs can show that. So can a replacement
      * just before, since it makes the report forget which blocks it has had.

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.RetryPolicy;
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ShardFacts;
@@ -47,12 +48,20 @@ public record TableStateReader(List<DetailInfo> details, Ports ports) {
         return new TableState(state.table(), tables, true, state.marks(), state.shards());
     }
 
-    public TableState read(Duration settle, @Nullable Duration closeAfter) {
+    public TableState read(Duration settle, CloseAfter closeAfter) {
         ShardFacts shards = ports.shards().get();
         return new TableState(
                 details.get(0).name(),
                 details.stream()
-                        .collect(toMap(DetailInfo::name, detail -> closing(detail, shards, settle, closeAfter))),
+                        .collect(toMap(
+                                DetailInfo::name,
+                                detail -> closing(
+                                        detail,
+                                        shards,
+                                        settle,
+                                        detail.equals(details.get(0))
+                                                ? closeAfter.named()
+                                                : closeAfter.ofOther(detail.name())))),
                 false,
                 ports.stored().marks(),
                 shards);

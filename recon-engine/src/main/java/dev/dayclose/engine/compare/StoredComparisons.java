@@ -21,6 +21,9 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
     public Optional<SegmentRecord> usable(PlannedSegment planned) {
         return Optional.ofNullable(planned.stored())
                 .filter(stored -> stored.meaning().equals(report.meaning()))
+                .filter(stored -> stored.run().equals(run)
+                        || stored.comparison().ignored().isEmpty()
+                        || !options.has(RunOptions.Flag.ACCEPT_VIEW_CHANGE))
                 // Naming a day overrules a doubt about its rows, which the stored origin may rest on.
                 .filter(stored -> stored.run().equals(run)
                         || !planned.age().named()

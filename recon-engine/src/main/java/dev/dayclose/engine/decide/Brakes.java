@@ -8,6 +8,7 @@ import dev.dayclose.engine.reason.DriftEvidence;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.state.RepairRecord;
@@ -38,7 +39,9 @@ record Brakes(
         if (unverified == null) {
             return byAge(options, planned)
                     .or(this::byOrigin)
-                    .or(() -> isUnexplained() ? Optional.empty() : fall(comparison.report(), comparison.truth()))
+                    .or(() -> isUnexplained() || isBeingFilled()
+                            ? Optional.empty()
+                            : fall(comparison.report(), comparison.truth()))
                     .or(this::movedFromAnotherShard)
                     .or(() -> firstFall(comparison.truth(), comparison.report(), BigDecimal.ZERO)
                             .map(rise -> found.report().undatedRows()))
@@ -80,6 +83,13 @@ record Brakes(
                                 RunOptions.Flag.ACCEPT_OTHER_WRITERS,
                                 RunOptions.Flag.ACCEPT_VIEW_CHANGE)
                         .noneMatch(options::has);
+    }
+
+    /** The rows that a new report lacks can lower a signed sum by any share. */
+    private boolean isBeingFilled() {
+        return planned.verified().isEmpty()
+                && found.comparison().differences().count(Differences.Kind.LACKING)
+                        == found.comparison().drift().keys();
     }
 
     private BigDecimal rows(Comparison comparison) {

@@ -142,6 +142,13 @@ public record OutcomePolicy(RunOptions options, TableState state) {
         if (expired.isPresent()) {
             return expired(expired.get(), unverified);
         }
+        if (planned.age().partlyDueInReport() && comparison.differences().needsAdding() && !forced) {
+            return comparison.differences().needsLowering()
+                    ? verdict(
+                            Outcome.HELD,
+                            Brake.PARTLY_EXPIRED.with(found.report().name(), segment.day()))
+                    : expired(Timing.TTL_REACHED.with(found.report().name()), unverified);
+        }
         // An undo freezes the day after its first report. If it then dies in the second, that one must still be mended.
         if (state.marks().isFrozenByOperator(segment)) {
             return verdict(Outcome.HELD, Brake.UNVERIFIED_AND_FROZEN.with());

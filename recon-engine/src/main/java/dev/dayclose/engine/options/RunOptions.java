@@ -5,19 +5,18 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The options of {@code run} that the engine acts on, named as on the command line.
  *
- * @param closeAfter how long after its end a day closes if no pipeline says more; null if only write watermarks close days
+ *
  * @param maxChange the share by which an additive column may fall; 1 for no limit
  */
 public record RunOptions(
         Selection selection,
         RepairMethod method,
         Duration settle,
-        @Nullable Duration closeAfter,
+        CloseAfter closeAfter,
         Duration maxOpen,
         Duration rebuildWithin,
         BigDecimal maxChange,

@@ -135,13 +135,16 @@ final class Expiry {
 
     private Optional<Reason> byDroppedDetail(Segment segment, boolean empty) {
         boolean closed = input.state().lastOpen(List.of(segment)).isEmpty();
+        boolean olderThanAll = empty
+                && closed
+                && segment.sources().stream()
+                        .allMatch(source -> source.days().stream()
+                                .allMatch(day -> isBeforeOldest(source.table().name(), day)));
         return segment.sources().stream()
-                .filter(source -> {
-                    TableName table = source.table().name();
-                    return (empty && closed && source.days().stream().allMatch(day -> isBeforeOldest(table, day)))
-                            || source.days().stream()
-                                    .anyMatch(day -> isBeforeOldest(table, day) && wasSeen(table, day));
-                })
+                .filter(source -> olderThanAll
+                        || source.days().stream()
+                                .anyMatch(day -> isBeforeOldest(source.table().name(), day)
+                                        && wasSeen(source.table().name(), day)))
                 .findFirst()
                 .map(source -> Timing.OLDER_THAN_DETAIL.with(source.table().name()));
     }
@@ -156,6 +159,14 @@ final class Expiry {
                         .isBefore(input.state().closing().now()))
                 .findFirst()
                 .map(source -> Timing.TTL_REACHED.with(source.table().name()));
+    }
+
+    /** Whether a TTL with a condition has reached the segment's report rows. */
+    boolean isPartlyDueInReport(Segment segment) {
+        return Objects.requireNonNull(layout.ttls().get(report))
+                .conditional()
+                .getOrDefault(segment.days().first(), Instant.MAX)
+                .isBefore(input.state().closing().now());
     }
 
     /** Why the detail may lack rows that the report rightly has. */

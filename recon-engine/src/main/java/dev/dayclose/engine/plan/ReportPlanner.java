@@ -235,12 +235,14 @@ final class ReportPlanner {
                                                 input.days(source.name()).contains(day)))
                 .filter(input::isChosen)
                 .toList();
+
         PlannedSegment.Age age = new PlannedSegment.Age(
                 hasData && input.state().closing().canClose()
                         ? expiry.whyExpired(segment).orElse(null)
                         : null,
                 expiry.expires(segment).orElse(null),
                 expiry.partlyDue(segment).orElse(null),
+                expiry.isPartlyDueInReport(segment),
                 expiry.doubt(segment).orElse(null),
                 expiry.oldestOf(segment),
                 !segment.days().last().isBefore(oldestRecent),

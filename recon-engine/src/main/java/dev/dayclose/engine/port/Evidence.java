@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The traces that the origin of a drift leaves on the server. What the user may not read gives no evidence. */
 public interface Evidence {
@@ -43,6 +44,12 @@ public interface Evidence {
 
     /** A write to the segment's partitions, or to a table that feeds them, that the logs show and that did not pass a detail table. */
     Optional<Reason> otherWriter(TableName report, Segment segment, Instant endedAfter, Instant beganBefore);
+
+    /** A mutation of the report, by someone else and since the given time, that can have set compared values of the segment. */
+    Optional<Reason> editOfReport(TableName report, Segment segment, Instant since);
+
+    /** The columns of the report's key, or of its rows if those are compared whole, in which no row of the segment has a value. */
+    Set<String> emptyColumns(TableName report, Segment segment);
 
     /** Whether the logs show an insert that the detail dropped as a duplicate while the report took it. */
     boolean retried(TableName report, Segment segment, Instant since);

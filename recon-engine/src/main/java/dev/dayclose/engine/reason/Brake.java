@@ -14,6 +14,8 @@ public enum Brake implements Reason.Kind {
     UNEXPLAINED(
             "The report has values that neither copies nor new versions of detail rows explain, so they were left as they are."
                     + " See them with: dayclose diff --day %s. If the detail table is right, pass --accept-deletes or --accept-other-writers."),
+    PARTLY_EXPIRED(
+            "Some keys are too high, but a repair would also bring back rows that the TTL of %s has removed. To allow that until its next merge, pass --force --day %s."),
     UPSTREAM_HELD("It is fed by %s, which is held for %s. Settle that first."),
     NO_PARTITION_CLOSES("No partition of %s ever closes, so none can be replaced. Use --method update."),
     WOULD_HOLD("A run would hold it. %s"),

@@ -6,7 +6,9 @@ public enum DriftEvidence implements Reason.Kind {
     FOREIGN_VALUES("%s rows have values in columns that the view does not fill, so another writer put them there."),
     LOGGED_INSERT("User %s inserted at %s into %s without passing %s."),
     LOGGED_PART("Query %s added a part to %s at %s without writing %s."),
+    REPORT_EDITED("Mutation %s set values of %s at %s."),
     VERIFIED_UNDER_ANOTHER_VIEW("It was verified under another definition of the view or another --row-id."),
+    OLDER_THAN_COLUMNS("The day's rows were written before the report had %s."),
     VIEW_REDEFINED("The view was changed or created anew at %s, when the report already had rows."),
     VIEW_NEWER_THAN_ROWS(
             "The view was created or changed at %s, after rows of this day were written, and the report has more than it gives."),

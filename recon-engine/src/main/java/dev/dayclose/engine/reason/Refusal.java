@@ -23,6 +23,8 @@ public enum Refusal implements Reason.Kind {
             "The undo of %s did not go through: %s. Run `dayclose run`, which makes the report equal its truth again."),
     PURGE_OF_UNVERIFIED(
             "A repair of %s for %s is not verified yet and needs its records, so they were kept. Let `dayclose run` finish it, and purge again."),
+    PURGE_DURING_RUN(
+            "A run is at work, or was killed within its --stale-after, and its scratch tables may hold key values. Purge again after that."),
     PURGE_INCOMPLETE(
             "%s still has stored values on some replica. See system.mutations and system.replication_queue, and purge again."),
     REHEARSAL_NOT_REBUILT("The rehearsal's day was not rebuilt: %s"),

@@ -86,6 +86,9 @@ public enum SchemaLimit implements Reason.Kind {
     BLIND_TO_REPLAYS(
             "No difference was found, but %s may still be wrong: a replay can change columns that cannot be compared (%s), and no"
                     + " compared column is sure to show it. Add a count() of all rows to the view and the report, or rebuild a day with run --force --day DAY."),
+    OLDER_THAN_ITS_COUNT(
+            "This day's rows in %s are older than the column that would show a replay, so those that cannot be compared (%s) may be wrong."
+                    + " To compute the day anew with all columns, pass --accept-view-change."),
     UNAFFECTED(
             "%s was not compared, because its rows cannot be told by day. It has no sum and no count, so no replay changes what a reader gets from it."),
     SEVERAL_VALUES(

@@ -35,6 +35,7 @@ import dev.dayclose.engine.task.Task;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -164,31 +165,43 @@ final class Assessor {
             return due.stream()
                     .map(each -> {
                         Scan scan = Objects.requireNonNull(scans.get(each.segment()));
-                        Set<String> added =
-                                !scan.comparison().differs() || policy.options().has(RunOptions.Flag.ACCEPT_VIEW_CHANGE)
-                                        ? Set.of()
-                                        : new OriginFinder(ports)
-                                                .addedColumns(new DriftedSegment(
-                                                        task,
-                                                        each.planned(),
-                                                        scan,
-                                                        seen,
-                                                        policy.state().marks(),
-                                                        true,
-                                                        false));
                         return compared(
-                                task,
-                                each,
-                                added.isEmpty()
-                                        ? scan
-                                        : Objects.requireNonNull(
-                                                comparer.scan(List.of(each.segment()), seen, keys, added)
-                                                        .get(each.segment())),
-                                null,
-                                seen);
+                                task, each, withoutAddedColumns(task, each, scan, keys, policy, seen), null, seen);
                     })
                     .toList();
         });
+    }
+
+    /** A segment whose rows are older than some columns is compared on those that it had. */
+    private Scan withoutAddedColumns(
+            Task task,
+            Judged each,
+            Scan scan,
+            ReportScanner.@Nullable Keys keys,
+            OutcomePolicy policy,
+            Observation seen) {
+        if (!scan.comparison().differs() || policy.options().has(RunOptions.Flag.ACCEPT_VIEW_CHANGE)) {
+            return scan;
+        }
+        OriginFinder finder = new OriginFinder(ports);
+        DriftedSegment drift = new DriftedSegment(
+                task, each.planned(), scan, seen, policy.state().marks(), true, false);
+        Set<String> added = finder.addedColumns(drift);
+        Set<String> withKeys = new HashSet<>(added);
+        if (each.unverified() == null
+                && !policy.isForced(each.planned())
+                && withKeys.addAll(finder.addedKeyColumns(drift))) {
+            Scan coarser = scanOne(each.segment(), seen, null, withKeys);
+            if (!coarser.comparison().differs()) {
+                return coarser;
+            }
+        }
+        return added.isEmpty() ? scan : scanOne(each.segment(), seen, keys, added);
+    }
+
+    private Scan scanOne(Segment segment, Observation seen, ReportScanner.@Nullable Keys keys, Set<String> ignored) {
+        return Objects.requireNonNull(
+                comparer.scan(List.of(segment), seen, keys, ignored).get(segment));
     }
 
     /** Null if no repair can follow. Where a comparison cannot tell which keys are wrong, all are taken to be. */

@@ -2,6 +2,7 @@ package dev.dayclose.engine.run;
 
 import dev.dayclose.engine.close.TableState;
 import dev.dayclose.engine.close.TableStateReader;
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.Ports;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A detail table's days and pipelines as they stand, with the latest outcomes on record. It changes nothing. */
 public record Status(TableStateReader states, Ports ports) {
     public TableResult read(Duration settle, @Nullable Duration closeAfter) {
-        TableState state = states.read(settle, closeAfter);
+        TableState state = states.read(settle, CloseAfter.everywhere(closeAfter));
         ReplicaSet replicas = ports.replicas();
         PartsSnapshot parts = replicas.availableParts(List.of(Scope.whole(state.table())));
         List<String> problems = Stream.concat(

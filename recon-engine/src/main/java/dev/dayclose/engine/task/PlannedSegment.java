@@ -35,6 +35,7 @@ public record PlannedSegment(
      * @param expired why rows of either side are certain to be gone or due, or null
      * @param expires when a TTL may start to remove them, or null
      * @param partlyDue why some of its detail rows are due, which may or may not be rows that the views read; or null
+     * @param partlyDueInReport whether some of its report rows are due, so that a repair must add none
      * @param doubt why the detail may lack rows that the report rightly has, or null
      * @param oldestOf the detail tables in which it has the oldest day, now that older ones are gone
      * @param recent whether it lies within {@code --rebuild-within}
@@ -44,6 +45,7 @@ public record PlannedSegment(
             @Nullable Reason expired,
             @Nullable Instant expires,
             @Nullable Reason partlyDue,
+            boolean partlyDueInReport,
             @Nullable Reason doubt,
             Set<TableName> oldestOf,
             boolean recent,
@@ -62,7 +64,7 @@ public record PlannedSegment(
                 detail.days().start(day),
                 detail.days().end(day));
         return new PlannedSegment(
-                whole, List.of(day), null, new Age(null, null, null, null, Set.of(), true, false), null);
+                whole, List.of(day), null, new Age(null, null, null, false, null, Set.of(), true, false), null);
     }
 
     public PlannedSegment with(@Nullable SegmentRecord newer) {

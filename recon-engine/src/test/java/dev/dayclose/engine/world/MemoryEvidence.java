@@ -49,6 +49,16 @@ record MemoryEvidence(World world, Connection connection) implements Evidence {
     }
 
     @Override
+    public Optional<Reason> editOfReport(TableName report, Segment segment, Instant since) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Set<String> emptyColumns(TableName report, Segment segment) {
+        return Set.of();
+    }
+
+    @Override
     public boolean retried(TableName report, Segment segment, Instant since) {
         return world.logs && world.records.daysWithLoggedRetry.contains(segment.day());
     }

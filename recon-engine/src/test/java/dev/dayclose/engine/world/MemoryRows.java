@@ -41,8 +41,7 @@ final class MemoryRows implements RowWriter {
             UnaryOperator<ReportRow> change,
             String needs) {}
 
-    private record Prepared(
-            MemoryScanner.Pass scan, String partition, long newestBlock, List<Edit> edits, Set<String> added) {}
+    private record Prepared(MemoryScanner.Pass scan, String partition, List<Edit> edits, Set<String> added) {}
 
     /** The newest and smallest parts give first, and the oldest and largest holds a key's whole state. */
     private record Located(MemoryTable.StoredPart<ReportRow> part, ReportRow row) {}
@@ -93,17 +92,8 @@ final class MemoryRows implements RowWriter {
             MemoryTable<ReportRow> table = new MemoryTable<>(world.replicas, World.AGGREGATING, () -> world.now);
             table.insert(replica, partition, edits.stream().map(Edit::old).toList());
             world.editTables.put(editTable(id), table);
-            prepared.put(
-                    id,
-                    new Prepared(
-                            scan,
-                            partition,
-                            parts.stream()
-                                    .mapToLong(own -> own.part().maxBlock())
-                                    .max()
-                                    .orElse(0),
-                            edits,
-                            new HashSet<>()));
+            prepared.put(id, new Prepared(scan, partition, edits, new HashSet<>()));
+
             return new Edits(
                     id,
                     World.REPORT,
@@ -189,9 +179,8 @@ final class MemoryRows implements RowWriter {
                 }
                 List<ReportRow> rows = new ArrayList<>();
                 for (ReportRow row : part.rows()) {
-                    Optional<Edit> edit = due.stream()
-                            .filter(each -> names(each, own, part, row))
-                            .findFirst();
+                    Optional<Edit> edit =
+                            due.stream().filter(each -> names(each, part, row)).findFirst();
                     (edit.isEmpty() ? Optional.of(row) : edit.map(found -> found.change.apply(row)))
                             .ifPresent(rows::add);
                 }
@@ -209,7 +198,7 @@ final class MemoryRows implements RowWriter {
                 () -> world.report.mutate(name(edits, step), own.partition, rewrite));
     }
 
-    private boolean names(Edit edit, Prepared own, MemoryTable.StoredPart<ReportRow> part, ReportRow row) {
+    private boolean names(Edit edit, MemoryTable.StoredPart<ReportRow> part, ReportRow row) {
         if (!row.key().equals(edit.old.key())) {
             return false;
         }
@@ -219,7 +208,7 @@ final class MemoryRows implements RowWriter {
                     : part.part().minBlock() <= edit.part.minBlock()
                             && part.part().maxBlock() >= edit.part.maxBlock();
         }
-        return part.part().minBlock() <= own.newestBlock
+        return part.part().minBlock() <= edit.part.maxBlock()
                 && (row.equals(edit.old) || !connection.has(Protection.NAME_BY_OLD_VALUES));
     }
 

@@ -1,5 +1,6 @@
 package dev.dayclose.engine.world;
 
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.options.Selection;
@@ -76,7 +77,7 @@ final class Options {
                 new Selection(days.stream().map(day -> new DayName(day, 0)).toList(), null, null),
                 method,
                 settle,
-                closeAfter,
+                CloseAfter.everywhere(closeAfter),
                 Duration.ofDays(9),
                 rebuildWithin,
                 maxChange,

@@ -1,11 +1,14 @@
 package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.TimeColumn;
 import dev.dayclose.core.commit.Incident;
 import dev.dayclose.core.commit.IncidentStore;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.start.PipelineStart;
 import dev.dayclose.core.start.StartStore;
@@ -18,6 +21,7 @@ import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.Span;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.recon.compare.KeyComparison;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Report;
@@ -34,6 +38,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Reads the traces that the origin of a drift leaves on the server. */
@@ -68,6 +73,25 @@ final class ClickHouseEvidence implements Evidence {
     @Override
     public Optional<Reason> otherWriter(TableName report, Segment segment, Instant endedAfter, Instant beganBefore) {
         return writers.otherWriter(reports.apply(report), segment, endedAfter, beganBefore);
+    }
+
+    @Override
+    public Optional<Reason> editOfReport(TableName report, Segment segment, Instant since) {
+        return writers.edit(reports.apply(report).report(), segment, since);
+    }
+
+    @Override
+    public Set<String> emptyColumns(TableName report, Segment segment) {
+        ReportSql sql = reports.apply(report);
+        List<Column> columns = sql.report().addableColumns();
+        String empty = columns.stream()
+                .map(column -> "if(max(" + KeyComparison.isSet(column) + "), '', " + Sql.literal(column.name()) + ")")
+                .collect(joining(", ", "SELECT arrayFilter(name -> name != '', [", "]) AS names FROM "));
+        return columns.isEmpty()
+                ? Set.of()
+                : server.onAnyReplica(Query.of(empty + sql.rowsIn(report, List.of(segment)))).stream()
+                        .flatMap(row -> row.texts("names").stream())
+                        .collect(toSet());
     }
 
     @Override

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Looks for the mutations and the dropped parts that may have taken rows from some days of a detail table. */
 record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) {
@@ -32,11 +33,12 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
         DetailTable detail = target.model().detail(days.table().name());
         boolean mutated = now.stream().anyMatch(part -> part.mutation() >= 0);
         List<Row> mutations = server.onEveryReplica(Query.of("""
-                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created, arrayMap(x -> toString(x), block_numbers.number) AS numbers
+                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created, arrayMap(x -> toString(x), block_numbers.number) AS numbers, block_numbers.partition_id AS partitions
                 FROM system.mutations WHERE\s""" + Replicas.is("table", detail.name())));
         return (mutated ? marked(detail, days) : Optional.<Evidence.Loss>empty())
                 .or(() -> mutations.stream()
-                        .filter(row -> !row.instant("created").plusSeconds(1).isBefore(since) && !isKnown(row, before))
+                        .filter(row -> !row.instant("created").plusSeconds(1).isBefore(since)
+                                && before.stream().noneMatch(part -> made(row, part)))
                         .filter(row -> mutated || !row.text("command").contains(" IN PARTITION "))
                         .collect(toMap(row -> row.text("command"), row -> row, (one, other) -> one, TreeMap::new))
                         .values()
@@ -57,16 +59,18 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                                 && before.stream()
                                         .noneMatch(old -> old.partition().equals(part.partition())
                                                 && old.mutation() >= part.mutation()))
-                        .filter(part -> mutations.stream()
-                                .noneMatch(row -> row.texts("numbers").contains(Long.toString(part.mutation()))))
+                        .filter(part -> mutations.stream().noneMatch(row -> made(row, part)))
                         .findFirst()
                         .map(part -> new Evidence.Loss(DriftEvidence.FORGOTTEN_MUTATION.with(detail.name()), false)))
                 .or(() -> dropped(detail, days, since, now));
     }
 
-    /** Whether it had passed over the days when they were verified. */
-    private static boolean isKnown(Row mutation, List<Version.Blocks> before) {
-        return before.stream().anyMatch(part -> mutation.texts("numbers").contains(Long.toString(part.mutation())));
+    /** Whether it was the last to pass over the part. A replicated table numbers a mutation in each partition by itself. */
+    private static boolean made(Row mutation, Version.Blocks part) {
+        List<String> partitions = mutation.texts("partitions");
+        return IntStream.range(0, partitions.size())
+                .anyMatch(i -> (partitions.get(i).isEmpty() || partitions.get(i).equals(part.partition()))
+                        && mutation.texts("numbers").get(i).equals(Long.toString(part.mutation())));
     }
 
     private Optional<Evidence.Loss> marked(DetailTable detail, DetailDays days) {

@@ -72,6 +72,12 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         return Optional.of(deletes && byAge ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
     }
 
+    /** Whether a condition on the time alone fails in every second of the days. */
+    boolean neverHolds(Tokens condition, DetailDays days) {
+        return !condition.sql().contains("SELECT")
+                && server.onAnyReplica(tried(condition, days)).stream().anyMatch(row -> row.number("hits") == 0);
+    }
+
     private boolean canBeTried(Tokens condition) {
         Set<String> columns = condition.reads(detail.table().columnNames());
         boolean ofDays = WHOLE_DAYS.matcher(condition.sql()).matches()

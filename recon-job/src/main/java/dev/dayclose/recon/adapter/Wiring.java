@@ -122,7 +122,7 @@ public final class Wiring implements AutoCloseable {
                         session, replicas, scratch, reports::sql, target.model().reportNames()),
                 new ClickHousePartitionWriter(session, replicas, allNodes, scratch, reports::sql, this::definition),
                 scratch,
-                new ClickHouseState(rows, clock),
+                new ClickHouseState(rows, clock, scratch::exists),
                 history,
                 this::shardFacts,
                 clock);

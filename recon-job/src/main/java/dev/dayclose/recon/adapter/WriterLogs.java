@@ -7,11 +7,15 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.reason.DriftEvidence;
 import dev.dayclose.engine.reason.Reason;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.schema.Conditions;
+import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
@@ -26,7 +30,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Searches the query log and the part log for writes that reached a report without passing its detail tables. */
+/** Searches the query log, the part log and the mutations for writes that reached a report without passing its detail tables. */
 record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) {
     private static final int DEDUPLICATED = 389;
 
@@ -40,6 +44,35 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
                                 sql.report().name(),
                                 row.instant("written"),
                                 sql.detail().name())));
+    }
+
+    /** A mutation by someone else that sets a compared column, unless its condition on the time rules the segment out. */
+    Optional<Reason> edit(Report report, Segment segment, Instant since) {
+        Feed feed = report.firstFeed();
+        MutationEffect effect = new MutationEffect(server, feed.source(), List.of());
+        DetailDays days = Segment.daysOf(feed.source().info(), List.of(segment));
+        return server
+                .onEveryReplica(Query.of(
+                        """
+                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created FROM system.mutations
+                WHERE %s AND create_time >= %s AND position(command, 'dayclose_') = 0""".formatted(Replicas.is("table", report.name()), Math.max(0, since.getEpochSecond()))))
+                .stream()
+                .filter(row -> {
+                    Tokens command = Conditions.unwrapped(Tokens.of(row.text("command")));
+                    Tokens action = command.until("WHERE");
+                    return action.at(0).is("UPDATE")
+                            && action.from(1).split().stream()
+                                    .map(assignment -> assignment.at(0).value())
+                                    .anyMatch(
+                                            name -> report.table().column(name).isPresent()
+                                                    && !report.notCompared().contains(name))
+                            && Conditions.conjuncts(command.from(action.size() + 1)).stream()
+                                    .flatMap(condition -> feed.inTermsOfTime(condition.sql()).stream())
+                                    .noneMatch(condition ->
+                                            !days.days().isEmpty() && effect.neverHolds(Tokens.of(condition), days));
+                })
+                .findFirst()
+                .map(row -> DriftEvidence.REPORT_EDITED.with(row.text("id"), report.name(), row.instant("created")));
     }
 
     boolean retried(ReportSql sql, Segment segment, Instant since) {

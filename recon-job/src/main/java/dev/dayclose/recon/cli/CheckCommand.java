@@ -108,7 +108,7 @@ final class CheckCommand extends Subcommand {
 
     /** The sink's user may lack what the job needs, and that must not fail the sink's checks. */
     private RunPreview preview(Tables<CheckCommand> tables, Address address) {
-        ReportOptions options = reports.options();
+        ReportOptions options = reports.options(List.of());
         Target target;
         try {
             target = Target.discover(tables.access(connection.limits()), address, options);

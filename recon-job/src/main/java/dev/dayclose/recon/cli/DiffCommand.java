@@ -83,7 +83,7 @@ final class DiffCommand extends Subcommand {
     private DayDiff prepare(Tables<DiffCommand> tables, Tables.Choice<DiffCommand> choice) {
         DiffCommand own = choice.options();
         try (Wiring table = new Wiring(Target.discover(
-                tables.access(own.scans.limits(own.connection)), choice.address(), own.reports.options()))) {
+                tables.access(own.scans.limits(own.connection)), choice.address(), own.reports.options(List.of())))) {
             return DayDiff.prepare(table, own.day, own.reports.flags());
         }
     }

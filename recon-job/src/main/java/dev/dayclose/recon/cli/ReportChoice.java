@@ -1,5 +1,7 @@
 package dev.dayclose.recon.cli;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.options.RunOptions;
@@ -8,6 +10,7 @@ import dev.dayclose.recon.schema.Discovery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -49,7 +52,8 @@ final class ReportChoice {
         return allowFullScan ? Set.of(RunOptions.Flag.ALLOW_FULL_SCAN) : Set.of();
     }
 
-    ReportOptions options() {
+    /** A report that is skipped for one of the tables that feed it is skipped for all. */
+    ReportOptions options(List<ReportChoice> others) {
         if (!(floatTolerance >= 0 && floatTolerance < 1)) {
             throw new ConfigurationException(
                     "--float-tolerance is " + floatTolerance + ", but must be from 0 to below 1, such as 1e-9.");
@@ -57,7 +61,9 @@ final class ReportChoice {
         return new ReportOptions(
                 viewSql.read(),
                 Set.copyOf(only),
-                Set.copyOf(skipped),
+                Stream.concat(Stream.of(this), others.stream())
+                        .flatMap(each -> each.skipped.stream())
+                        .collect(toSet()),
                 acceptHistoryRewrite ? Discovery.OutsideInput.ACCEPT : Discovery.OutsideInput.HOLD,
                 floatTolerance);
     }

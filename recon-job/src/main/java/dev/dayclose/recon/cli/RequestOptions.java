@@ -1,15 +1,19 @@
 package dev.dayclose.recon.cli;
 
 import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.options.Selection;
 import dev.dayclose.recon.command.RunRequest;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -120,7 +124,16 @@ final class RequestOptions {
             description = "How long the backups for undo are kept. Default: ${DEFAULT-VALUE}.")
     private Duration keepUndo;
 
-    RunRequest request() {
+    /**
+     * Other tables may feed the same reports, so their settings count too.
+     *
+     * @param configured the options of each table that has settings of its own
+     * @param common those of any other table
+     */
+    RunRequest request(Map<TableName, RequestOptions> configured, RequestOptions common) {
+        Map<TableName, Duration> closeAfter = new HashMap<>();
+        configured.forEach(
+                (table, own) -> Optional.ofNullable(own.closing.after).ifPresent(time -> closeAfter.put(table, time)));
         if (force && days.isEmpty() && from == null) {
             throw new ConfigurationException("--force needs the days to rebuild. Add --day or --from.");
         }
@@ -154,14 +167,15 @@ final class RequestOptions {
                         new Selection(days, from, to),
                         method.value(),
                         closing.settle,
-                        closing.after,
+                        new CloseAfter(closing.after, closeAfter, common.closing.after),
                         maxOpen,
                         rebuildWithin,
                         maxChange.value(),
                         Values.positive("--attempts", attempts),
                         keepUndo,
                         flags),
-                reports.options(),
+                reports.options(
+                        configured.values().stream().map(own -> own.reports).toList()),
                 wait,
                 timeBudget);
     }

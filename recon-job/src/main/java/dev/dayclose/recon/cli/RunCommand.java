@@ -111,7 +111,7 @@ final class RunCommand extends Subcommand {
 
     private static RunPlanner.Request request(Tables<RunCommand> tables, Tables.Choice<RunCommand> choice) {
         RunCommand own = choice.options();
-        RunRequest request = own.options.request();
+        RunRequest request = own.options.request(choice.configured(each -> each.options), choice.common().options);
         Address address = choice.address(Values.atLeastASecond("--stale-after", own.staleAfter));
         return new RunPlanner.Request(tables.access(own.scans.limits(own.connection)), address, request);
     }

@@ -8,7 +8,6 @@ import dev.dayclose.core.client.Endpoint;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.recon.adapter.Address;
 import dev.dayclose.recon.adapter.ReportOptions;
-import dev.dayclose.recon.adapter.TableOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.Failure;
@@ -35,16 +34,29 @@ final class Tables<C extends Subcommand> {
     private final List<Choice<C>> choices = new ArrayList<>();
     private Failure.Policy policy = Failure.Policy.THROW;
 
-    /** {@code others} has what the user says about the further tables that may feed its reports. */
-    record Choice<C extends Subcommand>(
-            TableName name, C options, Map<TableName, TableOptions> others, TableOptions common) {
+    /**
+     * Further tables may feed its reports.
+     *
+     * @param others the options of each table that has settings of its own
+     * @param common those of any other table
+     */
+    record Choice<C extends Subcommand>(TableName name, C options, Map<TableName, C> others, C common) {
+        <T> Map<TableName, T> configured(Function<C, T> part) {
+            return others.entrySet().stream().collect(toMap(Map.Entry::getKey, table -> part.apply(table.getValue())));
+        }
+
         Address address() {
             return address(Address.STALE_AFTER);
         }
 
         Address address(Duration staleAfter) {
             return new Address(
-                    name, options.connection.tableOptions(), others, common, options.connection.cluster(), staleAfter);
+                    name,
+                    options.connection.tableOptions(),
+                    configured(each -> each.connection.tableOptions()),
+                    common.connection.tableOptions(),
+                    options.connection.cluster(),
+                    staleAfter);
         }
     }
 
@@ -89,21 +101,14 @@ final class Tables<C extends Subcommand> {
                     throw new ConfigurationException("The config file has settings for both " + one + " and " + other
                             + ", which hold the same rows. Put them under one name.");
                 }));
-        Map<TableName, C> own = keys.values().stream()
-                .collect(toMap(key -> key, key -> type.cast(command.main.parse(arguments.forTable(key)))));
-        Map<TableName, TableOptions> configured = own.entrySet().stream()
+        Map<TableName, C> own = keys.entrySet().stream()
                 .collect(toMap(
-                        Map.Entry::getKey, table -> table.getValue().connection.tableOptions()));
+                        Map.Entry::getKey, key -> type.cast(command.main.parse(arguments.forTable(key.getValue())))));
         Set<TableName> chosen = new HashSet<>();
         for (TableName name : names) {
             TableName stored = local.apply(name);
             if (chosen.add(stored)) {
-                TableName key = keys.get(stored);
-                choices.add(new Choice<>(
-                        name,
-                        key == null ? command : own.getOrDefault(key, command),
-                        configured,
-                        command.connection.tableOptions()));
+                choices.add(new Choice<>(name, own.getOrDefault(stored, command), own, command));
             }
         }
     }

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.command;
 
 import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.parts.Version;
@@ -80,7 +81,7 @@ public record DayDiff(
                 .forEach((shard, why) -> diff.problems.add(
                         "Shard " + shard + " of " + table.name() + " cannot be compared. " + Wording.of(why)));
         table.states()
-                .read(Duration.ZERO, null)
+                .read(Duration.ZERO, CloseAfter.everywhere(null))
                 .tables()
                 .forEach((detail, closing) -> closing.whyOpen(day)
                         .ifPresent(why -> diff.notes.add(

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.command;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.Scope;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Drops the backups of some days, and removes the key values from all that is stored about them. What an unfinished repair needs stays. */
 public final class Purge {
@@ -61,7 +63,15 @@ public final class Purge {
         // It needs every replica to answer, and it removes what dead runs have staged.
         shard.gate().caughtUp(List.of(Scope.of(shard.name(), "")));
         shard.cleanup().run();
-        for (RepairRecord repair : ports.stored().repairsSince(Instant.EPOCH)) {
+        List<RepairRecord> repairs = ports.stored().repairsSince(Instant.EPOCH);
+        Set<TableName> backups = repairs.stream()
+                .flatMap(repair -> Stream.ofNullable(repair.backup()))
+                .map(RepairRecord.Backup::table)
+                .collect(toSet());
+        if (ports.scratch().list().stream().anyMatch(table -> !backups.contains(table.name()))) {
+            left.add(Refusal.PURGE_DURING_RUN.with());
+        }
+        for (RepairRecord repair : repairs) {
             RepairRecord.Backup backup = repair.backup();
             if (!repair.touches(days)) {
                 continue;

@@ -8,6 +8,7 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
+import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.options.Selection;
 import dev.dayclose.engine.reason.BlockedException;
@@ -133,7 +134,7 @@ public final class Rehearsal {
                             Selection.ALL,
                             method,
                             Duration.ZERO,
-                            null,
+                            CloseAfter.everywhere(null),
                             day,
                             day,
                             BigDecimal.ONE,

@@ -200,7 +200,8 @@ public final class RunPlanner {
                 session.one(Query.of("SELECT serverTimezone() AS zone")).text("zone"));
         Instant now = session.now();
         ViewGraph graph = new ViewGraph(catalog);
-        List<TableName> reports = graph.below(table.name());
+        List<TableName> uncompared = graph.withoutDetail(table.name());
+        List<TableName> reports = uncompared.isEmpty() ? graph.below(table.name()) : uncompared;
         List<DayResult> held = (reports.isEmpty()
                         ? Stream.of(table.name())
                         : reports.stream().filter(options.wanted(catalog, table.name())))

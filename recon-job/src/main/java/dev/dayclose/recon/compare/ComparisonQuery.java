@@ -233,7 +233,9 @@ public final class ComparisonQuery {
                                 values.get(0))));
         Stream<Reason> tooNarrow = measures(row, "overflowing").map(measure -> {
             String type = measure.valueType();
-            String wider = type.startsWith("Decimal") ? type.replaceFirst("\\d+", "38") : "Int64";
+            String wider = type.startsWith("Decimal")
+                    ? type.replaceFirst("\\d+", "38")
+                    : type.matches("U?Int(8|16|32)") ? "Int64" : "Int128";
             return SchemaLimit.TOO_NARROW.with(
                     Sql.display(measure.name()),
                     report,
@@ -241,7 +243,9 @@ public final class ComparisonQuery {
                     "ALTER TABLE " + report + " MODIFY COLUMN " + Sql.display(measure.name()) + " "
                             + measure.column().type().replace(type, wider));
         });
-        return Stream.concat(severalValues, tooNarrow).findFirst();
+        return Stream.concat(severalValues, tooNarrow)
+                .findFirst()
+                .or(() -> sql.report().blindWithout(keys.ignored()));
     }
 
     private Stream<Measure> measures(Row row, String fact) {

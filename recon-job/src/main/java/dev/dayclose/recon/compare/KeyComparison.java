@@ -2,13 +2,14 @@ package dev.dayclose.recon.compare;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.core.catalog.Column;
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
-import dev.dayclose.recon.schema.ViewStep;
 import dev.dayclose.recon.server.Replicas;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -122,15 +123,17 @@ public final class KeyComparison {
                 byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0",
                 sql.axis().period(),
                 sql.axis().key(),
-                Stream.concat(Stream.of("0"), unfilled.stream().map(KeyComparison::isSet))
+                Stream.concat(
+                                Stream.of("0"),
+                                unfilled.stream().map(Measure::column).map(KeyComparison::isSet))
                         .collect(joining(" OR ")),
                 each(compared, measure -> measure.folds() + measure.filledFold()),
                 each(counts, name -> "sum(" + name + ") AS " + name + "_rows"),
                 furtherFolds,
-                sql.columns(),
+                columns(),
                 each(counts, name -> "toUInt64(0) AS " + name),
                 reportSide,
-                sql.columns(),
+                columns(),
                 each(counts, name -> name),
                 truthSide,
                 byId ? "dayclose_id" : "dayclose_key");
@@ -160,11 +163,8 @@ public final class KeyComparison {
         String blocks = """
                 greatest(1, (SELECT sumMap(map(partition_id, max_block_number - min_block_number + 1))
                              FROM system.parts WHERE active AND %s)[dayclose_partition])""".formatted(Replicas.is("table", report.name()));
-        Optional<String> inexact =
-                Optional.ofNullable(sql.inexactCounts().get(measure)).map(name -> name + "_rows");
-        return inexact.or(() -> count().map(count -> count.numbered("b#")))
-                .map(rows -> "least(toFloat64(" + rows + "), toFloat64(" + blocks + "))")
-                .orElse(blocks);
+        return "least(toFloat64(%s_rows), toFloat64(%s))"
+                .formatted(sql.inexactCounts().get(measure), blocks);
     }
 
     Optional<MeasureSql> count() {
@@ -191,9 +191,14 @@ public final class KeyComparison {
                         each -> " OR (" + each.numbered("differs# AND NOT (") + each.isOnlyShort() + "))")
                 .collect(joining("", "(0", ")"));
         String anyLowered = lowered.apply(compared.stream());
+        String surelyLowered = lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows()));
+        String fewerValues = compared.stream()
+                .flatMap(each -> each.hasFewerValues().stream())
+                .map(fewer -> " OR " + fewer)
+                .collect(joining("", "(0", ")"));
         String byValues = count().map(count -> count.numbered("a# < b# AND NOT %s, %s, a# != b#, %s, %s, %s, %s")
                         .formatted(
-                                lowered.apply(compared.stream().filter(each -> !each.canFallWithMoreRows())),
+                                surelyLowered,
                                 code(Differences.Kind.LACKING),
                                 code(Differences.Kind.SURPLUS),
                                 compared.stream()
@@ -202,8 +207,13 @@ public final class KeyComparison {
                                         .collect(joining("", anyLowered, "")),
                                 code(Differences.Kind.ALTERED),
                                 code(Differences.Kind.TOO_LOW)))
-                .orElse("%s, %s, %s"
-                        .formatted(anyLowered, code(Differences.Kind.SURPLUS), code(Differences.Kind.LACKING)));
+                .orElse("%s AND NOT (%s AND NOT %s), %s, %s"
+                        .formatted(
+                                anyLowered,
+                                fewerValues,
+                                surelyLowered,
+                                code(Differences.Kind.SURPLUS),
+                                code(Differences.Kind.LACKING)));
         return "toUInt8(multiIf(NOT differs, 0, dayclose_a = 0, %s, dayclose_b = 0, %s, %s))"
                 .formatted(code(Differences.Kind.LACKING), code(Differences.Kind.VANISHED), byValues);
     }
@@ -228,8 +238,20 @@ public final class KeyComparison {
                 + ")))";
     }
 
-    private static String isSet(Measure measure) {
-        return "toString(tuple(" + measure.value() + ")) != toString(tuple(" + ViewStep.defaultOf(measure.column())
+    /** SQL for whether a row has another value in the column than an insert that leaves it out would give. */
+    public static String isSet(Column column) {
+        return "toString(tuple(" + Sql.identifier(column.name()) + ")) != toString(tuple(" + column.defaultValue()
                 + "))";
+    }
+
+    /** The stored columns as a select list. An ignored one that is part of the key or of a whole row gets the same value in all rows. */
+    private String columns() {
+        List<Column> addable = report.addableColumns();
+        return report.storedColumns().stream()
+                .map(column -> (ignored.contains(column.name()) && addable.contains(column)
+                                ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ") AS "
+                                : "")
+                        + Sql.identifier(column.name()))
+                .collect(joining(", "));
     }
 }

@@ -98,7 +98,11 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
 
     /** {@code a#} and {@code b#}. */
     String values() {
-        return numbered(value("dayclose_a#") + " AS a#, " + value("dayclose_b#") + " AS b#");
+        // Rows of an unsigned column can cancel by wrapping around, also where the truth has made their type wider.
+        String stored = measure.wideType().isPresent() && measure.function().equals("sumWithOverflow")
+                ? "CAST(ifNull(dayclose_a#, 0), '" + measure.valueType() + "')"
+                : "dayclose_a#";
+        return numbered(value(stored) + " AS a#, " + value("dayclose_b#") + " AS b#");
     }
 
     private String value(String fold) {
@@ -199,10 +203,23 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
                 switch (measure.promise()) {
                     case SUM, FLOAT_SUM -> "(a# >= 0 AND a# < b#) OR (a# <= 0 AND a# > b#)";
                     case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
-                    case NEWEST_ROW -> "a#.1 <= b#.1";
+                    case NEWEST_ROW -> "a#.1 < b#.1";
                     default ->
                         needsUnion() ? "toString(tuple(" + value("dayclose_u#") + ")) = toString(tuple(b#))" : "0";
                 });
+    }
+
+    /** Whether fewer values are behind the report's state than behind the truth's; empty if the state does not show that. */
+    Optional<String> hasFewerValues() {
+        // The bytes of a weight come in rising order of significance.
+        String fewer = measure.hasReadableWeight()
+                ? "(length(dayclose_wa#), reverse(dayclose_wa#)) < (length(dayclose_wb#), reverse(dayclose_wb#))"
+                : measure.promise() == Measure.Promise.QUANTILE
+                        ? "a#.2 < b#.2"
+                        : measure.promise() == Measure.Promise.UNORDERED && !needsUnion()
+                                ? "length(a#) < length(b#)"
+                                : null;
+        return Optional.ofNullable(fewer).map(this::numbered);
     }
 
     /** Whether rows that the report lacks can leave it with a value that a repair lowers, as a negative amount or a lower mean does. */
@@ -247,7 +264,7 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
     String beyondRounding(String roundings) {
         String excess = "least(toFloat64(%1$s), toFloat64(%2$s))"
                 .formatted(roundings, measure.rounding().mayRise() ? "3 * sqrt(" + roundings + ")" : "1");
-        return "NOT (toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)"
+        return "NOT (%3$s > 0 AND toFloat64(a%1$s - b%1$s) * if(b%1$s < 0, -1, 1) / %2$s BETWEEN -0.5 - %3$s AND 0.5 + %4$s)"
                 .formatted(number, measure.rounding().step(), roundings, excess);
     }
 }

@@ -19,7 +19,6 @@ import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.server.Cluster;
 import java.io.Serializable;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,31 +90,26 @@ public record ReportSql(
     }
 
     /**
-     * The rounded sums for which the truth also counts the rows that need rounding, each with the name of that count.
+     * Each rounded sum, with the name under which the truth counts the rows that need rounding.
      */
     Map<Measure, String> inexactCounts() {
         Map<Measure, String> names = new LinkedHashMap<>();
         report.measures().stream()
-                .filter(measure -> !measure.rounding().isNone()
-                        && report.feeds().stream()
-                                .allMatch(feed -> feed.inexactRows(measure).isPresent()))
+                .filter(measure -> !measure.rounding().isNone())
                 .forEach(measure -> names.put(measure, "dayclose_inexact" + names.size()));
         return names;
     }
 
     /** A FROM clause with the truth of these segments, and perhaps of others. It ends in a WHERE condition. */
     public String truth(List<Segment> segments, Reading reading) {
-        Map<String, String> types = new HashMap<>();
-        report.measures().forEach(measure -> measure.wideType().ifPresent(type -> types.put(measure.name(), type)));
+
         String counts =
                 inexactCounts().values().stream().map(name -> ", " + name).collect(joining());
-        return overFeeds(segments, reading, (feed, rows) -> {
-            Map<String, String> further = new LinkedHashMap<>();
-            inexactCounts()
-                    .forEach((measure, name) ->
-                            further.put(name, feed.inexactRows(measure).orElseThrow()));
-            return "SELECT " + columns() + counts + " FROM (" + feed.over(rows, types, further) + ")";
-        });
+        return overFeeds(
+                segments,
+                reading,
+                (feed, rows) -> "SELECT " + columns() + counts + " FROM ("
+                        + feed.truth(rows, report.measures(), inexactCounts()) + ")");
     }
 
     /** A subquery with each key's id and the hash of each state of argMin or argMax that one of its detail rows gives, if the report has that state. */

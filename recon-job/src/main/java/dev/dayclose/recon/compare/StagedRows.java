@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.segment.Segment;
@@ -39,27 +38,21 @@ public record StagedRows(Report report) {
     String values() {
         return KeyComparison.each(report.storedColumns(), column -> {
             String type = Sql.literal(
-                    report.measure(column.name()).flatMap(Measure::wideType).orElse(plain(column.type())));
+                    report.measure(column.name()).flatMap(Measure::wideType).orElse(Column.plain(column.type())));
             return "if(staged, CAST(%1$s_all, %2$s), defaultValueOfTypeName(%2$s)) AS %1$s"
                     .formatted(name(report, column), type);
         });
     }
 
-    /** The type of the values, without the function that merges them. */
-    public static String plain(String type) {
-        return type.startsWith("SimpleAggregateFunction(")
-                ? Tokens.of(type).inside(1).split().get(1).sql()
-                : type;
-    }
-
     private String fold(Column column) {
         String value = Sql.identifier(column.name());
-        if (report.keyColumns().contains(column.name())) {
-            // A key that the truth lacks is staged too, so that its rows can be removed.
-            return "any(" + value + ")";
-        }
+        // A key that the truth lacks is staged too, so that its rows can be removed.
         if (report.engine() instanceof ReportEngine.Replacing) {
-            return "argMaxIf(tuple(" + value + "), " + report.measures().get(0).value() + ", NOT dayclose_left).1";
+            return "argMax(tuple(" + value + "), (NOT dayclose_left, "
+                    + report.measures().get(0).value() + ")).1";
+        }
+        if (report.keyColumns().contains(column.name())) {
+            return "any(" + value + ")";
         }
         Optional<Measure> map = report.measures().stream()
                 .filter(measure -> measure.mapKeys().contains(column.name())

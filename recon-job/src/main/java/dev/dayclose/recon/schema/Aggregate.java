@@ -17,6 +17,8 @@ import static dev.dayclose.recon.schema.Measure.Replay.NO_EFFECT;
 import dev.dayclose.recon.schema.Measure.Promise;
 import dev.dayclose.recon.schema.Measure.Replay;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -81,7 +83,13 @@ record Aggregate(String base, String combinators, Kind kind) {
             new Kind("any|any_respect_nulls|uniqTheta|singleValueOrNull|groupBitmapAnd", NONE, NO_EFFECT, ""),
             new Kind(".*?", NONE, MAY_CHANGE, ""));
 
+    private static final Map<String, Aggregate> BY_NAME = new ConcurrentHashMap<>();
+
     static Aggregate named(String name) {
+        return BY_NAME.computeIfAbsent(name, Aggregate::parse);
+    }
+
+    private static Aggregate parse(String name) {
         for (Kind kind : TABLE) {
             Matcher match =
                     Pattern.compile("(" + kind.names + ")(" + COMBINATORS + ")").matcher(name);
@@ -98,6 +106,11 @@ record Aggregate(String base, String combinators, Kind kind) {
 
     boolean isSum() {
         return kind.merger.equals("sum");
+    }
+
+    /** Whether its result is a number of distinct values, which readers add up over blocks or take from one block. */
+    boolean countsDistinct() {
+        return !has("State") && (base.startsWith("uniq") || kind.promise == SET);
     }
 
     /** Whether it gives the value of any one row, as the engine does for a plain column. */

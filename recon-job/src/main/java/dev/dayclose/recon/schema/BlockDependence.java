@@ -56,6 +56,13 @@ final class BlockDependence {
         return CAST.matcher(value.function()).matches();
     }
 
+    /** Whether it divides by an aggregate, so that the blocks' values do not add up. */
+    static boolean isRatio(QueryTree value) {
+        return value.inputs().stream()
+                .anyMatch(node -> node.function().matches("divide.*|intDiv.*")
+                        && !node.section("ARGUMENTS").get(1).aggregates().isEmpty());
+    }
+
     static boolean isNothing(QueryTree value) {
         return isCast(value)
                 ? isNothing(value.section("ARGUMENTS").get(0))

@@ -32,27 +32,37 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
         }
         Set<String> inKey = Tokens.of(table.sortingKey()).reads(table.columnNames());
         List<Column> columns = table.columns().stream()
-                .filter(column -> column.isStored() && column.isInsertable())
+                .filter(column -> column.isStored() && (folds || column.isInsertable()))
                 .toList();
         List<Column> stamps = columns.stream()
-                .filter(column -> !column.equals(axis.time().column()) && (!folds || inKey.contains(column.name())))
-                .filter(column -> Stream.concat(
-                                Stream.of(Tokens.of(column.defaultExpression())),
-                                writers.stream()
-                                        .flatMap(view ->
-                                                ViewText.definitionsOf(Tokens.of(view.select()), column.name())
-                                                        .stream()))
-                        .anyMatch(value -> !value.calls().isEmpty()
-                                && volatility
-                                        .get()
-                                        .firstUnrepeatable(value.calls().stream())
-                                        .isPresent()))
+                .filter(column -> !folds || inKey.contains(column.name()))
+                .filter(column -> isStamp(column, table, axis, writers, volatility))
                 .toList();
         List<Column> identity = columns.stream()
                 .filter(column -> !stamps.contains(column) && (!folds || inKey.contains(column.name())))
                 .toList();
         return Optional.of(new CopySearch(identity, stamps, folds || wholeRow))
                 .filter(search -> !search.identicalFold || !stamps.isEmpty());
+    }
+
+    /** Whether its default or a view gives it a value that cannot be computed again, or computes it from such a column. */
+    private static boolean isStamp(
+            Column column, Table table, TimeAxis axis, List<View> writers, Supplier<Volatility> volatility) {
+        Tokens definition = Tokens.of(column.defaultExpression());
+        Stream<Tokens> values = Stream.concat(
+                Stream.of(definition),
+                writers.stream()
+                        .flatMap(view -> ViewText.definitionsOf(Tokens.of(view.select()), column.name()).stream()));
+        return !column.equals(axis.time().column())
+                && (values.anyMatch(value -> !value.calls().isEmpty()
+                                && volatility
+                                        .get()
+                                        .firstUnrepeatable(value.calls().stream())
+                                        .isPresent())
+                        || definition.reads(table.columnNames()).stream()
+                                .filter(name -> !name.equals(column.name()))
+                                .anyMatch(name ->
+                                        isStamp(table.column(name).orElseThrow(), table, axis, writers, volatility)));
     }
 
     /** A statement that gives each {@code candidate} by a cheap hash. {@code rows} is a FROM clause that ends in a WHERE condition. */

@@ -41,7 +41,8 @@ public final class DetailTables {
             }
             if (storing.contains(name)) {
                 details.add(name);
-            } else if (graph.below(name).stream().anyMatch(storing::contains)) {
+            } else if (graph.below(name).stream().anyMatch(storing::contains)
+                    && graph.withoutDetail(name).isEmpty()) {
                 LOG.info("{} is left out, because it passes its rows on to a detail table.", name);
             } else if (catalog.viewsInto(name).isEmpty()) {
                 details.add(name);

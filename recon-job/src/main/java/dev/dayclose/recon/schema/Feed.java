@@ -6,6 +6,7 @@ import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,13 +35,24 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
         return rows;
     }
 
-    /** What the views give for these detail rows, as {@link ViewStep#over(String, Map, Map)} says for the last of them. */
-    public String over(String detailRows, Map<String, String> types, Map<String, String> further) {
-        return last().over(through(steps.subList(0, steps.size() - 1), detailRows), types, further);
+    /**
+     * What the views give for these detail rows, with sums that cannot overflow.
+     *
+     * @param inexactCounts for each rounded sum, the name of a further column that counts the rows which need rounding
+     */
+    public String truth(String detailRows, List<Measure> measures, Map<Measure, String> inexactCounts) {
+        String rows = "dayclose_detail_rows";
+        Map<String, String> types = new HashMap<>();
+        measures.forEach(measure -> measure.wideType().ifPresent(type -> types.put(measure.name(), type)));
+        NestedSelect views = NestedSelect.of(last().over(through(steps.subList(0, steps.size() - 1), rows), types));
+        for (Map.Entry<Measure, String> count : inexactCounts.entrySet()) {
+            views = InexactRows.counted(views, count.getKey(), count.getValue());
+        }
+        return WideSums.of(views, measures).sql().replace(rows, detailRows);
     }
 
     /**
-     * The same, but each state of argMin or argMax becomes a list: the hashes of the states that the group's rows would have each by
+     * What the views give for these detail rows, but each state of argMin or argMax becomes a list: the hashes of the states that the group's rows would have each by
      * itself, as far as they are among the wanted ones.
      *
      * @param wanted a subquery with such hashes
@@ -62,15 +74,9 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
             Map<String, String> lists = step.target().columns().stream()
                     .filter(column -> column.type().matches("AggregateFunction\\((\\d+, )?arg(And)?M(in|ax).*"))
                     .collect(toMap(Column::name, column -> "Array(UInt64)"));
-            rows = new ViewStep(step.view(), listing, step.target(), step.filled()).over(rows, lists, Map.of());
+            rows = new ViewStep(step.view(), listing, step.target(), step.filled()).over(rows, lists);
         }
         return rows;
-    }
-
-    public Optional<String> inexactRows(Measure rounded) {
-        return steps.size() == 1
-                ? last().query().inexactRows(rounded.name(), rounded.rounding().step())
-                : Optional.empty();
     }
 
     /** An expression over the report's columns in terms of the detail's time column, if it depends on nothing else. */

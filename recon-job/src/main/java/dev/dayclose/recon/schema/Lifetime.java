@@ -97,15 +97,12 @@ public final class Lifetime {
 
     public static Lifetime ofReport(Report report) {
         Feed feed = report.firstFeed();
-        Lifetime lifetime = new Lifetime(
+        return new Lifetime(
                 report.table(),
                 feed.timeColumns(),
                 name -> true,
                 feed.source().axis().time(),
                 condition -> false);
-        // Any row that a report loses is one that a repair must not bring back.
-        lifetime.rules.addAll(lifetime.conditionalRules);
-        return lifetime;
     }
 
     /** The TTL rules that delete, roll up or blank. Those that move or recompress lose nothing. */

@@ -110,8 +110,10 @@ public record Measure(
     }
 
     public Merging merging() {
-        if (function.isEmpty()
-                || Aggregate.named(function).replay() == Replay.NO_EFFECT
+        if (function.isEmpty()) {
+            return replay == Replay.CHANGES ? Merging.ACCUMULATED : Merging.ABSORBED;
+        }
+        if (Aggregate.named(function).replay() == Replay.NO_EFFECT
                 || Aggregate.named(function).picksAnyRow()) {
             return Merging.ABSORBED;
         }
@@ -123,12 +125,15 @@ public record Measure(
                 : Merging.ACCUMULATED;
     }
 
-    /** The type in which the truth of a narrow sum is computed, so that it cannot overflow; empty for any other column. */
+    /** The type in which the truth of a sum is computed, so that it cannot overflow; empty for any other column. */
     public Optional<String> wideType() {
-        if (!function.equals("sum") || !isStored() || promise != Promise.SUM) {
+        if (!function.matches("sum(WithOverflow)?")
+                || column.type().contains("WithOverflow")
+                || !isStored()
+                || promise != Promise.SUM) {
             return Optional.empty();
         }
-        String wide = valueType.matches("U?Int(8|16|32)")
+        String wide = valueType.matches("U?Int(8|16|32|64)|Int128")
                 ? "Int128"
                 : valueType.matches("Decimal\\((\\d|1[0-8]), .*") ? valueType.replaceFirst("\\d+", "38") : null;
         return Optional.ofNullable(wide)

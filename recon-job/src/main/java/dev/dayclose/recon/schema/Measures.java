@@ -77,7 +77,8 @@ final class Measures {
     /** Of the blocks' aggregates, the engine keeps that of whichever block has the newest row. */
     private Measure replaced(Column column, QueryTree value) {
         value.aggregates().stream()
-                .filter(call -> Aggregate.named(call.function()).isSum())
+                .filter(call -> Aggregate.named(call.function()).isSum()
+                        || Aggregate.named(call.function()).countsDistinct())
                 .findFirst()
                 .ifPresent(call -> {
                     throw new BlockedException(
@@ -156,7 +157,17 @@ final class Measures {
             return Measure.of(column, Promise.DIMENSION, Replay.NO_EFFECT);
         }
         if (engine instanceof ReportEngine.PartialSums) {
-            return Measure.of(column, Promise.NONE, ignoresReplays(value) ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
+            // Readers add up the blocks' numbers of distinct values, and join their lists.
+            boolean accumulates = !BlockDependence.isRatio(value)
+                    && value.aggregates().stream()
+                            .map(call -> Aggregate.named(call.function()))
+                            .anyMatch(each -> each.countsDistinct()
+                                    || each.has("Distinct")
+                                    || each.base().equals("groupArray"));
+            return Measure.of(
+                    column,
+                    Promise.NONE,
+                    accumulates ? Replay.CHANGES : ignoresReplays(value) ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
         }
         for (QueryTree call : value.aggregates()) {
             Aggregate aggregate = Aggregate.named(call.function());

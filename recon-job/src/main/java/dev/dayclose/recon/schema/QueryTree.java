@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * children are the lines that are indented below it.
  */
 final class QueryTree {
+    private static final Map<String, Pattern> PATTERNS = new ConcurrentHashMap<>();
+
     private final @Nullable QueryTree parent;
     private final Map<String, QueryTree> byId;
     private final List<QueryTree> children = new ArrayList<>();
@@ -62,7 +65,8 @@ final class QueryTree {
 
     /** The first group of the pattern in this node's line, or the empty text. */
     String find(String pattern) {
-        Matcher match = Pattern.compile(pattern, Pattern.DOTALL).matcher(line);
+        Matcher match = PATTERNS.computeIfAbsent(pattern, text -> Pattern.compile(text, Pattern.DOTALL))
+                .matcher(line);
         return match.find() ? match.group(1) : "";
     }
 

@@ -125,16 +125,25 @@ public record Report(
         return columns;
     }
 
+    /** The columns that can have been added to the key later, or to rows that are compared whole. */
+    public List<Column> addableColumns() {
+        Set<String> fixed = Tokens.of(table.partitionKey() + ", " + EngineClause.arguments(table))
+                .reads(table.columnNames());
+        feeds.forEach(feed -> fixed.addAll(feed.timeColumns().keySet()));
+        Set<String> keys = keyColumns();
+        return storedColumns().stream()
+                .filter(column -> !fixed.contains(column.name())
+                        && (keys.contains(column.name())
+                                || measure(column.name())
+                                        .filter(each -> each.promise() == Measure.Promise.IN_ROW)
+                                        .isPresent()))
+                .toList();
+    }
+
     public Optional<Measure> measure(String column) {
         return measures.stream()
                 .filter(measure -> measure.name().equals(column) && measure.isStored())
                 .findFirst();
-    }
-
-    /** Whether the truth has at most one row for each key, because the only view groups by nothing but elements of the key. */
-    public boolean isGroupedByKey() {
-        List<String> groups = firstFeed().last().query().groupedBy();
-        return feeds.size() == 1 && !groups.isEmpty() && key().containsAll(groups);
     }
 
     /** Whether a row whose sums are all zero is as good as none. A SummingMergeTree keeps every row that has a state or a Nested map. */
@@ -160,6 +169,20 @@ public record Report(
         return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(
                         name(), unseenColumns().stream().map(Sql::display).collect(joining(", "))))
                 .filter(any -> !unseenColumns().isEmpty() && !showsEveryReplay);
+    }
+
+    /** Present if that holds for a comparison that leaves out these columns, which were added later. */
+    public Optional<Reason> blindWithout(Set<String> ignored) {
+        List<String> unseen =
+                unseenColumns().stream().filter(name -> !ignored.contains(name)).toList();
+        boolean shown = measures.stream()
+                .anyMatch(measure -> measure.isCompared()
+                        && measure.replay() == Measure.Replay.CHANGES
+                        && !ignored.contains(measure.name()));
+        return showsEveryReplay && !shown && !unseen.isEmpty()
+                ? Optional.of(SchemaLimit.OLDER_THAN_ITS_COUNT.with(
+                        name(), unseen.stream().map(Sql::display).collect(joining(", "))))
+                : Optional.empty();
     }
 
     public List<String> notCompared() {

@@ -59,8 +59,11 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
         }
         Map<String, String> functions = new HashMap<>();
         for (String name : filled) {
+            boolean ratio = feeds.stream()
+                    .anyMatch(feed -> BlockDependence.isRatio(feed.tree().output(name)));
             Set<String> mergers = aggregates(name)
-                    .map(call -> Aggregate.named(call.function()).kind().merger())
+                    .map(call ->
+                            ratio ? "" : Aggregate.named(call.function()).kind().merger())
                     .collect(toSet());
             mergers.stream()
                     .filter(merger -> mergers.size() == 1 && merger.matches("sum|min|max"))

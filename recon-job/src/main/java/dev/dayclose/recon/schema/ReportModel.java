@@ -29,10 +29,14 @@ public record ReportModel(ReportLabel label, @Nullable Report understood, List<R
 
     /** Whether it needs no comparison, given that these reasons prevent one. */
     public boolean isUnaffectedDespite(List<Reason> reasons) {
-        return ignoresReplays
-                && reasons.stream()
-                        .allMatch(reason -> reason instanceof Reason.Stated stated
-                                && (stated.kind() == SchemaLimit.KEY_FROM_AGGREGATE
-                                        || stated.kind() == SchemaLimit.NO_TIME_KEY));
+        return ignoresReplays && reasons.stream().allMatch(ReportModel::isOnlyAboutDays);
+    }
+
+    private static boolean isOnlyAboutDays(Serializable reason) {
+        return reason instanceof Reason.Stated stated
+                && (stated.kind() == SchemaLimit.KEY_FROM_AGGREGATE
+                        || stated.kind() == SchemaLimit.NO_TIME_KEY
+                        || (stated.kind() == SchemaLimit.FEED
+                                && isOnlyAboutDays(stated.facts().get(1))));
     }
 }

@@ -109,6 +109,21 @@ public record ViewGraph(Catalog catalog) {
                         .isPresent();
     }
 
+    /** The reports below a table that keeps no rows, unless a detail table in between lets them be compared. */
+    public List<TableName> withoutDetail(TableName source) {
+        List<TableName> below = below(source);
+        List<TableName> details = below.stream()
+                .filter(name -> keepsRows(name) && !catalog.viewsOn(name).isEmpty())
+                .toList();
+        return below.stream()
+                .filter(name -> !details.contains(name)
+                        && details.stream().noneMatch(detail -> below(detail).contains(name))
+                        && catalog.table(name)
+                                .filter(table -> table.family().equals("Null"))
+                                .isEmpty())
+                .toList();
+    }
+
     /** The refreshable views whose query names the table. */
     public List<View> refreshableOver(TableName table) {
         return catalog.views().stream()

@@ -10,10 +10,8 @@ import dev.dayclose.engine.reason.SchemaLimit;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.regex.Pattern;
 
 /**
  * A view's SELECT, or one branch of it, cut where it names its source table so that any rows can be put there.
@@ -23,9 +21,6 @@ import java.util.regex.Pattern;
  * @param after the text after that alias
  */
 public record ViewQuery(String before, String alias, String after) implements Serializable {
-    private static final Pattern ROUNDING = Pattern.compile(
-            "_?CAST|accurateCast|to(U?Int\\d+|Decimal\\d+)|round(Bankers)?|floor|ceil|trunc(ate)?",
-            Pattern.CASE_INSENSITIVE);
 
     /** One for each branch of a UNION ALL. Fails with {@link BlockedException} unless each names the source exactly once. */
     static List<ViewQuery> of(View view, TableName source) {
@@ -56,17 +51,6 @@ public record ViewQuery(String before, String alias, String after) implements Se
         return before + " (" + rows + ") AS " + alias + " " + after;
     }
 
-    /** The expressions of the outermost GROUP BY. */
-    List<String> groupedBy() {
-        Tokens text = Tokens.of(over("SELECT 1"));
-        int at = text.find("GROUP", "BY");
-        return at < 0
-                ? List.of()
-                : text.from(at + 2).until("ORDER", "SETTINGS").split().stream()
-                        .map(Tokens::sql)
-                        .toList();
-    }
-
     /** The parts of the WHERE that directly follows the source, which every row must meet. */
     List<Tokens> filters() {
         Tokens rest = Tokens.of(after);
@@ -75,60 +59,11 @@ public record ViewQuery(String before, String alias, String after) implements Se
                 : List.of();
     }
 
-    /** The same with further items in its select list. Only for a query that reads its source directly. */
-    ViewQuery selecting(List<String> items) {
-        return items.isEmpty()
-                ? this
-                : new ViewQuery(
-                        Tokens.of(before).until("FROM").sql() + ", " + String.join(", ", items) + " FROM",
-                        alias,
-                        after);
-    }
-
     ViewQuery replacingCalls(BiFunction<String, List<String>, Optional<String>> replacement) {
         String marker = "dayclose_source";
         String[] halves = ViewText.replaceCalls(Tokens.of(before + " " + marker + " " + after), replacement)
                 .split(marker, 2);
         return new ViewQuery(halves[0], alias, halves[1]);
-    }
-
-    /**
-     * An aggregate that counts a group's rows whose share of a rounded sum is no whole number of steps. Only those can lose anything
-     * to the rounding. Empty unless the query computes the column from one sum of its source's rows.
-     */
-    Optional<String> inexactRows(String column, double step) {
-        Tokens head = Tokens.of(before);
-        Optional<Tokens> item = ViewText.items(head).stream()
-                .filter(each -> ViewText.alias(each).filter(column::equals).isPresent())
-                .findFirst();
-        if (item.isEmpty() || head.find("FROM") != head.size() - 1) {
-            return Optional.empty();
-        }
-        Tokens value = ViewText.value(item.get());
-        while (ROUNDING.matcher(value.at(0).text()).matches()
-                && value.at(1).is("(")
-                && value.closing(1) == value.size() - 1) {
-            value = value.inside(1).until(",", "AS");
-        }
-        List<String> sums = new ArrayList<>();
-        String share = ViewText.replaceCalls(
-                value,
-                (name, arguments) -> Optional.of(name)
-                        .filter(any -> name.matches("(?i)sum(If)?"))
-                        .map(any -> {
-                            sums.add(name);
-                            return arguments.size() == 1
-                                    ? "(" + arguments.get(0) + ")"
-                                    : "if(" + arguments.get(1) + ", " + arguments.get(0) + ", 0)";
-                        }));
-        // The column's own alias hides the source column of that name from other items.
-        String steps = "(toFloat64(" + Tokens.of(share).substitute(Map.of(column, alias + "." + Sql.identifier(column)))
-                + ") / " + step + ")";
-        return Optional.of("countIf(abs(%1$s - round(%1$s)) > 1e-9)".formatted(steps))
-                .filter(any -> sums.size() == 1
-                        && Tokens.of(share).calls().stream()
-                                .noneMatch(call -> call.matches("intDiv|count.*")
-                                        || ROUNDING.matcher(call).matches()));
     }
 
     /** A subquery has no database, so {@code db.table.column} becomes {@code alias.column}. */

@@ -15,25 +15,16 @@ import java.util.Map;
  * @param filled the table's columns that the view gives
  */
 public record ViewStep(View view, ViewQuery query, Table target, List<String> filled) implements Serializable {
-    /** SQL for what a column holds when an insert leaves it out. */
-    public static String defaultOf(Column column) {
-        return column.defaultExpression().isEmpty()
-                ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ")"
-                : column.definition();
-    }
 
     /** The block that the view would insert for the given source rows, with every column of the table. */
     String over(String rows) {
-        return over(rows, Map.of(), Map.of());
+        return over(rows, Map.of());
     }
 
-    /**
-     * @param types for the columns that are to have another type than in the table
-     * @param further aggregates to compute beside the view's own, by name
-     */
-    String over(String rows, Map<String, String> types, Map<String, String> further) {
-        List<String> given = new ArrayList<>(further.keySet());
-        List<String> all = new ArrayList<>(further.keySet());
+    /** @param types for the columns that are to have another type than in the table */
+    String over(String rows, Map<String, String> types) {
+        List<String> given = new ArrayList<>();
+        List<String> all = new ArrayList<>();
         for (Column column : target.columns()) {
             String name = Sql.identifier(column.name());
             String type = Sql.literal(types.getOrDefault(column.name(), column.type()));
@@ -44,14 +35,12 @@ public record ViewStep(View view, ViewQuery query, Table target, List<String> fi
                 all.add((types.containsKey(column.name())
                                         && column.defaultExpression().isEmpty()
                                 ? "defaultValueOfTypeName(" + type + ")"
-                                : defaultOf(column))
+                                : column.defaultValue())
                         + " AS " + name);
             }
         }
-        ViewQuery whole = query.selecting(further.entrySet().stream()
-                .map(item -> item.getValue() + " AS " + item.getKey())
-                .toList());
-        String typed = "SELECT " + String.join(", ", given) + " FROM (" + whole.over(rows) + ")";
+
+        String typed = "SELECT " + String.join(", ", given) + " FROM (" + query.over(rows) + ")";
         return given.size() == all.size() ? typed : "SELECT " + String.join(", ", all) + " FROM (" + typed + ")";
     }
 }

@@ -53,18 +53,19 @@ public record Access(
             enable_extended_results_for_datetime_functions=0 enable_positional_arguments=1 extremes=0 final=0
             format_tsv_null_representation=\\N group_by_overflow_mode=throw group_by_use_nulls=0
             insert_deduplicate=0 insert_deduplication_token= join_overflow_mode=throw join_use_nulls=0
-            lightweight_delete_mode=alter_update
             optimize_move_to_prewhere_if_final=0 output_format_tsv_crlf_end_of_line=0 prefer_column_name_to_alias=0
             query_plan_optimize_lazy_final=0 read_overflow_mode=throw read_overflow_mode_leaf=throw
             result_overflow_mode=throw session_timezone= set_overflow_mode=throw sort_overflow_mode=throw
             timeout_overflow_mode=throw timeout_overflow_mode_leaf=throw transfer_overflow_mode=throw
             transform_null_in=0 use_query_condition_cache=0 use_skip_indexes_if_final=0""");
 
-    /** Without these a statement may fail or wait, but it cannot give a wrong answer. */
+    /** Without these a statement may fail, wait or take longer to plan, but it cannot give a wrong answer. */
     private static final Map<String, String> PREFERRED = pairs("""
+            allow_suspicious_low_cardinality_types=1
             alter_sync=1 compile_expressions=0 compile_sort_description=0 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
             max_ast_elements=1000000 max_expanded_ast_elements=5000000 max_partitions_per_insert_block=0
-            max_query_size=16777216 skip_unavailable_shards=1""");
+            max_query_size=16777216 skip_unavailable_shards=1 use_hedged_requests=0
+            optimize_and_compare_chain=0 query_plan_remove_unused_columns=0""");
 
     /** Asks the server which of the settings it has and which this user may change. */
     public static Access negotiate(Endpoint endpoint, Limits limits) {

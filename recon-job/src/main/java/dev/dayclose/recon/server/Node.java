@@ -12,7 +12,7 @@ public record Node(String name, String isHere) {
 
     /** A condition that is true on this node and throws on any other. */
     public String guard() {
-        return guard("0");
+        return isHere.equals("1") ? isHere : guard("0");
     }
 
     /** Like {@link #guard()}, and it also throws if {@code changed} holds there. */

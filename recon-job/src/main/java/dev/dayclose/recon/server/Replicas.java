@@ -178,8 +178,14 @@ public final class Replicas {
     private List<Row> answers(Query query, Collection<String> wanted) {
         String detail = is("table", topology.tables().get(0));
         String self =
-                "%3$s AS replica, anyIf(zookeeper_path, %1$s) AS keeper_path, max(is_readonly) AS read_only FROM system.replicas WHERE %2$s"
-                        .formatted(detail, isAmong("table", topology.tables()), name());
+                "%s AS replica, anyIf(zookeeper_path, %s) AS keeper_path, max(is_readonly) AS read_only FROM system.replicas WHERE (database, table) IN (%s)"
+                        .formatted(
+                                name(),
+                                detail,
+                                topology.tables().stream()
+                                        .map(table -> "(" + Sql.literal(table.database()) + ", "
+                                                + Sql.literal(table.table()) + ")")
+                                        .collect(joining(", ")));
         // The join gives one row even for an empty answer, which tells it from no answer.
         Query signed = query.rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
                 + ") AS self LEFT JOIN (SELECT materialize(1) AS joined, materialize(1) AS present, * FROM (" + text

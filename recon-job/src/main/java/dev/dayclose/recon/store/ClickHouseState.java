@@ -26,6 +26,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What the job knows between runs: marks on days, and the records of segments and of repairs. */
@@ -81,8 +82,10 @@ public final class ClickHouseState implements StoredState {
 
     private final StoredRows rows;
     private final ServerTime clock;
+    private final Predicate<TableName> exists;
 
-    public ClickHouseState(StoredRows rows, ServerTime clock) {
+    public ClickHouseState(StoredRows rows, ServerTime clock, Predicate<TableName> exists) {
+        this.exists = exists;
         this.rows = rows;
         this.clock = clock;
     }
@@ -205,10 +208,18 @@ public final class ClickHouseState implements StoredState {
                                 (json, old) -> RecordJson.isFormat1(json) ? old.repair(json) : RecordJson.repair(json))
                         .values()
                         .stream()
+                        .map(this::endedIfReportIsGone)
                         .filter(repair ->
                                 repair.isUnverified() || !lastChange(repair).isBefore(time))
                         .sorted(Comparator.comparing(RepairRecord::at).thenComparing(RepairRecord::id))
                         .toList();
+    }
+
+    /** No run could ever verify it. Nothing is stored, since the report may only be detached. */
+    private RepairRecord endedIfReportIsGone(RepairRecord repair) {
+        return repair.isUnverified() && !rows.reports().contains(repair.report()) && !exists.test(repair.report())
+                ? repair.reaching(RepairRecord.Stage.REFUSED, null)
+                : repair;
     }
 
     private static Instant lastChange(RepairRecord repair) {

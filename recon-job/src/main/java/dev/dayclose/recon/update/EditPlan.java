@@ -17,9 +17,11 @@ import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.schema.RowHash;
 import dev.dayclose.recon.schema.ViewGraph;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -55,7 +57,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                 new StagedRows(report).of(staged, segment, sql.axis()) + (onlyAdding ? " AND dayclose_adds" : ""));
     }
 
-    /** A mutation cannot set a column of a key, an engine's version, or one that is MATERIALIZED. The last follows the others by itself. */
+    /** A mutation cannot set a column of a key, one of {@link #fixed}, or one that is MATERIALIZED. The last follows the others by itself. */
     public static List<Column> updatable(Report report) {
         if (report.engine() instanceof ReportEngine.Copy) {
             // Its rows are only added and removed. Those that stay keep their stamps.
@@ -70,8 +72,37 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         return report.storedColumns().stream()
                 .filter(column -> column.isInsertable()
                         && !report.keyColumns().contains(column.name())
+                        && !fixed(report).contains(column)
                         && !version.contains(column.name()))
                 .toList();
+    }
+
+    /** The columns outside the key from which a MATERIALIZED column of the key is computed. */
+    private static List<Column> fixed(Report report) {
+        Set<String> keys = report.keyColumns();
+        Set<String> inputs = new HashSet<>(keys);
+        boolean more = true;
+        while (more) {
+            more = inputs.addAll(report.storedColumns().stream()
+                    .filter(column -> !column.isInsertable() && inputs.contains(column.name()))
+                    .flatMap(column ->
+                            Tokens.of(column.defaultExpression())
+                                    .reads(report.table().columnNames())
+                                    .stream())
+                    .toList());
+        }
+        return report.storedColumns().stream()
+                .filter(column -> inputs.contains(column.name()) && !keys.contains(column.name()))
+                .toList();
+    }
+
+    /** In a ReplacingMergeTree, a row that differs from its truth in one of these is not updated, but added anew. */
+    private List<Column> renewing() {
+        return report().engine() instanceof ReportEngine.Replacing
+                ? Stream.concat(version().flatMap(report().table()::column).stream(), fixed(report()).stream())
+                        .distinct()
+                        .toList()
+                : List.of();
     }
 
     private Report report() {
@@ -114,7 +145,9 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
 
     /** A FROM clause with the rows to add. It ends in a WHERE condition. */
     public String additions(TableName backup) {
-        String version = version().map(Sql::identifier).orElse("0");
+        String version = renewing().stream()
+                .map(column -> ", " + Sql.identifier(column.name()))
+                .collect(joining("", "tuple(0", ")"));
         return """
                 (SELECT *, %1$s AS dayclose_key, %2$s AS dayclose_version FROM %3$s) AS dayclose_staged
                 LEFT JOIN (SELECT dayclose_key, %2$s AS dayclose_version, count() AS dayclose_rows FROM %4$s WHERE NOT dayclose_added GROUP BY dayclose_key, dayclose_version) AS dayclose_stored
@@ -136,9 +169,8 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         List<SumEdit> sums = columns(Measure.Merging.ADDED).stream()
                 .map(column -> new SumEdit(report().measure(column.name()).orElseThrow(), name(column)))
                 .toList();
-        List<Column> read = Stream.concat(columns.stream(), version().flatMap(report().table()::column).stream())
-                .distinct()
-                .toList();
+        List<Column> read =
+                Stream.concat(columns.stream(), renewing().stream()).distinct().toList();
         Function<String, String> renamed = suffix -> read.stream()
                 .map(column -> ", " + Sql.identifier(column.name()) + " AS " + name(column) + suffix)
                 .collect(joining());
@@ -188,11 +220,11 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         return !report().engine().mergesRows()
                 ? "0"
                 : "dayclose_rows = 1"
-                        + (version().isPresent() ? " AND (dayclose_action = 'SET' OR dayclose_wanted = 0)" : "");
+                        + (!renewing().isEmpty() ? " AND (dayclose_action = 'SET' OR dayclose_wanted = 0)" : "");
     }
 
     private String newValue(Column column, List<SumEdit> sums) {
-        String type = Sql.literal(StagedRows.plain(column.type()));
+        String type = Sql.literal(Column.plain(column.type()));
         return switch (merging(report(), column)) {
             case ADDED ->
                 sums.stream()
@@ -215,10 +247,13 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         String remove = "dayclose_wanted = 0";
         if (engine instanceof ReportEngine.Copy) {
             remove = "dayclose_rank + dayclose_wanted <= dayclose_rows";
-        } else if (version().isPresent()) {
-            String version = name(report().table().column(version().get()).orElseThrow());
-            remove += " OR %1$s_old > %1$s".formatted(version);
-            set = "%1$s_old = %1$s AND (%2$s)".formatted(version, set);
+        } else if (!renewing().isEmpty()) {
+            String notOutranked = version()
+                    .flatMap(report().table()::column)
+                    .map(version -> " AND %1$s_old >= %1$s".formatted(name(version)))
+                    .orElse("");
+            remove += " OR (" + differ(renewing()) + notOutranked + ")";
+            set = "NOT (%s) AND (%s)".formatted(differ(renewing()), set);
         } else if (engine instanceof ReportEngine.PartialSums
                 && report().dropsZeroRows()
                 && sums.size() == report().measures().size()) {

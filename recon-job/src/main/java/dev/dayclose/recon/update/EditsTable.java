@@ -2,6 +2,7 @@ package dev.dayclose.recon.update;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.Fingerprint;
@@ -21,7 +22,7 @@ public record EditsTable(TableName name, String columns) {
                 "change String, action LowCardinality(String), chunk UInt32, partition String, by_values UInt8, id UInt64, part String, keeper String"
                         + EditPlan.updatable(report).stream()
                                 .map(column ->
-                                        ", " + StagedRows.name(report, column) + " " + StagedRows.plain(column.type()))
+                                        ", " + StagedRows.name(report, column) + " " + Column.plain(column.type()))
                                 .collect(joining());
         return new EditsTable(
                 new TableName(
@@ -49,7 +50,7 @@ public record EditsTable(TableName name, String columns) {
         return """
                 SELECT * FROM (
                     SELECT action, chunk, partition, any(_partition_id) AS stored_in, count() AS edits, max(by_values) AS any_by_values, min(by_values) AS all_by_values,
-                           max(%s) AS highest_block, groupUniqArrayIf(part, %s) AS parts
+                           uniqExact(part) > 1 AS several_parts, max(%s) AS highest_block, groupUniqArrayIf(part, %s) AS parts
                     FROM %s WHERE change = %s GROUP BY action, chunk, partition ORDER BY chunk, partition) WHERE edits > 0""".formatted(
                         RowIdentity.maxBlock("part"),
                         identity.valuesAreUnstable() ? "1" : "NOT by_values",

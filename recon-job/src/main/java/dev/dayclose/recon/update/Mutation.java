@@ -91,6 +91,16 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
         String row = group.flag("all_by_values")
                 ? values
                 : group.flag("any_by_values") ? "if(%1$s IN %2$s, %1$s, %3$s)".formatted(place, ids, values) : place;
+        // Nor may such a row pass for the original once it has merged with a part that is older, but not the
+        // original's.
+        String fromOwnPart = group.flag("any_by_values") && group.flag("several_parts")
+                ? " AND %1$s[transform(%2$s, %3$s, arrayEnumerate(%3$s), toUInt32(0))] > %4$s"
+                        .formatted(
+                                array(RowIdentity.maxBlock("part") + " + 1", own),
+                                row,
+                                array("id", own),
+                                RowIdentity.minBlock("_part"))
+                : "";
         String rows = " IN PARTITION ID %s WHERE %s AND %s IN %s AND %s != ''"
                 .formatted(
                         Sql.literal(group.text("partition")),
@@ -98,7 +108,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 .axis()
                                 .between(plan.segment().from(), plan.segment().to()),
                         row,
-                        ids,
+                        ids + fromOwnPart,
                         Sql.literal(mark()));
         return switch (step.action()) {
             case SET -> assignments(plan.columns(), column -> lookUp(column, row, own, group.number("edits"))) + rows;
@@ -117,18 +127,20 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                 .collect(joining(", ", "UPDATE ", ""));
     }
 
+    /** A subquery with one value for each edit, in the order of their ids. */
+    private static String array(String value, String own) {
+        return "(SELECT groupArray(dayclose_value) FROM (SELECT %s AS dayclose_value %s ORDER BY id))"
+                .formatted(value, own);
+    }
+
     /** Each subquery reads the table by itself. If the edits are dropped between two of them, the column keeps its value. */
     private String lookUp(Column column, String row, String own, long count) {
-        Function<String, String> array =
-                value -> "(SELECT groupArray(%1$s) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(value, own);
+
         String name = StagedRows.name(plan.sql().report(), column);
         // groupArray leaves out NULL.
-        boolean nullable =
-                StagedRows.plain(column.type()).matches("(LowCardinality\\()?Nullable.*|Variant.*|Dynamic.*");
-        String values = nullable
-                ? "(SELECT groupArray(tuple(%1$s)) FROM (SELECT %1$s %2$s ORDER BY id))".formatted(name, own)
-                : array.apply(name);
-        String ids = array.apply("id");
+        boolean nullable = Column.plain(column.type()).matches("(LowCardinality\\()?Nullable.*|Variant.*|Dynamic.*");
+        String values = array(nullable ? "tuple(" + name + ")" : name, own);
+        String ids = array("id", own);
         return "if(length(%1$s) = %3$s AND length(%2$s) = %3$s, CAST(%1$s[transform(%4$s, %2$s, arrayEnumerate(%2$s), toUInt32(1))]%5$s, %6$s), %7$s)"
                 .formatted(
                         values,

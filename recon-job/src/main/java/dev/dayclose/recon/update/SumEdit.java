@@ -1,8 +1,8 @@
 package dev.dayclose.recon.update;
 
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.recon.compare.MeasureSql;
-import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.Measure;
 import java.util.List;
 
@@ -48,7 +48,7 @@ record SumEdit(Measure measure, String name) {
 
     /** The new value in the column's type. The only row of a key takes the wanted value as it is, NULL included. */
     String newValue() {
-        String type = Sql.literal(StagedRows.plain(measure.column().type()));
+        String type = Sql.literal(Column.plain(measure.column().type()));
         return "multiIf(dayclose_rows = 1, CAST(%1$s, %2$s), %3$s, CAST(%4$s, %2$s), CAST(%1$s_old, %2$s))"
                 .formatted(name, type, changes(), measure.isState() ? stateBytes(name + "_number") : name + "_number");
     }
