@@ -22,6 +22,7 @@
     <module>sink-sql</module>
     <module>recon-engine</module>
     <module>recon-job</module>
+    <module>recon-tests</module>
     <module>demo</module>
   </modules>
 

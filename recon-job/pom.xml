@@ -53,28 +53,6 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
     </dependency>
-    <dependency>
-      <groupId>dev.dayclose</groupId>
-      <artifactId>testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.dayclose</groupId>
-      <artifactId>recon-engine</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -124,51 +102,6 @@
                 </configuration>
               </execution>
             </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <!-- The build of 25.5 runs one statement at a time, so classes that run side by side would time out. -->
-    <profile>
-      <id>other-version</id>
-      <activation>
-        <property>
-          <name>env.DAYCLOSE_TEST_VERSION</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <systemPropertyVariables>
-                <junit.jupiter.execution.parallel.enabled>false</junit.jupiter.execution.parallel.enabled>
-              </systemPropertyVariables>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <!-- Servers for this module alone, so that its tests can run while the sink's tests crash nodes. -->
-    <profile>
-      <id>own-servers</id>
-      <activation>
-        <property>
-          <name>env.DAYCLOSE_JOB_TEST_REPLICAS</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <environmentVariables>
-                <DAYCLOSE_TEST_REPLICAS>${env.DAYCLOSE_JOB_TEST_REPLICAS}</DAYCLOSE_TEST_REPLICAS>
-                <DAYCLOSE_TEST_NODE_COMMAND>${env.DAYCLOSE_JOB_TEST_NODE_COMMAND}</DAYCLOSE_TEST_NODE_COMMAND>
-                <DAYCLOSE_TEST_SHARDS>${env.DAYCLOSE_JOB_TEST_SHARDS}</DAYCLOSE_TEST_SHARDS>
-                <DAYCLOSE_TEST_SHARD_COMMAND>${env.DAYCLOSE_JOB_TEST_SHARD_COMMAND}</DAYCLOSE_TEST_SHARD_COMMAND>
-              </environmentVariables>
-            </configuration>
           </plugin>
         </plugins>
       </build>

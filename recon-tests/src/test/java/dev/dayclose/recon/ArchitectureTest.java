@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
-    private static final JavaClasses JOB = new ClassFileImporter().importPath("target/classes");
+    private static final JavaClasses JOB = new ClassFileImporter().importPath("../recon-job/target/classes");
 
     @Test
     void dependenciesPointOneWay() {
