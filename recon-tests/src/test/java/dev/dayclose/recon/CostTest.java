@@ -178,10 +178,21 @@ class CostTest extends OnOneNode {
                     .equals("0");
         });
         db.execute(
-                "DETACH TABLE {db}.events SYNC;\nATTACH TABLE {db}.events;\nALTER TABLE {db}.events ATTACH PARTITION 20260308 FROM {db}.corrected;\nOPTIMIZE TABLE {db}.events PARTITION 20260308 FINAL");
+                "DETACH TABLE {db}.events SYNC;\nATTACH TABLE {db}.events;\nALTER TABLE {db}.events ATTACH PARTITION 20260308 FROM {db}.corrected;\nOPTIMIZE TABLE {db}.events PARTITION 20260308 FINAL;\nSYSTEM FLUSH LOGS");
 
         assertThat(db.query(blocks)).isEqualTo(before);
         dayclose.expect("unchanged rebuilt", "--accept-deletes");
         assertThat(Truth.wrongReports(db)).isEmpty();
+    }
+
+    @Test
+    void thePartLogVouchesForAMergeThatNoOlderPartDoes() {
+        TestServer.assumeNoFront("part_log");
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
+        dayclose.expect("clean clean clean");
+        db.execute("OPTIMIZE TABLE {db}.events FINAL;\nOPTIMIZE TABLE {db}.rpt FINAL;\nSYSTEM FLUSH LOGS");
+
+        assertThat(statements(dayclose, "unchanged unchanged unchanged"))
+                .noneMatch(each -> each.sql().contains("dayclose_left"));
     }
 }

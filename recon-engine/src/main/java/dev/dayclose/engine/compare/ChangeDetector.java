@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /**
  * Answers whether the rows of a slice have changed since a version, for a detail table and a report alike. It tries the metadata of
- * the partitions, then that of the parts that hold the rows, then their count, and last a checksum. It uses no log.
+ * the partitions, then that of the parts that hold the rows, then their count, and last a checksum. It needs no log.
  */
 public final class ChangeDetector {
     /**
@@ -68,11 +68,9 @@ public final class ChangeDetector {
                         && now.rowCount() != null
                         && before.rowCount().compareTo(now.rowCount()) == 0
                 : old.rows().equals(present.rows());
-        // A table that is loaded again counts on from its highest stored block, so new rows can get the numbers of
-        // dropped ones.
-        boolean numbersNotReused = isOfThisRun(before) || !now.numbersTakenAt().isAfter(before.at());
+
         boolean onlyMerged = onlyMerged(before, now);
-        boolean sameRows = (onlyMerged && sameCount && numbersNotReused)
+        boolean sameRows = (onlyMerged && sameCount && numbersNotReused(before, now))
                 || (before.checksum() != null && before.checksum().equals(now.checksum()));
         boolean insertWouldShow = slice instanceof Slice.OfDays days && days.keepsCopies();
         return new Change(sameRows, !onlyMerged && !(sameRows && insertWouldShow));
@@ -89,6 +87,11 @@ public final class ChangeDetector {
                 && (!isOfThisRun(before) || old.span().equals(present.span()));
     }
 
+    /** A table that is loaded again counts on from its highest stored block, so new rows can get the numbers of dropped ones. */
+    private boolean numbersNotReused(Version before, Version now) {
+        return isOfThisRun(before) || !now.numbersTakenAt().isAfter(before.at());
+    }
+
     private boolean isOfThisRun(Version version) {
         return !version.at().isBefore(firstRead);
     }
@@ -101,6 +104,17 @@ public final class ChangeDetector {
         Map<Slice, Version> now = fromMetadata(before, parts, replica);
         Predicate<Slice> inDoubt =
                 slice -> !between(slice, of(before, slice), of(now, slice)).sameRows();
+        Map<Slice, Version> unproven = new HashMap<>(now);
+        unproven.keySet()
+                .removeIf(slice -> of(now, slice).blocks().isEmpty()
+                        || !onlyMerged(of(before, slice), of(now, slice))
+                        || numbersNotReused(of(before, slice), of(now, slice)));
+        if (!unproven.isEmpty()) {
+            reader.loggedAsMerged(before, unproven)
+                    .forEach(slice -> now.put(
+                            slice,
+                            of(now, slice).withNumbersTakenAt(of(before, slice).at())));
+        }
         List<Slice.OfReport> merged = now.keySet().stream()
                 .filter(inDoubt.and(
                         slice -> of(before, slice).rowCount() != null && onlyMerged(of(before, slice), of(now, slice))))

@@ -49,6 +49,10 @@ public record Version(
         }
     }
 
+    public Version withNumbersTakenAt(Instant time) {
+        return new Version(scope, parts, blocks, checksum, rowCount, time, at);
+    }
+
     public Version withRows(@Nullable String sum, @Nullable BigDecimal count) {
         return new Version(scope, parts, blocks, sum, count, numbersTakenAt, at);
     }

@@ -1,6 +1,7 @@
 package dev.dayclose.engine.port;
 
 import dev.dayclose.engine.parts.PartsSnapshot;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.segment.Slice;
 import java.math.BigDecimal;
 import java.util.List;
@@ -11,6 +12,12 @@ import java.util.Set;
 public interface SliceReader {
     /** The names of the parts that hold each slice's rows on the replica. {@code parts} is a recent listing. */
     Map<Slice, Set<String>> partsWithRows(String replica, List<Slice> slices, PartsSnapshot parts);
+
+    /**
+     * Those of the slices whose parts, by the server's log, have come by merges alone from parts that were there at the earlier
+     * version. Without the log, none.
+     */
+    Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now);
 
     /** The total of each slice's count of rows. Slices of a report without such a column are left out. */
     Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices);

@@ -146,6 +146,11 @@ record MemoryReplicas(World world, Connection connection) implements ReplicaSet,
     }
 
     @Override
+    public Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now) {
+        return Set.of();
+    }
+
+    @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
         return read(
                 replica,

@@ -61,16 +61,13 @@ final class ClickHouseScanner implements ReportScanner {
     @Override
     public Map<Segment, Comparison> compare(Request request) {
         return each(
-                run(
-                        request,
-                        scan -> scan.compare(
-                                reportSide(request, request.report(), request.segments()), wantedSide(request))),
+                run(request, scan -> scan.compare(reportSide(request), wantedSide(request))),
                 ComparisonQuery.Summary::comparison);
     }
 
     @Override
     public Staged stage(Request request, Keys keys, TableName into) {
-        String found = reportSide(request, request.report(), request.segments());
+        String found = reportSide(request);
         List<Integer> passes = new ArrayList<>();
         Map<Segment, ComparisonQuery.Summary> summaries = run(request, scan -> {
             passes.clear();
@@ -130,6 +127,10 @@ final class ClickHouseScanner implements ReportScanner {
                         List.of(request.report(), segments), any -> new Slices(session, sql, segments, detailRows)));
     }
 
+    private String reportSide(Request request) {
+        return reportSide(request, request.report(), request.segments());
+    }
+
     private String reportSide(Request request, TableName table, List<Segment> segments) {
         ReportSql sql = reports.apply(request.report());
         return sql.rowsIn(table, segments)
@@ -178,7 +179,7 @@ final class ClickHouseScanner implements ReportScanner {
     public Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table) {
         ReportSql sql = reports.apply(staged.request().report());
         ComparisonQuery.Summary found =
-                Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STORED)
+                Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STAGED)
                         .compare(
                                 reportSide(staged.request(), table, List.of(segment)),
                                 new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))

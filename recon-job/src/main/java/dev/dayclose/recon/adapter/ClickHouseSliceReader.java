@@ -5,10 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.SliceReader;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
@@ -22,10 +25,14 @@ import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
@@ -55,6 +62,53 @@ record ClickHouseSliceReader(
                             .collect(toSet())));
         });
         return names;
+    }
+
+    /** The log has a merge after the inserts of its parts, so once it shows the merge, it shows those too. */
+    @Override
+    public Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now) {
+        Set<Slice> merged = new HashSet<>();
+        byTable(List.copyOf(now.keySet()), Slice.class).forEach((table, slices) -> {
+            Function<Slice, Instant> since =
+                    slice -> Objects.requireNonNull(before.get(slice)).at();
+            Function<Slice, List<Version.Blocks>> parts =
+                    slice -> Objects.requireNonNull(now.get(slice)).blocks();
+            String present = slices.stream()
+                    .flatMap(slice -> parts.apply(slice).stream())
+                    .distinct()
+                    .map(part -> "(%s, %s, %s)".formatted(Sql.literal(part.partition()), part.min(), part.max()))
+                    .collect(joining(", ", "[", "]"));
+            Map<String, Row> log = new EvidenceQueries(session, replicas)
+                            .logged(
+                                    "part_log",
+                                    Query.of("""
+                    SELECT concat(part.1, '_', toString(part.2)) AS name, max(event_type = 'MergeParts' AND first = part.2 AND last = part.3) AS logged,
+                           maxIf(toUnixTimestamp64Milli(event_time_microseconds), event_type = 'NewPart') AS inserted
+                    FROM (SELECT event_type, event_time_microseconds, partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS first, toInt64OrZero(splitByChar('_', part_name)[3]) AS last
+                          FROM $table WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND error = 0 AND event_type IN ('NewPart', 'MergeParts') AND %s)
+                    ARRAY JOIN arrayFilter(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= last, %s) AS part GROUP BY name""".formatted(Replicas.is("table", table), present))
+                                            .bind(
+                                                    "since",
+                                                    Math.max(
+                                                            0,
+                                                            slices.stream()
+                                                                    .map(since)
+                                                                    .min(Comparator.naturalOrder())
+                                                                    .orElseThrow()
+                                                                    .getEpochSecond())))
+                            .stream()
+                            .collect(toMap(row -> row.text("name"), row -> row, (one, other) -> one));
+            slices.stream()
+                    .filter(slice -> parts.apply(slice).stream().allMatch(part -> {
+                        Row row = log.get(part.partition() + "_" + part.min());
+                        return row != null && row.flag("logged")
+                                ? row.instant("inserted").isBefore(since.apply(slice))
+                                : !part.partition().isEmpty()
+                                        && part.modified().plusSeconds(1).isBefore(since.apply(slice));
+                    }))
+                    .forEach(merged::add);
+        });
+        return merged;
     }
 
     @Override
@@ -87,7 +141,7 @@ record ClickHouseSliceReader(
         return new ComparisonScan(
                         session,
                         node,
-                        new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STORED),
+                        new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STAGED),
                         new Slices(session, sql, segments, 0))
                 .compare(rows, rows + " AND 0").entrySet().stream()
                         .collect(toMap(

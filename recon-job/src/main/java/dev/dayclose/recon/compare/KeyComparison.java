@@ -39,8 +39,14 @@ public final class KeyComparison {
         TRUTH,
         /** The same, and each tie of argMin or argMax is looked up among the detail rows, which reads them once more. */
         TRUTH_WITH_TIES_CHECKED,
-        /** Stored rows. */
-        STORED
+        /** Staged rows, of which each key has one; or no rows. */
+        STAGED,
+        /** Any rows, and the first side need not be the report's either. */
+        STORED;
+
+        boolean areStored() {
+            return this == STAGED || this == STORED;
+        }
     }
 
     public KeyComparison(ReportSql sql, List<Segment> segments, Set<String> ignored, Sides sides) {
@@ -51,8 +57,12 @@ public final class KeyComparison {
         this.sides = sides;
         report.measures().stream()
                 .filter(measure -> measure.isCompared() && !ignored.contains(measure.name()))
-                .forEach(measure ->
-                        compared.add(new MeasureSql(measure, report.measures().indexOf(measure), sql.tolerance())));
+                .forEach(measure -> compared.add(new MeasureSql(
+                        measure,
+                        report.measures().indexOf(measure),
+                        sql.tolerance(),
+                        sql.readsFolded() && sides != Sides.STORED && ignored.isEmpty(),
+                        sides == Sides.STAGED && ignored.isEmpty())));
         this.unfilled = report.measures().stream()
                 .filter(measure -> measure.promise() == Measure.Promise.UNFILLED)
                 .toList();
@@ -94,7 +104,7 @@ public final class KeyComparison {
                 .toList();
         String tuple = "tuple(" + (key.isEmpty() ? "''" : String.join(", ", key)) + ")";
         Collection<String> counts =
-                sides == Sides.STORED ? List.of() : sql.inexactCounts().values();
+                sides.areStored() ? List.of() : sql.inexactCounts().values();
         // A whole row can have types that GROUP BY does not take.
         boolean byId = report.engine() instanceof ReportEngine.Copy;
         // The server expands an alias wherever it is used, so each step that others build on is a subquery of its own.
@@ -127,7 +137,14 @@ public final class KeyComparison {
                                 Stream.of("0"),
                                 unfilled.stream().map(Measure::column).map(KeyComparison::isSet))
                         .collect(joining(" OR ")),
-                each(compared, measure -> measure.folds() + measure.filledFold()),
+                each(
+                        compared,
+                        measure -> measure.folds(
+                                        sides == Sides.STAGED && sql.readsFolded()
+                                                ? report.keyId() + " IN (SELECT " + report.keyId() + " FROM "
+                                                        + truthSide + ")"
+                                                : "1")
+                                + measure.filledFold()),
                 each(counts, name -> "sum(" + name + ") AS " + name + "_rows"),
                 furtherFolds,
                 columns(),
@@ -150,7 +167,7 @@ public final class KeyComparison {
                     + each.numbered(" AND (dayclose_id, cityHash64(a#)) IN ") + sql.extremesOfRows(segments, measure)
                     + "))";
         }
-        return measure.rounding().isNone() || sides == Sides.STORED
+        return measure.rounding().isNone() || sides.areStored()
                 ? each.differs()
                 : "(" + each.differs() + " AND " + each.beyondRounding(roundings(measure)) + ")";
     }

@@ -15,8 +15,10 @@ import java.util.Set;
  * {@code dayclose_a#} and {@code dayclose_b#} are its folds for the report and the truth, and {@code a#} and {@code b#} what is compared of those.
  *
  * @param tolerance how far two floats may differ, relative to their size
+ * @param reportFolded whether the report gives one row for a key, so that a set need not be merged to tell its size
+ * @param truthFolded the same for the second side
  */
-public record MeasureSql(Measure measure, int number, double tolerance) {
+public record MeasureSql(Measure measure, int number, double tolerance, boolean reportFolded, boolean truthFolded) {
     /** A Float32 column keeps seven digits, and every merge rounds it again. */
     private static final double FLOAT32_TOLERANCE = 1e-4;
 
@@ -30,17 +32,31 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         return text.replace("#", Integer.toString(number));
     }
 
-    /** The aggregates of both sides, of both together where that shows whether the truth contains the report's value, and of the weights. */
-    String folds() {
-        String folds = fold("dayclose_left")
+    /**
+     * The aggregates of both sides, of both together where that shows whether the truth contains the report's value, and of the weights.
+     *
+     * @param inBoth a condition that holds at least for the rows of the keys that both sides have
+     */
+    String folds(String inBoth) {
+        String folds = side("dayclose_left", reportFolded)
                 + numbered(" AS dayclose_a#, ")
-                + fold("NOT dayclose_left")
+                + side("NOT dayclose_left", truthFolded)
                 + numbered(" AS dayclose_b#");
         if (measure.hasReadableWeight()) {
             folds += ", " + weight("dayclose_left") + numbered(" AS dayclose_wa#, ") + weight("NOT dayclose_left")
                     + numbered(" AS dayclose_wb#");
         }
-        return needsUnion() ? folds + ", " + fold("1") + numbered(" AS dayclose_u#") : folds;
+        return needsUnion() ? folds + ", " + fold(inBoth) + numbered(" AS dayclose_u#") : folds;
+    }
+
+    private String side(String condition, boolean folded) {
+        return foldsToSize(folded)
+                ? "maxIf(finalizeAggregation(" + measure.value() + "), " + condition + ")"
+                : fold(condition);
+    }
+
+    private boolean foldsToSize(boolean folded) {
+        return folded && measure.promise() == Measure.Promise.SET && measure.isState();
     }
 
     private boolean needsUnion() {
@@ -102,7 +118,8 @@ public record MeasureSql(Measure measure, int number, double tolerance) {
         String stored = measure.wideType().isPresent() && measure.function().equals("sumWithOverflow")
                 ? "CAST(ifNull(dayclose_a#, 0), '" + measure.valueType() + "')"
                 : "dayclose_a#";
-        return numbered(value(stored) + " AS a#, " + value("dayclose_b#") + " AS b#");
+        return numbered((foldsToSize(reportFolded) ? "ifNull(dayclose_a#, 0)" : value(stored)) + " AS a#, "
+                + (foldsToSize(truthFolded) ? "ifNull(dayclose_b#, 0)" : value("dayclose_b#")) + " AS b#");
     }
 
     private String value(String fold) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.segment.DetailDays;
@@ -187,9 +188,26 @@ public record ReportSql(
 
     /** A FROM clause with these segments' rows of the report or of a table like it, as a reader gets them; exactly those for a single segment. */
     public String rowsIn(TableName table, List<Segment> segments) {
-        String rows = table.sql() + (report.engine() instanceof ReportEngine.Replacing ? " FINAL" : "") + " WHERE "
-                + condition(segments);
+        String rows = table.sql() + (report.engine() instanceof ReportEngine.Replacing || readsFolded() ? " FINAL" : "")
+                + " WHERE " + condition(segments);
         return cluster == null ? rows : "(" + everywhere("SELECT " + columns() + " FROM " + rows) + ") WHERE 1";
+    }
+
+    /**
+     * Whether {@link #rowsIn} gives one row for each key. That pays for sets, since FINAL merges only those of keys with several rows.
+     * But it joins partitions, and hides the values of a plain column that only some rows have.
+     */
+    boolean readsFolded() {
+        return cluster == null
+                && report.engine().mergesRows()
+                && report.measures().stream()
+                        .anyMatch(measure -> measure.promise() == Measure.Promise.SET && measure.isState())
+                && report.measures().stream()
+                        .noneMatch(measure -> measure.promise() == Measure.Promise.UNFILLED
+                                || measure.promise() == Measure.Promise.DIMENSION)
+                && report.sortingKey()
+                        .containsAll(Tokens.of(report.table().partitionKey())
+                                .reads(report.table().columnNames()));
     }
 
     /** The same as they are stored, on this shard. */

@@ -8,6 +8,7 @@ import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import java.time.Duration;
@@ -50,7 +51,11 @@ public final class Slices {
                 .allMatch(detail -> detail.isSortedByTime()
                         && detail.daysAreIndependent()
                         && detail.folding().rowId().isEmpty());
-        long fitting = Math.max(1, session.access().limits().maxMemory() / BYTES_PER_ROW);
+        // Beyond a quarter of the limit the server writes its groups to disk, which costs several times the scan for
+        // states.
+        boolean states = sql.report().measures().stream()
+                .anyMatch(measure -> measure.isState() && measure.merging() != Measure.Merging.ADDED);
+        long fitting = Math.max(1, session.access().limits().maxMemory() / (states ? 4 : 1) / BYTES_PER_ROW);
         slices.addAll(byTime(new Slice(start, end, 1, 0), free ? 1 + detailRows / fitting : 1));
     }
 
