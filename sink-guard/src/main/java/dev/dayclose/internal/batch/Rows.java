@@ -37,10 +37,9 @@ public final class Rows {
                 lengths[at] = (byte) length;
             }
         }
-        ByteArrayOutputStream packed = new ByteArrayOutputStream();
-        Lz4Block.write(bytes, ends[rows], packed);
-        Lz4Block.write(lengths, lengths.length, packed);
-        return packed.toByteArray();
+        byte[] packed = new byte[Lz4Block.longest(ends[rows]) + Lz4Block.longest(lengths.length)];
+        int second = Lz4Block.write(bytes, ends[rows], packed, 0);
+        return Arrays.copyOf(packed, Lz4Block.write(lengths, lengths.length, packed, second));
     }
 
     /** A batch of format 1 has no lengths, and all its rows then count as one. */

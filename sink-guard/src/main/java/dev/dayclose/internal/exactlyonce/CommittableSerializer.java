@@ -40,10 +40,18 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
 
     @Override
     public byte[] serialize(Committable committable) throws IOException {
-        DataOutputSerializer out = new DataOutputSerializer(committable.batches().stream()
-                        .mapToInt(batch -> batch.payload().memory() + 1024)
-                        .sum()
-                + 1024);
+        // The size is found first, so that the rows are copied only once.
+        DataOutputSerializer withoutRows = new DataOutputSerializer(1024);
+        write(committable, withoutRows, false);
+        DataOutputSerializer out = new DataOutputSerializer(withoutRows.length()
+                + committable.batches().stream()
+                        .mapToInt(batch -> batch.payload().memory())
+                        .sum());
+        write(committable, out, true);
+        return out.length() == out.getSharedBuffer().length ? out.getSharedBuffer() : out.getCopyOfBuffer();
+    }
+
+    private static void write(Committable committable, DataOutput out, boolean withRows) throws IOException {
         Origin origin = committable.origin();
         out.writeUTF(origin.writer());
         out.writeUTF(origin.run());
@@ -54,7 +62,7 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
         out.writeLong(committable.firstNumber());
         out.writeInt(committable.batches().size());
         for (Batch batch : committable.batches()) {
-            write(batch, out);
+            write(batch, out, withRows);
         }
         Progress progress = committable.progress();
         out.writeBoolean(progress.phase() == Progress.Phase.FINISHED);
@@ -64,7 +72,6 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
         out.writeBoolean(progress.basis() == Progress.Basis.FLINK_WATERMARKS);
         writeTime(progress.latestRow(), out);
         writeTime(progress.mistakes().get(Mistake.Kind.FUTURE_WATERMARK), out);
-        return out.getCopyOfBuffer();
     }
 
     @Override
@@ -97,7 +104,7 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
         }
     }
 
-    private static void write(Batch batch, DataOutput out) throws IOException {
+    private static void write(Batch batch, DataOutput out, boolean withRows) throws IOException {
         out.writeUTF(batch.table().database());
         out.writeUTF(batch.table().table());
         out.writeInt(batch.columns().size());
@@ -112,7 +119,7 @@ final class CommittableSerializer implements SimpleVersionedSerializer<Committab
             out.writeInt(file.size());
         } else if (batch.payload() instanceof Payload.InMemory held) {
             out.writeInt(held.bytes().length);
-            out.write(held.bytes());
+            out.write(held.bytes(), 0, withRows ? held.bytes().length : 0);
         }
     }
 
