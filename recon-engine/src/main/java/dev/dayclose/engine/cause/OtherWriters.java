@@ -18,7 +18,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** Finds rows that reached a report without passing a detail table. A report that gains rows while the detail gains none shows them without any log. */
 record OtherWriters(Ports ports, DriftedSegment drift) {
@@ -70,7 +69,7 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
 
     /** A mutation of the report by someone else. It may have been a correction or damage, in these keys or in others. */
     Optional<Reason> edited() {
-        return drift.scan().report().blocks().stream().anyMatch(part -> part.mutation() >= 0)
+        return drift.scan().report().highestMutation() >= 0
                 ? ports.evidence().editOfReport(drift.report().name(), drift.segment(), drift.since())
                 : Optional.empty();
     }
@@ -113,9 +112,7 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
         boolean gained = found.report().keys() > before.report().keys()
                 || anyLarger(found.report().magnitudes(), before.report().magnitudes());
         return further
-                && (gained
-                        || wasInserted(
-                                last.report().blocks(), drift.scan().report().blocks()))
+                && (gained || wasInserted(last.report(), drift.scan().report()))
                 && !mayBeOurs(last.report().at());
     }
 
@@ -123,7 +120,7 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
     private boolean gainedAPart(SegmentRecord last) {
         return drift.report().slice(drift.segment()).fillsItsPartitions()
                 && !last.report().blocks().isEmpty()
-                && wasInserted(last.report().blocks(), drift.scan().report().blocks())
+                && wasInserted(last.report(), drift.scan().report())
                 && ownRepairsSince(last.report().at()).isEmpty();
     }
 
@@ -137,13 +134,8 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
         });
     }
 
-    private static boolean wasInserted(List<Version.Blocks> before, List<Version.Blocks> now) {
-        return highest(now, Version.Blocks::max) > highest(before, Version.Blocks::max)
-                && highest(now, Version.Blocks::mutation) <= highest(before, Version.Blocks::mutation);
-    }
-
-    private static long highest(List<Version.Blocks> parts, Function<Version.Blocks, Long> number) {
-        return parts.stream().mapToLong(number::apply).max().orElse(-1);
+    private static boolean wasInserted(Version before, Version now) {
+        return now.highestBlock() > before.highestBlock() && now.highestMutation() <= before.highestMutation();
     }
 
     /** An undo brings old rows back, and a repair towards another truth can lead away from this one. */

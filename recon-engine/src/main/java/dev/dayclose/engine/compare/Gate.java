@@ -88,15 +88,12 @@ public class Gate {
                     // A row that came between the listing and the scan is in the scan's checksum, but nobody has asked
                     // who wrote it.
                     require(
-                            !slice.fillsItsPartitions() || highestBlock(now) <= highestBlock(seen.version(slice)),
+                            !slice.fillsItsPartitions()
+                                    || now.highestBlock() <= seen.version(slice).highestBlock(),
                             slice);
                 });
         requireSameDetail(seen, parts);
         return parts;
-    }
-
-    private static long highestBlock(Version version) {
-        return version.blocks().stream().mapToLong(Version.Blocks::max).max().orElse(-1);
     }
 
     private Map<Slice, Version> requireSameDetail(Observation seen, PartsSnapshot parts) {

@@ -49,6 +49,16 @@ public record Version(
         }
     }
 
+    /** -1 if no part holds the rows. */
+    public long highestBlock() {
+        return blocks.stream().mapToLong(Blocks::max).max().orElse(-1);
+    }
+
+    /** -1 if none has passed over the parts. */
+    public long highestMutation() {
+        return blocks.stream().mapToLong(Blocks::mutation).max().orElse(-1);
+    }
+
     public Version withNumbersTakenAt(Instant time) {
         return new Version(scope, parts, blocks, checksum, rowCount, time, at);
     }
