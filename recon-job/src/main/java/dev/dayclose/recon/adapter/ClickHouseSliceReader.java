@@ -5,9 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
-import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
@@ -64,7 +62,6 @@ record ClickHouseSliceReader(
         return names;
     }
 
-    /** The log has a merge after the inserts of its parts, so once it shows the merge, it shows those too. */
     @Override
     public Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now) {
         Set<Slice> merged = new HashSet<>();
@@ -73,39 +70,16 @@ record ClickHouseSliceReader(
                     slice -> Objects.requireNonNull(before.get(slice)).at();
             Function<Slice, List<Version.Blocks>> parts =
                     slice -> Objects.requireNonNull(now.get(slice)).blocks();
-            String present = slices.stream()
-                    .flatMap(slice -> parts.apply(slice).stream())
-                    .distinct()
-                    .map(part -> "(%s, %s, %s)".formatted(Sql.literal(part.partition()), part.min(), part.max()))
-                    .collect(joining(", ", "[", "]"));
-            Map<String, Row> log = new EvidenceQueries(session, replicas)
-                            .logged(
-                                    "part_log",
-                                    Query.of("""
-                    SELECT concat(part.1, '_', toString(part.2)) AS name, max(event_type = 'MergeParts' AND first = part.2 AND last = part.3) AS logged,
-                           maxIf(toUnixTimestamp64Milli(event_time_microseconds), event_type = 'NewPart') AS inserted
-                    FROM (SELECT event_type, event_time_microseconds, partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS first, toInt64OrZero(splitByChar('_', part_name)[3]) AS last
-                          FROM $table WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND error = 0 AND event_type IN ('NewPart', 'MergeParts') AND %s)
-                    ARRAY JOIN arrayFilter(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= last, %s) AS part GROUP BY name""".formatted(Replicas.is("table", table), present))
-                                            .bind(
-                                                    "since",
-                                                    Math.max(
-                                                            0,
-                                                            slices.stream()
-                                                                    .map(since)
-                                                                    .min(Comparator.naturalOrder())
-                                                                    .orElseThrow()
-                                                                    .getEpochSecond())))
-                            .stream()
-                            .collect(toMap(row -> row.text("name"), row -> row, (one, other) -> one));
+            LoggedMerges log = LoggedMerges.read(
+                    new EvidenceQueries(session, replicas),
+                    table,
+                    slices.stream()
+                            .flatMap(slice -> parts.apply(slice).stream())
+                            .toList(),
+                    slices.stream().map(since).min(Comparator.naturalOrder()).orElseThrow());
             slices.stream()
-                    .filter(slice -> parts.apply(slice).stream().allMatch(part -> {
-                        Row row = log.get(part.partition() + "_" + part.min());
-                        return row != null && row.flag("logged")
-                                ? row.instant("inserted").isBefore(since.apply(slice))
-                                : !part.partition().isEmpty()
-                                        && part.modified().plusSeconds(1).isBefore(since.apply(slice));
-                    }))
+                    .filter(slice ->
+                            parts.apply(slice).stream().allMatch(part -> log.hadItsRows(part, since.apply(slice))))
                     .forEach(merged::add);
         });
         return merged;
