@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row counts once through a job's life: failures, savepoints, rescaling, end of input and BATCH mode. */
@@ -433,12 +434,13 @@ class ExactlyOnceTest {
         }
     }
 
-    /** It was taken with this table's name and one row pending. Keep the file as it is: it pins format 1. */
-    @Test
-    void aSavepointInFormat1IsRestoredAndCommitted() {
+    /** Each was taken with this table's name and one row pending. Keep the files as they are: they pin the formats. */
+    @ParameterizedTest
+    @CsvSource({"1, b2bc4beb-8728-4099-8bc2-b7db6b5af3d1", "2, 9bd0a5f7-86fe-47b2-b06b-ac2575e21bb6"})
+    void aSavepointInEachFormatIsRestoredAndCommitted(int format, String writer) {
         try (Shop sample = new Shop(TestServer.single().createDatabase("dayclose_test_sample"), Shop.plainSchema())) {
             Job.of(sample.writing().buildExactlyOnce())
-                    .from(Path.of("src/test/resources/samples/exactly-once-format-1")
+                    .from(Path.of("src/test/resources/samples/exactly-once-format-" + format)
                             .toUri()
                             .toString())
                     .run();
@@ -448,8 +450,7 @@ class ExactlyOnceTest {
                     .filteredOn(Shop::isRows)
                     .singleElement()
                     .satisfies(statement -> assertThat(statement.sql())
-                            .contains(
-                                    "insert_deduplication_token = 'dayclose-b2bc4beb-8728-4099-8bc2-b7db6b5af3d1-1'"));
+                            .contains("insert_deduplication_token = 'dayclose-" + writer + "-1'"));
         }
     }
 

@@ -170,6 +170,16 @@ class RandomValuesTest {
                                 .next()),
                 dynamic,
                 new Type("Array(Dynamic)", () -> list(List.of(dynamic), "[", "]")),
+                new Type(
+                        "Array(Nested(a Int64, b String))",
+                        array(array(tuple(List.of(int64(), string())))).values()),
+                new Type("JSON(n Int64, d Decimal(18, 4))", () -> {
+                    long number = random.nextLong();
+                    BigDecimal decimal = BigDecimal.valueOf(random.nextInt(), 4);
+                    return new Value(
+                            Map.of("n", number, "d", decimal),
+                            "'{\"n\": " + number + ", \"d\": \"" + decimal.toPlainString() + "\"}'");
+                }),
                 new Type("JSON", () -> {
                     Value text = string().values().get();
                     long number = random.nextLong();
