@@ -263,7 +263,8 @@ class HoldsTest extends OnOneNode {
         Events.driftSecondDay(db);
         try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
             proxy.plant(
-                    statement -> statement.sql().matches("(?s)EXPLAIN actions.*throwIf.*"),
+                    statement -> statement.sql().startsWith("EXPLAIN actions")
+                            && proxy.statements().stream().anyMatch(Sent::isScan),
                     FaultProxy.Interceptor.onRequest(
                             statement -> FaultProxy.Action.rewrite("SELECT 'Row level filter' AS explain")));
 

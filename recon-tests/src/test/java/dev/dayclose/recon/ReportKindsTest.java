@@ -171,7 +171,8 @@ class ReportKindsTest extends OnOneNode {
         Dayclose dayclose = loadSecondDay("""
                 CREATE MATERIALIZED VIEW {db}.a ENGINE = MergeTree ORDER BY day AS
                     SELECT toDate(ts) AS day, count() AS n, uniqExact(user) AS users, groupArray(id) AS ids, sum(tenant) / count() AS mean FROM {db}.events GROUP BY day;
-                CREATE MATERIALIZED VIEW {db}.b ENGINE = MergeTree ORDER BY tenant AS SELECT tenant, count(DISTINCT user) AS users FROM {db}.events GROUP BY tenant;""");
+                CREATE TABLE {db}.b (tenant UInt8, users UInt64) ENGINE = MergeTree ORDER BY tenant;
+                CREATE MATERIALIZED VIEW {db}.b_mv TO {db}.b AS SELECT tenant, count(DISTINCT user) AS users FROM {db}.events GROUP BY tenant;""");
         Events.insert(db, Events.PER_DAY, 4);
 
         dayclose.expect("rebuilt held");
