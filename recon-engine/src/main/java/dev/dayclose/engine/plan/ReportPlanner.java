@@ -95,7 +95,9 @@ final class ReportPlanner {
                 .flatMap(task -> task.planned().stream())
                 .filter(planned ->
                         policy.decide(planned, new Assessment.NotCompared(), null) instanceof Decision.Compare
-                                && stored.usable(planned).isPresent())
+                                && stored.usable(planned)
+                                        .filter(this::isOlderThanListing)
+                                        .isPresent())
                 .toList());
         List<DayResult> results = new ArrayList<>();
         List<Task> tasks = new ArrayList<>();
@@ -129,6 +131,11 @@ final class ReportPlanner {
                         new Assessment.Blocked(SchemaLimit.DAY_NOT_LAID_OUT.with(report.name(), day)))));
         return new Result(
                 report, results, report.needsFullScan() ? sharingOneScan(tasks) : tasks, expiry.newMarks(), refreshed);
+    }
+
+    /** A record that an overlapping run has just made can know of parts that this run's listing lacks. A worker lists them anew. */
+    private boolean isOlderThanListing(SegmentRecord last) {
+        return last.report().at().isBefore(input.state().closing().now());
     }
 
     /** One task for partitions that may be replaced. Otherwise one for each segment. */

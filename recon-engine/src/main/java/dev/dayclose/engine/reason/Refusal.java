@@ -10,6 +10,8 @@ public enum Refusal implements Reason.Kind {
     RELEASED_ELSEWHERE("The days are released on the other shards."),
     NOTHING_TO_UNDO("No rebuild of %s is left to undo for %s. `dayclose status` shows what was done."),
     UNDO_OF_UNVERIFIED("A repair of %s is not verified yet. Let `dayclose run` finish it first."),
+    UNDO_OF_OVERLAPPING(
+            "Two runs repaired %s for %s at the same time, so the backup may hold half-changed rows. Nothing was changed."),
     UNDO_OF_FROZEN(
             "The undo would change %s of %s, and a freeze forbids that. Nothing was changed. To go ahead, first run: dayclose release"),
     BACKUP_GONE(

@@ -71,6 +71,7 @@ public record Undo(DetailInfo detail, Layouts layouts, Ports ports, Gate gate) {
                 .filter(repairs -> repairs.stream()
                         .anyMatch(repair -> repair.repairedDays().contains(day)))
                 .toList();
+        verifiedTogether.forEach(repairs -> requireNoOverlap(repairs, all, day));
         requireGrants.accept(
                 verifiedTogether.stream().map(repairs -> repairs.get(0)).toList());
         List<Restore> restores = verifiedTogether.stream()
@@ -85,6 +86,19 @@ public record Undo(DetailInfo detail, Layouts layouts, Ports ports, Gate gate) {
                             + ". To put that back too, run undo again."));
             return done;
         };
+    }
+
+    /** Of two overlapping runs, each can take the other's half-changed rows into its backup. */
+    private static void requireNoOverlap(List<RepairRecord> together, List<RepairRecord> all, LocalDate day) {
+        RepairRecord first = together.get(0);
+        if (all.stream()
+                .anyMatch(other -> !together.contains(other)
+                        && other.backup() != null
+                        && together.stream().anyMatch(other::overlaps)
+                        && !other.at().isAfter(verification(first).at())
+                        && other.mayHaveRunSince(first.at()))) {
+            throw new BlockedException(Refusal.UNDO_OF_OVERLAPPING, first.report(), day);
+        }
     }
 
     /** Each report's last rebuild of the day, unless that is undone already. Oldest first. */

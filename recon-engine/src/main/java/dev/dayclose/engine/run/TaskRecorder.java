@@ -218,9 +218,7 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                                 && journal.unverified().stream()
                                         .filter(repair -> repair.concerns(report.name(), List.of(each.segment())))
                                         .allMatch(repair -> repair.note(each.segment())
-                                                .filter(note -> note.repaired() == null
-                                                        ? !gate.wasWritten(note.detail(), seen)
-                                                        : !gate.gainedRows(note.detail(), seen))
+                                                .filter(note -> hasAllRows(each.segment(), note, seen))
                                                 .isPresent()));
         Slice changed = new Slice.Partitions(
                 new Scope(report.name(), journal.unverified().get(0).partitions()));
@@ -240,5 +238,15 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                                         .comparison()
                                         .report()
                                         .digest())));
+    }
+
+    /**
+     * Whether the backup lacks none of the segment's rows. A replay can be the first to bring a row to the report. It is ruled out where
+     * a single change left the report right; otherwise any write to the days counts.
+     */
+    private boolean hasAllRows(Segment segment, RepairRecord.Note note, Observation seen) {
+        return note.repaired() != null && journal.changing(segment).count() == 1
+                ? !gate.gainedRows(note.detail(), seen)
+                : !gate.wasWritten(note.detail(), seen);
     }
 }

@@ -296,4 +296,41 @@ class RaceTest extends ScriptedTest {
         assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("Nothing was changed");
         assertAQuietRunLeavesAllRight("");
     }
+
+    @Test
+    void anUndoDoesNotEraseAMissedRowThatAReplayBroughtDuringTheRepair() {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        world.insertPastTheView("r0", World.rows(DAY, 103, 1, 1));
+        run(Options.allDays(), script().at("cancel", () -> world.insert("r0", World.rows(DAY, 103, 1, 1))));
+
+        assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("has been written since");
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anUndoDoesNotBringBackRowsThatAnOverlappingRunHadHalfChanged() {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.MONTHLY, FIRST_DAY);
+        replay(FIRST_DAY);
+        Options replacing = Options.allDays().method(RepairMethod.REPLACE_PARTITION);
+        run(Options.day(DAY), script().at("start CLEAR", () -> {
+            new Command(world, script()).run(replacing);
+            throw Connection.noAnswer();
+        }));
+
+        assertThatThrownBy(() -> quietly().undo(FIRST_DAY)).hasMessageContaining("at the same time");
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void aRunThatPlansWhileAnotherComparesDoesNotTakeAnOrdinaryPartForAnotherWriters() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.beginInsert("r0", World.rows(DAY, 4, 1, 1)).advance();
+
+        run(Options.allDays(), script().at("segments", () -> {
+            finish(world.inserts.get(0));
+            dies(script().at("prepare", KILL), command -> command.run(Options.allDays()));
+        }));
+
+        assertAQuietRunLeavesAllRight("");
+    }
 }
