@@ -67,13 +67,20 @@ public final class ChangeDetector {
                 ? before.rowCount() != null
                         && now.rowCount() != null
                         && before.rowCount().compareTo(now.rowCount()) == 0
-                : old.rows().equals(present.rows());
+                : old.rows().equals(present.rows()) && (slice.fillsItsPartitions() || haveSameBlocks(before, now));
 
         boolean onlyMerged = onlyMerged(before, now);
         boolean sameRows = (onlyMerged && sameCount && numbersNotReused(before, now))
                 || (before.checksum() != null && before.checksum().equals(now.checksum()));
         boolean insertWouldShow = slice instanceof Slice.OfDays days && days.keepsCopies();
         return new Change(sameRows, !onlyMerged && !(sameRows && insertWouldShow));
+    }
+
+    /** Where days share a partition, a merge can take in as many rows of other days as a dropped part had. */
+    private static boolean haveSameBlocks(Version before, Version now) {
+        return before.parts().span().equals(now.parts().span())
+                && before.blocks().stream()
+                        .allMatch(old -> now.blocks().stream().anyMatch(part -> part.covers(old)));
     }
 
     /** Whether the parts were merged or dropped, and nothing else. During a run, a block can also commit after a higher one. */

@@ -241,11 +241,13 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
     }
 
     /**
-     * Whether the backup lacks none of the segment's rows. A replay can be the first to bring a row to the report. It is ruled out where
-     * a single change left the report right; otherwise any write to the days counts.
+     * Whether the backup lacks none of the segment's rows. A replay can be the first to bring a row to the report. That is ruled out where
+     * the report lacked nothing and a single change left it right; otherwise any write to the days counts.
      */
     private boolean hasAllRows(Segment segment, RepairRecord.Note note, Observation seen) {
-        return note.repaired() != null && journal.changing(segment).count() == 1
+        return note.repaired() != null
+                        && !note.repaired().differences().needsAdding()
+                        && journal.changing(segment).count() == 1
                 ? !gate.gainedRows(note.detail(), seen)
                 : !gate.wasWritten(note.detail(), seen);
     }

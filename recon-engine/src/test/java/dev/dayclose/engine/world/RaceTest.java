@@ -297,11 +297,19 @@ class RaceTest extends ScriptedTest {
         assertAQuietRunLeavesAllRight("");
     }
 
-    @Test
-    void anUndoDoesNotEraseAMissedRowThatAReplayBroughtDuringTheRepair() {
-        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
-        world.insertPastTheView("r0", World.rows(DAY, 103, 1, 1));
-        run(Options.allDays(), script().at("cancel", () -> world.insert("r0", World.rows(DAY, 103, 1, 1))));
+    @ParameterizedTest
+    @ValueSource(strings = {"start SET", "cancel"})
+    void anUndoDoesNotEraseAMissedRowThatAReplayBroughtDuringTheRepair(String call) {
+        Schema schema = new Schema(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        schema.columns = Columns.SUMS;
+        schema.days = List.of(DAY);
+        load(schema);
+        oracle = new Oracle(world);
+        world.insertPastTheView("r0", World.rows(DAY, 100, 1, 1));
+        run(Options.allDays(), script().at(call, () -> {
+            world.insert("r0", World.rows(DAY, 100, 1, 1));
+            world.mergeAll(World.REPORT);
+        }));
 
         assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("has been written since");
         assertAQuietRunLeavesAllRight("");

@@ -3,6 +3,7 @@ package dev.dayclose.engine.world;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dayclose.engine.parts.Part;
+import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.result.TableResult;
 import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
@@ -95,5 +96,19 @@ class UnchangedTest extends ScriptedTest {
 
         assertThat(outcomes(run())).isEqualTo("unchanged unchanged unchanged");
         assertThat(calls).noneMatch(call -> call.matches("(checksums|stage|compare|rowCounts).*"));
+    }
+
+    @Test
+    void anotherDaysRowsDoNotMakeUpForADroppedPartOfTheSameSize() {
+        load(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        replay(DAY);
+        run();
+
+        MemoryTable<DetailRow> detail = world.details.get(0);
+        world.dropDetailPart(0, "r0", detail.parts(MemoryTable.EVENTUALLY).get(1));
+        detail.merge("r0", 1);
+        world.replicate();
+
+        assertHeld(night(), Cause.Kind.DELETION, "--accept-deletes");
     }
 }
