@@ -30,6 +30,8 @@ import java.util.stream.Stream;
  * part never becomes visible before the detail part of the same block.
  */
 public class Gate {
+    private static final int LOOKS = 5;
+
     private final ReplicaSet replicas;
     private final ChangeDetector detector;
     private final Clock clock;
@@ -57,6 +59,16 @@ public class Gate {
      * @throws BlockedException if that takes too long, or a replica is down
      */
     public Observation observe(Watch watch, String replica) {
+        // A part that is made between the listing and the search for the rows would hide when and how they were
+        // written.
+        return Stream.generate(() -> look(watch, replica))
+                .limit(LOOKS)
+                .filter(seen -> seen.watch().knowsItsParts())
+                .findFirst()
+                .orElseThrow(() -> new AttemptAbortedException("the parts kept changing"));
+    }
+
+    private Observation look(Watch watch, String replica) {
         Instant began = clock.now();
         PartsSnapshot first = caughtUp(scopes(watch.detail(), watch.read()));
         Map<Slice, Version> detail = detector.read(watch.detail(), first, replica, ChangeDetector.Effort.CHECKSUM);

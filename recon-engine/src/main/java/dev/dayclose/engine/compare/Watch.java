@@ -19,6 +19,14 @@ import java.util.stream.Stream;
  * @param read all that the truth is computed from, where that is more than those days
  */
 public record Watch(Map<Slice, Version> detail, Map<Slice, Version> read, Map<Slice, Version> report) {
+    /** Whether every part that holds the rows was in the listing. */
+    boolean knowsItsParts() {
+        return Stream.of(detail, read, report)
+                .flatMap(versions -> versions.values().stream())
+                .flatMap(version -> version.blocks().stream())
+                .allMatch(Version.Blocks::isListed);
+    }
+
     public static Watch of(ReportInfo report, List<PlannedSegment> segments) {
         Watch watch = new Watch(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
         for (PlannedSegment planned : segments) {

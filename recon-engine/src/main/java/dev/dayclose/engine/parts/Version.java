@@ -44,6 +44,11 @@ public record Version(
                     part.modified());
         }
 
+        /** False for a part that came after the listing, of which nothing else is known. */
+        public boolean isListed() {
+            return !partition.isEmpty();
+        }
+
         public boolean covers(Blocks other) {
             return partition.equals(other.partition) && min <= other.min && max >= other.max;
         }

@@ -17,6 +17,7 @@ import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Refusal;
 import dev.dayclose.engine.result.AttemptAbortedException;
+import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
@@ -25,6 +26,7 @@ import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,9 @@ final class Restore {
     private final Map<Segment, Slice> segments = new LinkedHashMap<>();
     private final Slice partitions;
 
+    /** The segments that a replacement has copied unchanged. */
+    private final List<Segment> carried = new ArrayList<>();
+
     /** Whether a row can reach the report without changing its checksum, so that only the detail shows it. */
     private boolean lacksACount;
 
@@ -54,11 +59,15 @@ final class Restore {
         this.gate = gate;
         TableName report = first().report();
         this.partitions = new Slice.Partitions(new Scope(report, first().partitions()));
+        Set<LocalDate> noted =
+                first().segments().values().stream().map(RepairRecord.Note::day).collect(toSet());
+        if (first().replacesPartitions() && !days().containsAll(noted)) {
+            layOut(layouts, noted).segments().stream()
+                    .filter(segment -> noted.contains(segment.day()) && !days().contains(segment.day()))
+                    .forEach(carried::add);
+        }
         if (!first().replacesPartitions()) {
-            ReportLayout layout = layouts.of(
-                    report,
-                    Set.copyOf(days()),
-                    ports.replicas().parts(List.of(Scope.whole(report))).partitions(report));
+            ReportLayout layout = layOut(layouts, Set.copyOf(days()));
             lacksACount = layout.report().rowCount() == null;
             Set<String> ids = repairs.stream()
                     .flatMap(repair -> repair.segments().entrySet().stream())
@@ -72,6 +81,14 @@ final class Restore {
                 throw new BlockedException(Refusal.DAYS_CUT_DIFFERENTLY, report);
             }
         }
+    }
+
+    private ReportLayout layOut(Undo.Layouts layouts, Set<LocalDate> days) {
+        TableName report = first().report();
+        return layouts.of(
+                report,
+                days,
+                ports.replicas().parts(List.of(Scope.whole(report))).partitions(report));
     }
 
     List<RepairRecord> repairs() {
@@ -117,13 +134,21 @@ final class Restore {
                 && repairs.stream()
                         .flatMap(repair -> repair.segments().values().stream())
                         .anyMatch(note -> gate.gainedRows(note.detail(), seen));
-        if (!verified.backupIsComplete() || !unwritten || unseenRows) {
+        if (!verified.backupIsComplete() || !unwritten || unseenRows || carriedRowsDiffer(seen.replica())) {
             throw new BlockedException(
                     Refusal.WRITTEN_SINCE_BACKUP,
                     first().report(),
                     backup(first()).table());
         }
         return seen;
+    }
+
+    /** The run that verified the replacement need not have compared these, so another writer may have reached them before it did. */
+    private boolean carriedRowsDiffer(String replica) {
+        ReportScanner.Request request = new ReportScanner.Request(
+                first().report(), replica, carried, new ReportScanner.Wanted.Backup(backup(first())), Set.of());
+        return !carried.isEmpty()
+                && ports.scanner().compare(request).values().stream().anyMatch(Comparison::differs);
     }
 
     /** Returns once every replica has the old rows, and the detail has not changed. */

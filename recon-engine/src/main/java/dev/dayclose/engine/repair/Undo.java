@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 
 /** Puts back the report rows that the last rebuild of a day changed, unless that would erase rows. */
 public record Undo(DetailInfo detail, Layouts layouts, Ports ports, Gate gate) {
-    /** Lays out some days of a report. An undo asks for that only if they were changed in place. */
+    /** Lays out some days of a report. An undo does not ask for that if it only puts back partitions in which every day was repaired. */
     @FunctionalInterface
     public interface Layouts {
         ReportLayout of(TableName report, Set<LocalDate> days, Set<String> partitions);

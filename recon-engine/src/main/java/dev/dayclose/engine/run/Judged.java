@@ -4,6 +4,7 @@ import dev.dayclose.engine.compare.Scan;
 import dev.dayclose.engine.decide.Assessment;
 import dev.dayclose.engine.decide.Decision;
 import dev.dayclose.engine.decide.OutcomePolicy;
+import dev.dayclose.engine.result.Cause;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.task.PlannedSegment;
@@ -35,5 +36,13 @@ record Judged(
 
     boolean isRight() {
         return compared().filter(Assessment.Compared::isRight).isPresent();
+    }
+
+    /** Whether nothing accounts for its drift. */
+    boolean isUnexplained() {
+        return compared()
+                .map(Assessment.Compared::origin)
+                .flatMap(origin -> origin.evidenceOf(Cause.Kind.UNKNOWN))
+                .isPresent();
     }
 }

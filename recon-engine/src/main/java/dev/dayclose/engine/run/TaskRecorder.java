@@ -155,17 +155,18 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                         || policy.whyExpired(each.planned(), each.assessment()).isPresent()
                         || (each.compared().isPresent()
                                 && journal.completed(each.segment())
-                                        // One that only adds has not rewritten the keys that an earlier one left half
-                                        // changed.
-                                        .filter(note -> !note.onlyAdding()
-                                                || !report.hasUnseenColumns()
-                                                || journal.allComplete())
+                                        .filter(note -> leftNothingHalfChanged(each, note))
                                         .isPresent()
                                 && journal.unverified().stream().noneMatch(RepairRecord::replacesPartitions)));
         if (!options.isDryRun() && !journal.unverified().isEmpty() && nothingLeft) {
             journal.verify(verification(judged, seen));
         }
         return results;
+    }
+
+    /** An earlier update may have stopped halfway. One that only adds does not rewrite those keys, and any can miss a row that has merged. */
+    private boolean leftNothingHalfChanged(Judged each, RepairRecord.Note last) {
+        return journal.allComplete() || !(last.onlyAdding() ? report.hasUnseenColumns() : each.isUnexplained());
     }
 
     private Stream<DayMark> marks(Judged each, OutcomePolicy policy) {

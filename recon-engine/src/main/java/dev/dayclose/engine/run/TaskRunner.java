@@ -122,8 +122,9 @@ final class TaskRunner implements AutoCloseable {
         List<Judged> found = assessor.assess(task, policy, seen);
         ports.scanner().requireSameDefinition(task.report().name(), seen.replica());
         // Another run's update may have set the compared columns and not yet the others. And the comparison may be of
-        // its result, while the version that goes on record is of the parts that an undo brings back.
-        if (found.stream().anyMatch(Judged::isRight)
+        // its result, while the version that goes on record is of the parts that an undo brings back. Nor may its
+        // half-changed rows go on record as unexplained.
+        if (found.stream().anyMatch(each -> each.isRight() || each.isUnexplained())
                 && journal.conflicts(other -> other.concerns(task.report().name(), task.segments()), seen.began())) {
             throw new AttemptAbortedException("another run was repairing the same rows");
         }

@@ -346,7 +346,20 @@ final class MemoryTable<R> {
 
     void fetch(String replica, int place) {
         Replica own = replicas.get(replica);
-        own.apply(own.queue.remove(place));
+        LogEntry<R> entry = own.queue.remove(place);
+        own.apply(new LogEntry<>(
+                entry.partition,
+                entry.dropFrom,
+                entry.dropTo,
+                entry.added.stream().filter(this::canBeFetched).toList(),
+                entry.isRepair));
+    }
+
+    /** Not once every replica that had the part has dropped it. */
+    private boolean canBeFetched(StoredPart<R> part) {
+        return replicas.values().stream()
+                .flatMap(replica -> replica.parts.stream())
+                .anyMatch(own -> own.covers(part));
     }
 
     /** Whether the replica still waits for a part of this partition that a repair has changed, added or replaced. */

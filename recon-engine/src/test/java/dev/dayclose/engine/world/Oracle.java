@@ -200,7 +200,7 @@ final class Oracle {
     /** Whether a run can know that this row, which no detail table has, rightly counts in the report. */
     private boolean leftEvidence(DetailRow row) {
         // Rows that the report lacks can make up for it in the count, so that nothing seems to be taken away.
-        boolean hidden = world.missedByTheView.contains(row.day()) || everErased.contains(row.key());
+        boolean hidden = world.daysWithMissedRows.contains(row.day()) || everErased.contains(row.key());
         if (userAcceptsErasing || hidden || beyondSaving.stream().anyMatch(row::isVersionOf)) {
             return false;
         }
@@ -234,7 +234,9 @@ final class Oracle {
     /** A row that a replacement has erased is missing only while the record of an unverified replacement says that it may be. */
     void checkErasedRowsAreOnRecord() {
         erased.removeIf(key -> {
-            List<List<DetailRow>> owed = owed(key, this::isInDetail);
+            // A row that only a replay had brought is then missing as it was before, and its day's next comparison
+            // shows that.
+            List<List<DetailRow>> owed = owed(key, row -> isInDetail(row) && !world.missedByTheView.contains(row));
             ReportRow all = ReportRow.of(
                     world.schema.view(
                             owed.stream().map(versions -> versions.get(0)).toList()),
@@ -292,8 +294,13 @@ final class Oracle {
                     case DELETION -> lost || foreign;
                     // If the copies of a replay are lost, the report has gained rows alone.
                     case OTHER_WRITER -> foreign || lost;
-                    // A missed row can cancel a copy in the count, and what remains in the sum then looks like neither.
-                    case UNKNOWN -> lost || foreign || world.missedByTheView.contains(result.day());
+                    // A missed or erased row can cancel a copy in the count, and what remains in the sum then looks
+                    // like neither.
+                    case UNKNOWN ->
+                        lost
+                                || foreign
+                                || world.daysWithMissedRows.contains(result.day())
+                                || everErased.stream().anyMatch(key -> key.day().equals(result.day()));
                     default -> false;
                 };
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.port.WriteResult;
 import dev.dayclose.engine.result.Cause;
+import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.engine.result.RepairMethod;
 import java.time.Duration;
@@ -338,6 +339,73 @@ class RaceTest extends ScriptedTest {
             finish(world.inserts.get(0));
             dies(script().at("prepare", KILL), command -> command.run(Options.allDays()));
         }));
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void aMergeAtAnyMomentDoesNotHideAnotherWriter() {
+        Runnable load = () -> {
+            loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.MONTHLY);
+            world.logs = true;
+            anotherWriterInserts();
+            world.pass(Duration.ofHours(1));
+        };
+        load.run();
+        run();
+        for (int number = calls.size() - 1; number >= 0; number--) {
+            load.run();
+            DayResult result = day(run(Options.allDays(), script().at(number, () -> world.mergeAll(World.REPORT))));
+            assertHeld(result, Cause.Kind.OTHER_WRITER, "analyst");
+        }
+    }
+
+    @Test
+    void anUndoSparesWhatAnotherWriterAddedToACarriedDayBeforeTheReplacementWasVerified() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.MONTHLY, FIRST_DAY);
+        run(
+                Options.day(DAY).method(RepairMethod.REPLACE_PARTITION),
+                script().after("replace", () -> world.insertIntoReport("r0", World.rows(FIRST_DAY, 900, 1, 1))));
+
+        assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("has been written since");
+        assertThat(world.reported(FIRST_DAY)).isEqualTo(7);
+    }
+
+    @Test
+    void aRunThatSeesAnothersUpdateHalfwayRecordsNoUnexplainedValues() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.schema.columns = Columns.COMPARED_STATE;
+        world.mergeAll(World.DETAIL);
+
+        run(
+                Options.allDays().attempts(1),
+                script().at(
+                                "keepAlive",
+                                () -> dies(
+                                        script().at("start CLEAR", KILL), command -> command.run(Options.allDays()))));
+
+        assertThat(world.state.segments.values())
+                .noneMatch(last -> last.origin() != null && last.origin().forbidsRepair());
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void anUpdateThatMissedItsRowStaysUnverifiedWhileAnEarlierOnesStateIsHalfChanged() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.schema.columns = Columns.COMPARED_STATE;
+        dies(script().at("start CLEAR", KILL), command -> command.run(Options.allDays()));
+        world.replicatedTables().forEach(table -> table.mergeAll("r0"));
+
+        run(
+                Options.allDays(),
+                script().at("start SET", () -> {
+                            world.insert("r0", World.rows(DAY, 100, 2, 1));
+                            world.mergeAll(World.REPORT);
+                        })
+                        .at(
+                                "stage",
+                                () -> assertThatThrownBy(() -> quietly().freeze(DAY))
+                                        .hasMessageContaining("not confirmed")));
 
         assertAQuietRunLeavesAllRight("");
     }

@@ -89,7 +89,8 @@ public final class World {
             } else {
                 report.abandon(schema.reportPartitions.of(day), block);
                 report.changes++;
-                missedByTheView.add(day);
+                missedByTheView.addAll(newInDetail);
+                daysWithMissedRows.add(day);
             }
             inserts.remove(this);
         }
@@ -130,7 +131,8 @@ public final class World {
     final List<Insert> inserts = new ArrayList<>();
     final Set<DetailRow> written = new LinkedHashSet<>();
     final Set<DetailRow> acknowledged = new LinkedHashSet<>();
-    final Set<LocalDate> missedByTheView = new HashSet<>();
+    final Set<DetailRow> missedByTheView = new HashSet<>();
+    final Set<LocalDate> daysWithMissedRows = new HashSet<>();
     final Map<LocalDate, Instant> lastWrites = new TreeMap<>();
     final List<Loss> losses = new ArrayList<>();
     final List<ForeignInsert> foreignInserts = new ArrayList<>();

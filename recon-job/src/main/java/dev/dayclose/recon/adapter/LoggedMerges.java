@@ -42,6 +42,6 @@ record LoggedMerges(Map<String, Row> byPart) {
         if (row != null && row.flag("merged")) {
             return row.instant("inserted").isBefore(at);
         }
-        return !part.partition().isEmpty() && part.modified().plusSeconds(1).isBefore(at);
+        return part.isListed() && part.modified().plusSeconds(1).isBefore(at);
     }
 }
