@@ -116,12 +116,7 @@ public record Planner(ReportCatalog catalog, Ports ports, Gate gate) {
                                                                     .stream()),
                                             planned.stream().flatMap(report -> report.marks().stream()))
                                     .toList());
-            // During another run's repair, a refreshed version can pair the parts from before it with the rows after
-            // it. An undo brings those parts back.
-            if (planned.stream().anyMatch(report -> !report.refreshed().isEmpty())
-                    && ports.stored().repairsSince(state.closing().now()).isEmpty()) {
-                planned.forEach(report -> ports.stored().store(report.report(), report.refreshed()));
-            }
+            planned.forEach(report -> ports.stored().store(report.report(), report.refreshed()));
         }
         return plan;
     }

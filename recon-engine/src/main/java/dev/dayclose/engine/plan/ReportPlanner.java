@@ -15,6 +15,7 @@ import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.Ports;
+import dev.dayclose.engine.port.StoredState;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.RepairMethod;
@@ -53,6 +54,7 @@ final class ReportPlanner {
     private final ReportLayout layout;
     private final ReportInfo report;
     private final Gate gate;
+    private final StoredState state;
     private final Map<String, SegmentRecord> records;
     private final StoredComparisons stored;
     private final Expiry expiry;
@@ -75,7 +77,8 @@ final class ReportPlanner {
         this.layout = layout;
         this.report = layout.report();
         this.gate = gate;
-        this.records = ports.stored().segments(report);
+        this.state = ports.stored();
+        this.records = state.segments(report);
         this.stored = new StoredComparisons(policy.options(), ports.history().run(), report, gate.detector());
         this.expiry = new Expiry(input, layout);
         this.owners = layout.segments().stream().map(Segment::day).collect(toSet());
@@ -225,6 +228,12 @@ final class ReportPlanner {
                 refreshed.put(segment.id(), current);
             }
         });
+        // During another run's repair or an undo, a refreshed version can pair the parts from before it with the rows
+        // or the time after it.
+        if (!refreshed.isEmpty()
+                && !state.repairsSince(input.state().closing().now()).isEmpty()) {
+            refreshed.clear();
+        }
         unchanged.retainAll(sameReport.keySet());
         return unchanged;
     }

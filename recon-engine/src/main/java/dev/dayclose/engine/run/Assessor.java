@@ -215,7 +215,14 @@ final class Assessor {
                 || policy.options().has(RunOptions.Flag.FORCE)
                 || due.stream()
                         .anyMatch(each ->
-                                unseenColumns(task, each.segment(), seen) == Assessment.UnseenColumns.HALF_REWRITTEN);
+                                unseenColumns(task, each.segment(), seen) == Assessment.UnseenColumns.HALF_REWRITTEN
+                                        // An interrupted repair is given up when its day expires.
+                                        || policy.state()
+                                                .marks()
+                                                .expired(
+                                                        task.report().name(),
+                                                        each.segment().day())
+                                                .isPresent());
         return everyKey ? ReportScanner.Keys.ALL : ReportScanner.Keys.DRIFTED;
     }
 

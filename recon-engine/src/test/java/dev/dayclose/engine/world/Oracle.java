@@ -307,10 +307,17 @@ final class Oracle {
 
     /** After a run that nothing disturbed, and that had every flag that a held day asks for. */
     void checkAcceptingRun(TableResult result) {
-        result.results().stream()
+        // An interrupted repair of an expired day is reported until the other days that it touched are settled.
+        List<DayResult> toCheck = result.results().stream()
+                .filter(each -> world.losses.isEmpty()
+                        || !(each.isHeld() && each.reason().contains("the day has expired")))
+                .toList();
+        toCheck.stream()
                 .filter(each -> each.outcome() != Outcome.EXPIRED || world.losses.isEmpty())
                 .forEach(this::checkIsRight);
-        checkNothingIsLeft(result);
+        if (toCheck.equals(result.results())) {
+            checkNothingIsLeft(result);
+        }
     }
 
     private void checkIsRight(DayResult each) {

@@ -409,4 +409,28 @@ class RaceTest extends ScriptedTest {
 
         assertAQuietRunLeavesAllRight("");
     }
+
+    @Test
+    void anUndoWhileARunPlansIsNoOtherWriter() {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.MONTHLY, FIRST_DAY);
+        Options replacing = Options.allDays().method(RepairMethod.REPLACE_PARTITION);
+        replay(FIRST_DAY);
+        run(Options.day(DAY).method(RepairMethod.REPLACE_PARTITION));
+        lateRow(World.TODAY, 0);
+
+        run(replacing, script().at("repairs", () -> quietly().undo(DAY)));
+
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void aDayThatExpiredWithAHalfChangedStateIsRewrittenWholeWhenItsLossIsAccepted() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        dies(script().at("start CLEAR", KILL), command -> command.run(Options.allDays()));
+        world.deleteFromDetail(0, DAY, row -> row.id() == 2, true);
+        world.replicate();
+        assertThat(night().reason()).contains("has expired");
+
+        assertRebuilt(day(run(Options.day(DAY).with(RunOptions.Flag.ACCEPT_DELETES))), Cause.Kind.DELETION);
+    }
 }
