@@ -246,10 +246,9 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
      * the report lacked nothing and a single change left it right; otherwise any write to the days counts.
      */
     private boolean hasAllRows(Segment segment, RepairRecord.Note note, Observation seen) {
-        return note.repaired() != null
-                        && !note.repaired().differences().needsAdding()
-                        && journal.changing(segment).count() == 1
-                ? !gate.gainedRows(note.detail(), seen)
-                : !gate.wasWritten(note.detail(), seen);
+        boolean replayRuledOut = note.repaired() != null
+                && !note.repaired().differences().needsAdding()
+                && journal.changing(segment).count() == 1;
+        return replayRuledOut ? !gate.gainedRows(note.detail(), seen) : !gate.wasWritten(note.detail(), seen);
     }
 }
