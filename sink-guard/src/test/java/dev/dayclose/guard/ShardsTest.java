@@ -164,12 +164,10 @@ class ShardsTest {
     @Test
     void aShardingKeyThatChangesBetweenTwoAttemptsLosesNoRow() {
         try (Shop shop = sharded(ShardedShop.inAtomicDatabase(Shop.plainSchema(), BY_ID))) {
-            List<Integer> secondShard = List.of(1, 3);
-            secondShard.forEach(node -> shop.database.query(
-                    node, "ALTER TABLE {db}.events ADD CONSTRAINT IF NOT EXISTS broken CHECK id = ''"));
+            shop.database.query(
+                    1, "ALTER TABLE {db}.events ADD CONSTRAINT broken CHECK id = '' SETTINGS alter_sync = 2");
             shop.proxy.pinTo(0).plantOnce(Shop::isRows, FaultProxy.Interceptor.onReply(statement -> {
-                secondShard.forEach(
-                        node -> shop.database.query(node, "ALTER TABLE {db}.events DROP CONSTRAINT IF EXISTS broken"));
+                shop.database.query(1, "ALTER TABLE {db}.events DROP CONSTRAINT broken SETTINGS alter_sync = 2");
                 TestServer.shards()
                         .liveNodes()
                         .forEach(
