@@ -48,10 +48,11 @@
   <profiles>
     <!-- The build of 25.5 runs one statement at a time, so classes that run side by side would time out. -->
     <profile>
-      <id>other-version</id>
+      <id>one-class-at-a-time</id>
       <activation>
         <property>
           <name>env.DAYCLOSE_TEST_VERSION</name>
+          <value>25.5</value>
         </property>
       </activation>
       <build>

@@ -42,7 +42,7 @@ public class ConnectorTest {
                     tags Array(Nullable(String)), counts Map(String, Int32), pair Tuple(a Int8, b Nullable(Date)),
                     doc JSON, row_doc JSON, items Nested(sku String, qty UInt8), either Variant(Int64, String), anything Dynamic,
                     clock Time, spot Point, area Polygon, words Map(String, UInt8), vector Array(Float32), big Decimal(38, 4))
-                ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id {window}""");
+                ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id {window}, enable_time_time64_type = 1""");
     }
 
     @AfterEach

@@ -30,6 +30,7 @@ class TransportTest {
 
     @Test
     void theDriverSendsThroughTheFieldThatTransportReplaces() throws Exception {
+        TestServer.assumeNoFront("row counts in replies");
         Endpoint endpoint = endpoint(server.url());
         try (Client client = OwnDriver.client(endpoint)) {
             Transport transport = Transport.install(client, new Addresses(endpoint));

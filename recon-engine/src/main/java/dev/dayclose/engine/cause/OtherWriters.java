@@ -105,7 +105,10 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
         if (gainedAPart(last)) {
             return true;
         }
-        Comparison before = drift.justRepaired() ? last.comparison().afterRepair(found.truth()) : last.comparison();
+        // Without a new part, what is left after a repair may be rows that it has missed.
+        boolean newPart = drift.scan().report().highestBlock() > last.report().highestBlock();
+        Comparison before =
+                drift.justRepaired() && newPart ? last.comparison().afterRepair(found.truth()) : last.comparison();
         boolean further = found.drift().keys() > before.drift().keys()
                 || anyLarger(
                         found.differences().distance(), before.differences().distance());

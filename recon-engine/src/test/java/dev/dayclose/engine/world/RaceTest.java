@@ -433,4 +433,17 @@ class RaceTest extends ScriptedTest {
 
         assertRebuilt(day(run(Options.day(DAY).with(RunOptions.Flag.ACCEPT_DELETES))), Cause.Kind.DELETION);
     }
+
+    @Test
+    void anUpdateThatMissesItsRowsUnnoticedIsNoOtherWriter() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.mergeAll(World.REPORT);
+        // The mutation finds no edits, and so passes over every part without changing it.
+        Script emptyingTheEdits = script().at(
+                        "start SET",
+                        () -> world.editTables.replaceAll((name, edits) ->
+                                new MemoryTable<>(world.replicas, World.AGGREGATING, () -> world.now)));
+
+        assertRebuilt(day(run(Options.allDays(), emptyingTheEdits)), Cause.Kind.COPIES);
+    }
 }
