@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.TestServer;
 import java.time.LocalDate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -269,6 +270,7 @@ class LivePartitionTest extends OnOneNode {
 
     @Test
     void aSetShrinksEvenBesideAProjection() {
+        TestServer.assumeNoFront("mutations that read subqueries beside a projection");
         load(
                 "AggregatingMergeTree ORDER BY (tenant, hour) SETTINGS deduplicate_merge_projection_mode = 'rebuild'",
                 "users AggregateFunction(uniqExact, UInt64) = uniqExactState(user)");

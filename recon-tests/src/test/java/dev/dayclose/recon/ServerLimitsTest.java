@@ -157,6 +157,8 @@ class ServerLimitsTest extends OnOneNode {
     void aStateRowThatIsWrittenAgainAfterHttp429CountsOnce() throws IOException {
         Dayclose direct = Events.load(db, Events.DAILY, Events.BY_DAY);
         Events.driftSecondDay(db);
+        // A merge during the update would call for a second repair.
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
         try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
             Set<String> seen = ConcurrentHashMap.newKeySet();
             proxy.plant(

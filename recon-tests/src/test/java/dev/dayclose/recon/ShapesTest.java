@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
+import dev.dayclose.testkit.TestServer;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.stream.Stream;
@@ -130,6 +131,9 @@ class ShapesTest extends OnOneNode {
     @ParameterizedTest(name = "{0}")
     @MethodSource("reports")
     void repairsReport(String shape, String reports, String outcomes) {
+        if (reports.contains("PROJECTION")) {
+            TestServer.assumeNoFront("mutations that read subqueries beside a projection");
+        }
         Dayclose dayclose = Events.load(db, Events.DAILY, reports);
 
         Events.driftSecondDay(db);

@@ -110,4 +110,33 @@ class UpdateTest extends OnOneNode {
                                 "SELECT sum(n), (SELECT count() FROM system.mutations WHERE database = '{db}' AND NOT is_done) FROM {db}.rpt"))
                 .isEqualTo("868\t0");
     }
+
+    @Test
+    void anOldServerLeavesAReportAloneWhoseProjectionIndexOrTtlReadsAnUpdatedColumn() {
+        String report = """
+                CREATE TABLE {db}.%1$s (day Date, n UInt32 %2$s) ENGINE = SummingMergeTree PARTITION BY day ORDER BY day %3$s SETTINGS deduplicate_merge_projection_mode = 'rebuild';
+                CREATE MATERIALIZED VIEW {db}.%1$s_mv TO {db}.%1$s AS SELECT toDate(ts) AS day, count() AS n FROM {db}.events GROUP BY day;
+                """;
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY,
+                report.formatted("a", ", PROJECTION p (SELECT * ORDER BY day)", "")
+                        + report.formatted("b", ", INDEX i n TYPE minmax", "")
+                        + report.formatted("c", "", "TTL day + 9000 + n")
+                        + report.formatted("d", ", INDEX i day TYPE minmax", "TTL day + 9000 WHERE n = 0"));
+        Events.insert(db, Events.PER_DAY, 4);
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            proxy.rewriteAll(sql -> sql.replace("splitByChar('.', version())", "['25', '8', '2']"));
+
+            assertThat(dayclose.via(proxy.url())
+                            .onlyOn(Dayclose.DAY_2)
+                            .expect("held held held rebuilt")
+                            .results()
+                            .subList(0, 3))
+                    .allSatisfy(day ->
+                            assertThat(day.reason()).contains("before ClickHouse 26.3", "--method replace-partition"));
+        }
+        assertThat(db.query("SELECT sum(n) FROM {db}.a WHERE day = '2026-03-08'"))
+                .isEqualTo("292");
+    }
 }

@@ -19,6 +19,8 @@ public enum ServerState implements Reason.Kind {
     SHORTCUT_DIFFERS(
             "Reading the day alone differs from plain FINAL in %s keys, so nothing was changed. Do not rebuild this table until the cause is known."),
     MUTATION_FAILED("The mutation on %s failed, and was killed. The server says: %s"),
+    DERIVED_DATA_ON_OLD_SERVER(
+            "%s has %s, and before ClickHouse 26.3 an update cannot set the columns that this reads. Pass --method replace-partition, drop it, or upgrade the server."),
     MUTATION_STUCK(
             "The mutation on %s made no progress for %ss, and was killed. Merges may be stopped, or an earlier mutation may block the table."
                     + " See system.mutations, and run: SYSTEM START MERGES %s"),

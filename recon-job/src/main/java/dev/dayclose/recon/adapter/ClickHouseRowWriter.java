@@ -21,6 +21,7 @@ import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.server.Topology;
+import dev.dayclose.recon.update.DerivedData;
 import dev.dayclose.recon.update.EditPlan;
 import dev.dayclose.recon.update.EditsTable;
 import dev.dayclose.recon.update.Mutation;
@@ -98,6 +99,7 @@ final class ClickHouseRowWriter implements RowWriter {
         }
         List<Mutation> mutations = List.of();
         if (size.number("stored") > 0) {
+            DerivedData.requireSettable(session, report, plan.columns());
             EditsTable edits = editsTables.of(sql.report());
             int chunks = (int) (1
                     + (size.number("stored") * BYTES_PER_EDIT + size.number("bytes") * COPIES_OF_A_ROW)
