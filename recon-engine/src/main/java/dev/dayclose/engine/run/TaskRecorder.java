@@ -249,6 +249,13 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
         boolean replayRuledOut = note.repaired() != null
                 && !note.repaired().differences().needsAdding()
                 && journal.changing(segment).count() == 1;
-        return replayRuledOut ? !gate.gainedRows(note.detail(), seen) : !gate.wasWritten(note.detail(), seen);
+        // A row that came just after the parts were listed shows only in the checksum.
+        boolean otherRows = note.detail().entrySet().stream().anyMatch(days -> {
+            String then = days.getValue().checksum();
+            String now = seen.version(days.getKey()).checksum();
+            return then != null && now != null && !then.equals(now);
+        });
+        return !otherRows
+                && !(replayRuledOut ? gate.gainedRows(note.detail(), seen) : gate.wasWritten(note.detail(), seen));
     }
 }

@@ -446,4 +446,16 @@ class RaceTest extends ScriptedTest {
 
         assertRebuilt(day(run(Options.allDays(), emptyingTheEdits)), Cause.Kind.COPIES);
     }
+
+    @Test
+    void anUndoSparesALateRowThatCameBetweenTheLastListingAndItsChecksum() {
+        loadDrifted(Schema.Partitions.YEARLY, Schema.Partitions.DAILY);
+        run(
+                Options.allDays(),
+                script().at("cancel", () -> world.mergeAll(World.DETAIL))
+                        .at("checksums detail", () -> lateRow(DAY, 100)));
+
+        assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("has been written since");
+        assertAQuietRunLeavesAllRight("");
+    }
 }
