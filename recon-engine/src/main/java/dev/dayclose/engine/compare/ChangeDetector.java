@@ -76,6 +76,13 @@ public final class ChangeDetector {
         return new Change(sameRows, !onlyMerged && !(sameRows && insertWouldShow));
     }
 
+    /** False unless both versions have a checksum. */
+    boolean checksumsDiffer(Version before, Version now) {
+        return before.checksum() != null
+                && now.checksum() != null
+                && !before.checksum().equals(now.checksum());
+    }
+
     /** Where days share a partition, a merge can take in as many rows of other days as a dropped part had. */
     private static boolean haveSameBlocks(Version before, Version now) {
         return before.parts().span().equals(now.parts().span())

@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  * part never becomes visible before the detail part of the same block.
  */
 public class Gate {
-    private static final int LOOKS = 5;
+    private static final int MOST_LISTINGS = 5;
 
     private final ReplicaSet replicas;
     private final ChangeDetector detector;
@@ -59,11 +59,10 @@ public class Gate {
      * @throws BlockedException if that takes too long, or a replica is down
      */
     public Observation observe(Watch watch, String replica) {
-        // A part that is made between the listing and the search for the rows would hide when and how they were
-        // written.
+        // A merge can make a part after the listing. Its age and mutations are then unknown, so list the parts again.
         return Stream.generate(() -> look(watch, replica))
-                .limit(LOOKS)
-                .filter(seen -> seen.watch().knowsItsParts())
+                .limit(MOST_LISTINGS)
+                .filter(seen -> seen.watch().allPartsAreListed())
                 .findFirst()
                 .orElseThrow(() -> new AttemptAbortedException("the parts kept changing"));
     }
@@ -124,6 +123,12 @@ public class Gate {
     /** Like {@link #gainedRows}, but a replay counts too. */
     public boolean wasWritten(Map<Slice, Version> before, Observation now) {
         return changes(before, now).anyMatch(ChangeDetector.Change::written);
+    }
+
+    /** This also shows a row that came just after the parts were listed. */
+    public boolean checksumsDiffer(Map<Slice, Version> before, Observation now) {
+        return before.entrySet().stream()
+                .anyMatch(days -> detector.checksumsDiffer(days.getValue(), now.version(days.getKey())));
     }
 
     private Stream<ChangeDetector.Change> changes(Map<Slice, Version> before, Observation now) {

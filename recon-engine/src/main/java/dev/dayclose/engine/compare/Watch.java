@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  */
 public record Watch(Map<Slice, Version> detail, Map<Slice, Version> read, Map<Slice, Version> report) {
     /** Whether every part that holds the rows was in the listing. */
-    boolean knowsItsParts() {
+    boolean allPartsAreListed() {
         return Stream.of(detail, read, report)
                 .flatMap(versions -> versions.values().stream())
                 .flatMap(version -> version.blocks().stream())

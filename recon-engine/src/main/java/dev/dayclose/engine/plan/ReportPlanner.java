@@ -54,7 +54,7 @@ final class ReportPlanner {
     private final ReportLayout layout;
     private final ReportInfo report;
     private final Gate gate;
-    private final StoredState state;
+    private final StoredState storedState;
     private final Map<String, SegmentRecord> records;
     private final StoredComparisons stored;
     private final Expiry expiry;
@@ -77,8 +77,8 @@ final class ReportPlanner {
         this.layout = layout;
         this.report = layout.report();
         this.gate = gate;
-        this.state = ports.stored();
-        this.records = state.segments(report);
+        this.storedState = ports.stored();
+        this.records = storedState.segments(report);
         this.stored = new StoredComparisons(policy.options(), ports.history().run(), report, gate.detector());
         this.expiry = new Expiry(input, layout);
         this.owners = layout.segments().stream().map(Segment::day).collect(toSet());
@@ -228,10 +228,9 @@ final class ReportPlanner {
                 refreshed.put(segment.id(), current);
             }
         });
-        // During another run's repair or an undo, a refreshed version can pair the parts from before it with the rows
-        // or the time after it.
+        // If a repair or an undo has run meanwhile, the listing may be from before it and the rows from after it.
         if (!refreshed.isEmpty()
-                && !state.repairsSince(input.state().closing().now()).isEmpty()) {
+                && !storedState.repairsSince(input.state().closing().now()).isEmpty()) {
             refreshed.clear();
         }
         unchanged.retainAll(sameReport.keySet());

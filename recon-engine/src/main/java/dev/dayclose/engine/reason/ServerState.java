@@ -20,7 +20,7 @@ public enum ServerState implements Reason.Kind {
             "Reading the day alone differs from plain FINAL in %s keys, so nothing was changed. Do not rebuild this table until the cause is known."),
     MUTATION_FAILED("The mutation on %s failed, and was killed. The server says: %s"),
     DERIVED_DATA_ON_OLD_SERVER(
-            "%s has %s, and before ClickHouse 26.3 an update cannot set the columns that this reads. Pass --method replace-partition, drop it, or upgrade the server."),
+            "%s has %s, which reads a column that the update must set. That is not safe before ClickHouse 26.3. Pass --method replace-partition, or upgrade the server."),
     MUTATION_STUCK(
             "The mutation on %s made no progress for %ss, and was killed. Merges may be stopped, or an earlier mutation may block the table."
                     + " See system.mutations, and run: SYSTEM START MERGES %s"),

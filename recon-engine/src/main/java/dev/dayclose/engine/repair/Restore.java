@@ -143,7 +143,7 @@ final class Restore {
         return seen;
     }
 
-    /** The run that verified the replacement need not have compared these, so another writer may have reached them before it did. */
+    /** Another writer may have changed a carried day before the replacement was verified, since that run need not compare such days. */
     private boolean carriedRowsDiffer(String replica) {
         ReportScanner.Request request = new ReportScanner.Request(
                 first().report(), replica, carried, new ReportScanner.Wanted.Backup(backup(first())), Set.of());

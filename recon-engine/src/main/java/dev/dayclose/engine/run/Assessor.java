@@ -28,6 +28,7 @@ import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
 import dev.dayclose.engine.state.DayMark;
+import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.state.SegmentRecord;
 import dev.dayclose.engine.task.PlannedSegment;
@@ -213,17 +214,15 @@ final class Assessor {
         boolean everyKey = task.report().blindToReplays() != null
                 || policy.options().method() == RepairMethod.REPLACE_PARTITION
                 || policy.options().has(RunOptions.Flag.FORCE)
-                || due.stream()
-                        .anyMatch(each ->
-                                unseenColumns(task, each.segment(), seen) == Assessment.UnseenColumns.HALF_REWRITTEN
-                                        // An interrupted repair is given up when its day expires.
-                                        || policy.state()
-                                                .marks()
-                                                .expired(
-                                                        task.report().name(),
-                                                        each.segment().day())
-                                                .isPresent());
+                || due.stream().anyMatch(each -> mayBeHalfChanged(task, each.segment(), policy, seen));
         return everyKey ? ReportScanner.Keys.ALL : ReportScanner.Keys.DRIFTED;
+    }
+
+    /** An interrupted repair is given up when its day expires, so an expired day may be half changed too. */
+    private boolean mayBeHalfChanged(Task task, Segment segment, OutcomePolicy policy, Observation seen) {
+        DayMarks marks = policy.state().marks();
+        return unseenColumns(task, segment, seen) == Assessment.UnseenColumns.HALF_REWRITTEN
+                || marks.expired(task.report().name(), segment.day()).isPresent();
     }
 
     /** What stops the work on some segments is their result, and the task's other segments go on. */

@@ -164,7 +164,10 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
         return results;
     }
 
-    /** An earlier update may have stopped halfway. One that only adds does not rewrite those keys, and any can miss a row that has merged. */
+    /**
+     * An earlier update may have stopped halfway through some keys. The last one has not mended those if it only added rows, or if it
+     * missed them because their parts had merged.
+     */
     private boolean leftNothingHalfChanged(Judged each, RepairRecord.Note last) {
         return journal.allComplete() || !(last.onlyAdding() ? report.hasUnseenColumns() : each.isUnexplained());
     }
@@ -242,20 +245,14 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
     }
 
     /**
-     * Whether the backup lacks none of the segment's rows. A replay can be the first to bring a row to the report. That is ruled out where
-     * the report lacked nothing and a single change left it right; otherwise any write to the days counts.
+     * Whether no row of the segment reached the report after the backup was made. A replay counts too, since it can bring a row that the
+     * view had missed. There was no such replay if the report lacked nothing and a single change left it right.
      */
     private boolean hasAllRows(Segment segment, RepairRecord.Note note, Observation seen) {
         boolean replayRuledOut = note.repaired() != null
                 && !note.repaired().differences().needsAdding()
                 && journal.changing(segment).count() == 1;
-        // A row that came just after the parts were listed shows only in the checksum.
-        boolean otherRows = note.detail().entrySet().stream().anyMatch(days -> {
-            String then = days.getValue().checksum();
-            String now = seen.version(days.getKey()).checksum();
-            return then != null && now != null && !then.equals(now);
-        });
-        return !otherRows
-                && !(replayRuledOut ? gate.gainedRows(note.detail(), seen) : gate.wasWritten(note.detail(), seen));
+        boolean written = replayRuledOut ? gate.gainedRows(note.detail(), seen) : gate.wasWritten(note.detail(), seen);
+        return !written && !gate.checksumsDiffer(note.detail(), seen);
     }
 }
