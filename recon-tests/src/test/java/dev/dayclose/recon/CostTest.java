@@ -76,6 +76,27 @@ class CostTest extends OnOneNode {
     }
 
     @Test
+    void eachViewOfAReportReadsItsTableOnceForAChangedDayAndNotAtAllForAnUnchangedOne() {
+        TestServer.assumeNoFront("the query log");
+        Events.create(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.refunds AS {db}.events;
+                CREATE MATERIALIZED VIEW {db}.refunded TO {db}.rpt AS SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount) AS amount FROM {db}.refunds GROUP BY day, tenant;
+                INSERT INTO {db}.events (ts, id) SELECT '2026-03-08 10:00:00', number FROM numbers(30000);
+                INSERT INTO {db}.refunds (ts, id) SELECT '2026-03-08 10:00:00', number FROM numbers(50000);""");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.table("refunds").closeThrough(Dayclose.DAY_3);
+        String read = """
+                SELECT sum(read_rows) FROM system.query_log WHERE type = 'QueryFinish' AND startsWith(query_id, 'dayclose-')
+                    AND query_kind IN ('Select', 'Insert') AND hasAny(tables, ['{db}.events', '{db}.refunds'])""";
+
+        dayclose.expect("clean");
+        dayclose.expect("unchanged");
+
+        db.query("SYSTEM FLUSH LOGS");
+        assertThat(Long.parseLong(db.query(read))).isBetween(80_000L, 81_000L);
+    }
+
+    @Test
     void aQuietNightSendsNoMoreStatementsForALongerHistory() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         dayclose.expect("clean clean clean");

@@ -77,6 +77,27 @@ class GateTest extends DriftedDay {
         assertThat(count(Sent::isScan)).isGreaterThan(1);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"toYYYYMMDD", "toYYYYMM"})
+    void aPartThatIsThereOnlyDuringTheScanDoesNotReachTheReport(String partitions) {
+        loadOwnDatabase(Workload.schema().replaceFirst("toYYYYMMDD", partitions));
+        db.query("ALTER TABLE {db}.events MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 0");
+        db.query("CREATE TABLE {db}.imported AS {db}.events");
+        db.query("INSERT INTO {db}.imported " + Workload.rows(day, 500_000, 5));
+        String newest =
+                "SELECT argMax(%s, max_block_number) FROM system.parts WHERE database = '{db}' AND table = '%s' AND active";
+        around(
+                Sent::isScan,
+                passing(scan -> db.query("ALTER TABLE {db}.events ATTACH PARTITION ID '"
+                        + db.query(newest.formatted("partition_id", "imported")) + "' FROM {db}.imported")),
+                passing(scan -> db.query(
+                        "ALTER TABLE {db}.events DROP PART '" + db.query(newest.formatted("name", "events")) + "'")));
+
+        // The dropped part is on record as a loss.
+        assertRebuilt(runDay("--accept-deletes"));
+        assertThat(reportedRows()).isEqualTo(ROWS);
+    }
+
     @Test
     void anInsertWhoseViewHasNotCommittedIsWaitedFor() throws Exception {
         TestServer.assumeNoFront("statements that run side by side");

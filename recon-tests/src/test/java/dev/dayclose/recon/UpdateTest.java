@@ -93,6 +93,37 @@ class UpdateTest extends OnOneNode {
     }
 
     @Test
+    void aRepeatedMutationLeavesARowAloneToWhichALateRowHasGivenItsOldValues() {
+        Events.create(db, Events.DAILY, Events.BY_DAY);
+        String insert =
+                "INSERT INTO {db}.events (ts, id, amount) SELECT '2026-03-08 10:00:00', number, 1 FROM numbers(%s)";
+        db.query(insert.formatted("100"));
+        db.query(insert.formatted("1"));
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+        String mutation;
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            // Keeps the edits, as they are kept until a mutation has ended.
+            proxy.plantOnce(Sent::isMutation, FaultProxy.Interceptor.onRequest(sent -> {
+                db.query("CREATE TABLE {db}.kept ENGINE = Memory AS SELECT * FROM merge({db}, '^dayclose_edits_')");
+                return FaultProxy.Action.pass();
+            }));
+            Dayclose.on(db).closeThrough(Dayclose.DAY_3).via(proxy.url()).expect("rebuilt");
+            mutation = proxy.statements().stream()
+                    .filter(Sent::isMutation)
+                    .findFirst()
+                    .orElseThrow()
+                    .sql();
+        }
+        db.query(insert.formatted("100, 1"));
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+
+        db.query(mutation.replaceAll("dayclose_edits_\\w+", "kept")
+                + " SETTINGS allow_nondeterministic_mutations = 1, mutations_sync = 1");
+
+        assertThat(db.query("SELECT n, amount FROM {db}.rpt")).isEqualTo("101\t101");
+    }
+
+    @Test
     void aMutationThatFailsIsKilledAndLeavesTheReportAsItWas() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         Events.insert(db, Events.PER_DAY, 4);

@@ -10,6 +10,7 @@ import dev.dayclose.core.sql.TableName;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,22 +35,17 @@ final class StateShards {
     }
 
     /** The shards of a Replicated state database; empty unless it has several. */
-    List<ShardQueries> copies() {
+    List<ShardQueries> copies(BooleanSupplier inReplicatedDatabase) {
         List<ShardQueries> known = copies;
         if (known == null) {
-            known = findCopies();
+            known = inReplicatedDatabase.getAsBoolean() ? findCopies() : List.of();
             copies = known;
         }
         return known;
     }
 
     private List<ShardQueries> findCopies() {
-        boolean replicated = server.one(Query.of(
-                                "SELECT count() AS found FROM system.databases WHERE name = {database:String} AND engine = 'Replicated'")
-                        .bind("database", database))
-                .flag("found");
-        List<Distribution.Shard> own =
-                replicated ? ifGranted(() -> Distribution.shardsOf(server, database)) : List.of();
+        List<Distribution.Shard> own = ifGranted(() -> Distribution.shardsOf(server, database));
         if (own.size() < 2) {
             return List.of();
         }

@@ -111,7 +111,11 @@ public final class StateStore implements StateReader {
 
     /** A way to query each copy of the state. Only a Replicated database with several shards has more than one. */
     public List<Statements> copies() {
-        return shards.copies().isEmpty() ? List.of(server) : List.copyOf(shards.copies());
+        return shardCopies().isEmpty() ? List.of(server) : List.copyOf(shardCopies());
+    }
+
+    private List<ShardQueries> shardCopies() {
+        return shards.copies(this::inReplicatedDatabase);
     }
 
     /** Tries every copy, and returns the failures that may pass. */
@@ -121,9 +125,9 @@ public final class StateStore implements StateReader {
         }
         // Under a token from the user's profile, the server would drop every insert after the first as a retry.
         Query rows = rest.setting("insert_deduplication_token", "").bind("detail", detail.toString());
-        List<Query> inserts = shards.copies().isEmpty()
+        List<Query> inserts = shardCopies().isEmpty()
                 ? List.of(rows.rewrite(text -> "INSERT INTO " + nameOf(table).sql() + " " + text))
-                : shards.copies().stream()
+                : shardCopies().stream()
                         .map(shard -> intoShard(shard, table, rows))
                         .toList();
         List<ClickHouseException> failures = new ArrayList<>();

@@ -89,8 +89,10 @@ public final class SegmentComparer implements AutoCloseable {
                 .mapToLong(source ->
                         seen.parts().rows(replica(), new Scope(source.table().name(), source.partitions())))
                 .sum();
+        Map<DetailDays, Version> versions = new LinkedHashMap<>();
+        segments.forEach(segment -> segment.sources().forEach(days -> versions.put(days, seen.version(days.slice()))));
         ReportScanner.Request request = new ReportScanner.Request(
-                report.name(), replica(), segments, new ReportScanner.Wanted.Truth(detailRows), ignored);
+                report.name(), replica(), segments, new ReportScanner.Wanted.Truth(detailRows, versions), ignored);
         ReportScanner.Staged staged = keys == null ? null : ports.scanner().stage(request, keys, staging());
         Map<Segment, Scan> made = new LinkedHashMap<>();
         (staged == null ? ports.scanner().compare(request) : staged.comparisons()).forEach((segment, comparison) -> {

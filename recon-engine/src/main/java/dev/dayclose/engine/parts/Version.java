@@ -1,9 +1,12 @@
 package dev.dayclose.engine.parts;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +60,11 @@ public record Version(
     /** -1 if no part holds the rows. */
     public long highestBlock() {
         return blocks.stream().mapToLong(Blocks::max).max().orElse(-1);
+    }
+
+    /** The highest block in each partition that holds some of the rows. */
+    public Map<String, Long> highestBlocks() {
+        return blocks.stream().collect(toMap(Blocks::partition, Blocks::max, Math::max));
     }
 
     /** -1 if none has passed over the parts. */

@@ -1,9 +1,12 @@
 package dev.dayclose.engine.port;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.ScanStoppedException;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import java.util.List;
@@ -18,8 +21,16 @@ import java.util.Set;
 public interface ReportScanner {
     /** What the report is compared with. */
     sealed interface Wanted {
-        /** The views' result over the segments' days, of which the detail has about this many rows; 0 if unknown. */
-        record Truth(long detailRows) implements Wanted {}
+        /**
+         * The views' result over the segments' days.
+         *
+         * @param detailRows about how many rows the detail has of them; 0 if unknown
+         * @param seen the versions that the gate will look for afterwards. A scan that finds rows of these days in a part of later blocks
+         *     throws {@link AttemptAbortedException}, since that part could be gone again by then.
+         */
+        record Truth(long detailRows, Map<DetailDays, Version> seen) implements Wanted {
+            public static final Truth AS_IT_IS = new Truth(0, Map.of());
+        }
 
         /** The views' result over all stored detail rows, copies and old versions included. */
         record WithCopies() implements Wanted {}

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  */
 public record DetailDays(DetailInfo table, NavigableSet<LocalDate> days, List<String> partitions)
         implements Serializable {
-    DetailDays and(DetailDays more) {
+    public DetailDays and(DetailDays more) {
         NavigableSet<LocalDate> all = new TreeSet<>(days);
         all.addAll(more.days);
         return new DetailDays(

@@ -170,6 +170,14 @@ final class MemoryRows implements RowWriter {
                                 || !missed.contains(edit.needs)
                                 || !connection.has(Protection.CLEAR_ONLY_WHERE_SET)))
                 .toList();
+        long version = connection.callOnAll(
+                "dataVersions",
+                () -> world.replicas.stream()
+                        .flatMap(replica -> world.report.parts(replica).stream())
+                        .filter(each -> each.part().partition().equals(own.partition))
+                        .mapToLong(each -> each.part().dataVersion())
+                        .max()
+                        .orElse(0));
         MemoryTable.Rewrite<ReportRow> rewrite = new MemoryTable.Rewrite<>() {
             @Override
             public List<ReportRow> rows(String replica, MemoryTable.StoredPart<ReportRow> part) {
@@ -179,8 +187,9 @@ final class MemoryRows implements RowWriter {
                 }
                 List<ReportRow> rows = new ArrayList<>();
                 for (ReportRow row : part.rows()) {
-                    Optional<Edit> edit =
-                            due.stream().filter(each -> names(each, part, row)).findFirst();
+                    Optional<Edit> edit = due.stream()
+                            .filter(each -> names(each, part, row, version))
+                            .findFirst();
                     (edit.isEmpty() ? Optional.of(row) : edit.map(found -> found.change.apply(row)))
                             .ifPresent(rows::add);
                 }
@@ -198,7 +207,7 @@ final class MemoryRows implements RowWriter {
                 () -> world.report.mutate(name(edits, step), own.partition, rewrite));
     }
 
-    private boolean names(Edit edit, MemoryTable.StoredPart<ReportRow> part, ReportRow row) {
+    private boolean names(Edit edit, MemoryTable.StoredPart<ReportRow> part, ReportRow row, long version) {
         if (!row.key().equals(edit.old.key())) {
             return false;
         }
@@ -209,7 +218,8 @@ final class MemoryRows implements RowWriter {
                             && part.part().maxBlock() >= edit.part.maxBlock();
         }
         return part.part().minBlock() <= edit.part.maxBlock()
-                && (row.equals(edit.old) || !connection.has(Protection.NAME_BY_OLD_VALUES));
+                && ((row.equals(edit.old) && part.mutation() <= version)
+                        || !connection.has(Protection.NAME_BY_OLD_VALUES));
     }
 
     private static String name(Edits edits, Step step) {

@@ -3,10 +3,13 @@ package dev.dayclose.engine.world;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.ReportScanner;
+import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.result.Drift;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import java.math.BigDecimal;
@@ -95,6 +98,9 @@ record MemoryScanner(World world, Connection connection) implements ReportScanne
             return null;
         });
         return connection.callOn(replica, "secondSide", () -> {
+            if (request.wanted() instanceof Wanted.Truth truth) {
+                truth.seen().forEach((days, version) -> requireNoLaterPart(replica, days, version));
+            }
             sides.forEach((segment, own) -> {
                 own.wanted.putAll(wanted(request, segment.day()));
                 if (request.wanted() instanceof Wanted.Backup kept
@@ -105,6 +111,17 @@ record MemoryScanner(World world, Connection connection) implements ReportScanne
             });
             return sides;
         });
+    }
+
+    private void requireNoLaterPart(String replica, DetailDays days, Version seen) {
+        Map<String, Long> highest = seen.highestBlocks();
+        for (MemoryTable.StoredPart<DetailRow> own :
+                world.details.get(World.feedOf(days.table().name())).parts(replica)) {
+            if (own.part().minBlock() > highest.getOrDefault(own.part().partition(), -1L)
+                    && own.rows().stream().anyMatch(row -> days.days().contains(row.day()))) {
+                throw new AttemptAbortedException("parts changed on replica " + replica);
+            }
+        }
     }
 
     private SortedMap<Key, ReportRow> wanted(Request request, LocalDate day) {

@@ -102,7 +102,7 @@ public abstract class PortContract {
 
     private Comparison compare(int replica) {
         return ports.scanner()
-                .compare(request(replica, new ReportScanner.Wanted.Truth(0)))
+                .compare(request(replica, ReportScanner.Wanted.Truth.AS_IT_IS))
                 .get(segment);
     }
 
@@ -123,7 +123,7 @@ public abstract class PortContract {
     }
 
     private Update prepareRepair() {
-        return prepare(stage(new ReportScanner.Wanted.Truth(0), ReportScanner.Keys.DRIFTED));
+        return prepare(stage(ReportScanner.Wanted.Truth.AS_IT_IS, ReportScanner.Keys.DRIFTED));
     }
 
     /** Runs each mutation to its end, and returns the parts that they missed. */
@@ -176,7 +176,7 @@ public abstract class PortContract {
     @Test
     public void anUpdateCountsOnceKeepsALateRowAndCanBePutBack() {
         insert(1, DAY, 0, 2, 1);
-        ReportScanner.Staged staged = stage(new ReportScanner.Wanted.Truth(0), ReportScanner.Keys.DRIFTED);
+        ReportScanner.Staged staged = stage(ReportScanner.Wanted.Truth.AS_IT_IS, ReportScanner.Keys.DRIFTED);
         assertThat(staged.comparisons().get(segment).differences().count(Differences.Kind.SURPLUS))
                 .isEqualTo(2);
         assertThat(ports.scanner()
@@ -240,7 +240,7 @@ public abstract class PortContract {
         String id = segment.partitions().get(0);
         PartsSnapshot beforeReplay = look();
         insert(1, DAY, 0, 3, 1);
-        ReportScanner.Staged truth = stage(new ReportScanner.Wanted.Truth(0), ReportScanner.Keys.ALL);
+        ReportScanner.Staged truth = stage(ReportScanner.Wanted.Truth.AS_IT_IS, ReportScanner.Keys.ALL);
         TableName source = ports.partitions().assemble(report, replica(0), List.of(segment), Map.of(segment, truth));
         Function<PartsSnapshot, WriteResult> replace = expected -> ports.partitions()
                 .replace(report, replica(0), id, source, report, List.of(expected.expected(replica(0), partition)));

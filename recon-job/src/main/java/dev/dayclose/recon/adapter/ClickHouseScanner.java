@@ -18,6 +18,7 @@ import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ComparisonQuery;
 import dev.dayclose.recon.compare.ComparisonScan;
 import dev.dayclose.recon.compare.KeyComparison;
+import dev.dayclose.recon.compare.LaterParts;
 import dev.dayclose.recon.compare.ReportSql;
 import dev.dayclose.recon.compare.Slices;
 import dev.dayclose.recon.compare.StagedRows;
@@ -118,13 +119,33 @@ final class ClickHouseScanner implements ReportScanner {
     /** Slices that had to be cut smaller for one statement stay so for the next. */
     private ComparisonScan scan(Request request, List<Segment> segments, KeyComparison.Sides sides) {
         ReportSql sql = reports.apply(request.report());
-        long detailRows = request.wanted() instanceof Wanted.Truth truth ? truth.detailRows() : 0;
+        Wanted.Truth truth = request.wanted() instanceof Wanted.Truth wanted ? wanted : Wanted.Truth.AS_IT_IS;
         return new ComparisonScan(
                 session,
                 replicas.node(request.replica()),
                 new KeyComparison(sql, segments, request.ignored(), sides),
                 slices.computeIfAbsent(
-                        List.of(request.report(), segments), any -> new Slices(session, sql, segments, detailRows)));
+                        List.of(request.report(), segments),
+                        any -> new Slices(session, sql, segments, truth.detailRows())),
+                LaterParts.exist(sql.report(), truth.seen()));
+    }
+
+    /** Where the report is read folded, only the staged keys' sets are held in memory, so fewer slices do. */
+    private ComparisonScan confirming(Staged staged, Segment segment) {
+        Request request = staged.request();
+        ReportSql sql = reports.apply(request.report());
+        ComparisonScan whole = scan(request, List.of(segment), KeyComparison.Sides.STAGED);
+        Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
+        boolean few = sql.readsFolded()
+                && staged.keys() == Keys.DRIFTED
+                && found.drift().keys() * whole.slices().size()
+                        <= found.report().keys();
+        return new ComparisonScan(
+                session,
+                whole.node(),
+                whole.keys(),
+                few ? new Slices(session, sql, List.of(segment), 0) : whole.slices(),
+                "0");
     }
 
     private String reportSide(Request request) {
@@ -178,12 +199,11 @@ final class ClickHouseScanner implements ReportScanner {
     @Override
     public Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table) {
         ReportSql sql = reports.apply(staged.request().report());
-        ComparisonQuery.Summary found =
-                Objects.requireNonNull(scan(staged.request(), List.of(segment), KeyComparison.Sides.STAGED)
-                        .compare(
-                                reportSide(staged.request(), table, List.of(segment)),
-                                new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
-                        .get(segment));
+        ComparisonQuery.Summary found = Objects.requireNonNull(confirming(staged, segment)
+                .compare(
+                        reportSide(staged.request(), table, List.of(segment)),
+                        new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
+                .get(segment));
         Comparison comparison = found.comparison();
         return Optional.of(comparison.report())
                 .filter(any -> comparison.drift().keys()
@@ -201,7 +221,7 @@ final class ClickHouseScanner implements ReportScanner {
     public long shortcutErrors(TableName report, String replica, Segment segment) {
         ReportSql sql = reports.apply(report);
         List<Segment> one = List.of(segment);
-        return scan(new Request(report, replica, one, new Wanted.Truth(0), Set.of()), one, KeyComparison.Sides.STORED)
+        return scan(new Request(report, replica, one, Wanted.Truth.AS_IT_IS, Set.of()), one, KeyComparison.Sides.STORED)
                 .compare(sql.truth(one, ReportSql.Reading.DAYS), sql.truth(one, ReportSql.Reading.WHOLE_TABLE))
                 .values()
                 .stream()

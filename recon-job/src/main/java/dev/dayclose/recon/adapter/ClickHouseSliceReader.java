@@ -116,7 +116,8 @@ record ClickHouseSliceReader(
                         session,
                         node,
                         new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STAGED),
-                        new Slices(session, sql, segments, 0))
+                        new Slices(session, sql, segments, 0),
+                        "0")
                 .compare(rows, rows + " AND 0").entrySet().stream()
                         .collect(toMap(
                                 Map.Entry::getKey,

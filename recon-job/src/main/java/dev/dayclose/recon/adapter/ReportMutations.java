@@ -7,12 +7,13 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.RowWriter;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
+import dev.dayclose.recon.server.SystemParts;
 import dev.dayclose.recon.update.Mutation;
-import dev.dayclose.recon.update.RowIdentity;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,20 @@ final class ReportMutations {
     ReportMutations(JobClient session, Replicas replicas) {
         this.session = session;
         this.replicas = replicas;
+    }
+
+    /** The highest of each partition on any replica. A mutation that is sent afterwards gets a higher number. */
+    Map<String, Long> dataVersions(TableName report, List<String> partitions) {
+        return partitions.isEmpty()
+                ? Map.of()
+                : replicas
+                        .askAll(Query.of(
+                                "SELECT partition_id, max(data_version) AS version FROM system.parts WHERE active AND "
+                                        + SystemParts.in(new Scope(report, partitions)) + " GROUP BY partition_id"))
+                        .values()
+                        .stream()
+                        .flatMap(List::stream)
+                        .collect(toMap(row -> row.text("partition_id"), row -> row.number("version"), Math::max));
     }
 
     RowWriter.Progress progress(TableName report, Mutation mutation) {
@@ -77,7 +92,7 @@ final class ReportMutations {
                     SELECT DISTINCT base FROM (SELECT %s AS base, partition_id, data_version FROM system.parts WHERE %s AND base IN %s) AS parts
                     CROSS JOIN (SELECT minMap(block_numbers.partition_id, block_numbers.number) AS first FROM system.mutations WHERE %2$s AND position(command, %s) > 0) AS own
                     WHERE arrayExists((id, number) -> (id = '' OR id = partition_id) AND data_version >= number, first.1, first.2)""".formatted(
-                                    RowIdentity.withoutMutation("name"),
+                                    SystemParts.withoutMutation("name"),
                                     Replicas.is("table", report),
                                     Sql.array(missed),
                                     Sql.literal(mutation.mark()))))

@@ -13,8 +13,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Runs one comparison on one node, slice by slice. Both sides are FROM clauses that end in a WHERE condition. */
-public record ComparisonScan(JobClient session, Node node, KeyComparison keys, Slices slices) {
+/**
+ * Runs one comparison on one node, slice by slice. Both sides are FROM clauses that end in a WHERE condition.
+ *
+ * @param outdated SQL for whether the scan must end the attempt instead of reading
+ */
+public record ComparisonScan(JobClient session, Node node, KeyComparison keys, Slices slices, String outdated) {
 
     /** Writes nothing. */
     public Map<Segment, ComparisonQuery.Summary> compare(String reportSide, String truthSide) {
@@ -26,7 +30,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                         node,
                         Query.of(query.summary(
                                 "(" + query.facts(reportSide + " AND " + slice, truthSide + " AND " + slice, null)
-                                        + ") WHERE " + node.guard())),
+                                        + ") WHERE " + node.guard(outdated))),
                         purpose())));
         return query.read(rows);
     }
@@ -42,7 +46,8 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
         slices.forEach(node, slice -> {
             int pass = lastPass.incrementAndGet();
             // A proxy may repeat a request, and the repeat must not add the rows again.
-            String once = node.guard("(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0");
+            String once =
+                    node.guard("(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0 OR " + outdated);
             session.scan(
                     node,
                     Query.of("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"

@@ -197,7 +197,7 @@ public record ReportSql(
      * Whether {@link #rowsIn} gives one row for each key. That pays for sets, since FINAL merges only those of keys with several rows.
      * But it joins partitions, and hides the values of a plain column that only some rows have.
      */
-    boolean readsFolded() {
+    public boolean readsFolded() {
         return cluster == null
                 && report.engine().mergesRows()
                 && report.measures().stream()

@@ -59,6 +59,10 @@ public final class Slices {
         slices.addAll(byTime(new Slice(start, end, 1, 0), free ? 1 + detailRows / fitting : 1));
     }
 
+    public int size() {
+        return slices.size();
+    }
+
     /**
      * Hands each slice's condition to the work, and cuts any slice again on which it runs out of memory.
      *

@@ -19,6 +19,7 @@ import org.apache.flink.configuration.BatchExecutionOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
@@ -30,6 +31,8 @@ import org.apache.flink.util.InstantiationUtil;
 /** The Flink batch job. It hands the planned batches to workers, newest first, and restarts a worker that loses its server. */
 public final class ReconJob {
     static final int RESTARTS = 2;
+
+    private static final MemorySize BUFFERS = MemorySize.ofMebiBytes(8);
 
     /** Shows results where no client waits for them. */
     @FunctionalInterface
@@ -124,6 +127,11 @@ public final class ReconJob {
             settings.set(RestOptions.ADDRESS, "127.0.0.1");
             settings.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
             settings.set(TaskManagerOptions.BIND_HOST, "127.0.0.1");
+            // Only results pass between the operators, and Flink would fill 128 MiB of buffers before the first.
+            settings.set(TaskManagerOptions.MEMORY_SEGMENT_SIZE, MemorySize.parse("4 kb"));
+            settings.set(TaskManagerOptions.NETWORK_MEMORY_MIN, BUFFERS);
+            settings.set(TaskManagerOptions.NETWORK_MEMORY_MAX, BUFFERS);
+            settings.set(TaskManagerOptions.NETWORK_BATCH_SHUFFLE_READ_MEMORY, BUFFERS);
         }
         return settings;
     }

@@ -26,6 +26,7 @@ import java.util.stream.Stream;
  * @param run names this run in query ids, scratch tables and history
  * @param pinned the settings for every statement
  * @param heavy the further settings for statements that scan
+ * @param light the further settings for questions about metadata
  * @param tunable those of the optional settings that this user may give any value
  */
 public record Access(
@@ -34,6 +35,7 @@ public record Access(
         Limits limits,
         Map<String, String> pinned,
         Map<String, String> heavy,
+        Map<String, String> light,
         Set<String> tunable)
         implements Serializable {
 
@@ -62,10 +64,14 @@ public record Access(
     /** Without these a statement may fail, wait or take longer to plan, but it cannot give a wrong answer. */
     private static final Map<String, String> PREFERRED = pairs("""
             allow_suspicious_low_cardinality_types=1
-            alter_sync=1 compile_expressions=0 compile_sort_description=0 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
+            alter_sync=1 compile_aggregate_expressions=0 compile_expressions=0 compile_sort_description=0 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
             max_ast_elements=1000000 max_expanded_ast_elements=5000000 max_partitions_per_insert_block=0
             max_query_size=16777216 skip_unavailable_shards=1 use_hedged_requests=0
             optimize_and_compare_chain=0 query_plan_remove_unused_columns=0""");
+
+    /** Setting up threads and a parallel join costs a server more than it takes to answer from a few rows. */
+    private static final Map<String, String> FOR_FEW_ROWS = pairs("""
+            max_threads=1 join_algorithm=hash enable_join_runtime_filters=0 query_plan_optimize_join_order_limit=0""");
 
     /** Asks the server which of the settings it has and which this user may change. */
     public static Access negotiate(Endpoint endpoint, Limits limits) {
@@ -131,7 +137,7 @@ public record Access(
                         .filter(row -> !row.flag("readonly") && (row.text("min") + row.text("max")).isEmpty())
                         .isPresent())
                 .collect(toSet());
-        return new Access(endpoint, run, limits, pinned, heavy, tunable);
+        return new Access(endpoint, run, limits, pinned, heavy, allowed(known, FOR_FEW_ROWS), tunable);
     }
 
     /** An id that was never used before. It begins with the run's. */
@@ -143,17 +149,30 @@ public record Access(
     public Access withSequentialReads() {
         Map<String, String> settings = new HashMap<>(pinned);
         settings.put("select_sequential_consistency", "1");
-        return new Access(endpoint, run, limits, settings, heavy, tunable);
+        return new Access(endpoint, run, limits, settings, heavy, light, tunable);
     }
 
     /** The same run and settings at other addresses of the cluster. */
     public Access through(List<String> addresses) {
-        return new Access(endpoint.withHosts(addresses), run, limits, pinned, heavy, tunable);
+        return new Access(endpoint.withHosts(addresses), run, limits, pinned, heavy, light, tunable);
     }
 
     /** The query with a setting that cannot change its result, unless the profile forbids that. */
     public Query tuned(Query query, String setting, long value) {
         return tunable.contains(setting) ? query.setting(setting, Long.toString(value)) : query;
+    }
+
+    /** The query with the {@link #light} settings, but for those that it has already. */
+    Query aboutMetadata(Query query) {
+        Map<String, String> settings = new HashMap<>(light);
+        settings.putAll(query.settings());
+        return new Query(query.text(), query.values(), settings);
+    }
+
+    /** A short statement that may read many rows, within {@code --max-threads}. */
+    Query withinThreadLimit(Query query) {
+        String threads = heavy.get("max_threads");
+        return threads == null ? query : query.setting("max_threads", threads);
     }
 
     /** An INSERT SELECT whose blocks stay well within the limit on memory. */

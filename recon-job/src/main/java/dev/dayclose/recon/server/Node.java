@@ -12,11 +12,14 @@ public record Node(String name, String isHere) {
 
     /** A condition that is true on this node and throws on any other. */
     public String guard() {
-        return isHere.equals("1") ? isHere : guard("0");
+        return guard("0");
     }
 
     /** Like {@link #guard()}, and it also throws if {@code changed} holds there. */
     public String guard(String changed) {
+        if (isHere.equals("1") && changed.equals("0")) {
+            return "1";
+        }
         // Only a scalar subquery is evaluated when no row matches, and inside a PARTITION clause.
         return "(SELECT throwIf(NOT (%1$s), '%2$s') + throwIf((%1$s) AND (%3$s), '%4$s')) = 0"
                 .formatted(isHere, ELSEWHERE, changed, CHANGED);

@@ -87,7 +87,8 @@ public final class Replicas {
     }
 
     /** Reads the rows of tables, for which any replica of this shard will do. */
-    public List<Row> askOne(Query query) {
+    public List<Row> askOne(Query question) {
+        Query query = session.access().withinThreadLimit(question);
         if (topology.shard() == null) {
             return session.query(query);
         }
@@ -154,7 +155,9 @@ public final class Replicas {
     private Map<String, List<Row>> ask(Query query, Collection<String> wanted) {
         // A server without replicas need not say who answers.
         return topology.route() == Topology.Route.LOCAL
-                ? new TreeMap<>(Map.of(topology.replicas().get(0), session.query(query)))
+                ? new TreeMap<>(Map.of(
+                        topology.replicas().get(0),
+                        session.query(session.access().aboutMetadata(query))))
                 : byReplica(answers(query, wanted));
     }
 
@@ -187,9 +190,12 @@ public final class Replicas {
                                                 + Sql.literal(table.table()) + ")")
                                         .collect(joining(", ")));
         // The join gives one row even for an empty answer, which tells it from no answer.
-        Query signed = query.rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
-                + ") AS self LEFT JOIN (SELECT materialize(1) AS joined, materialize(1) AS present, * FROM (" + text
-                + ")) AS answer USING joined");
+        Query signed = session.access()
+                .aboutMetadata(query)
+                .rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
+                        + ") AS self LEFT JOIN (SELECT materialize(1) AS joined, materialize(1) AS present, * FROM ("
+                        + text
+                        + ")) AS answer USING joined");
         if (topology.route() == Topology.Route.CLUSTER) {
             return session.query(signed.rewrite(text -> "SELECT * FROM " + everywhere("view(" + text + ")")
                     + (topology.shard() == null ? "" : topology.shard().filter())));
@@ -267,7 +273,8 @@ public final class Replicas {
     }
 
     /** Rows of one of the server's logs, which may be off or closed to this user. */
-    public List<Row> gatherLog(String log, Query query) {
+    public List<Row> gatherLog(String log, Query question) {
+        Query query = session.access().withinThreadLimit(question);
         TableName table = new TableName("system", log);
         try {
             if (!logHolders.getOrDefault(table, Set.of()).containsAll(topology.replicas())) {

@@ -6,8 +6,9 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.parts.ExpectedParts;
 import dev.dayclose.engine.parts.Scope;
 import java.util.List;
+import java.util.Map;
 
-/** Conditions on system.parts. */
+/** SQL about parts: conditions on system.parts, and what a part's name says. */
 public final class SystemParts {
     /** The partition that a row belongs to or, for the patch part of a lightweight update, patches. */
     public static final String PARTITION = "replaceRegexpOne(partition_id, '^patch-[0-9a-f]+-', '')";
@@ -28,5 +29,31 @@ public final class SystemParts {
                                 "(SELECT arrayStringConcat(arraySort(groupArray(name)), ' ') FROM system.parts WHERE active AND rows > 0 AND "
                                         + in(parts.scope()) + ") != " + Sql.literal(String.join(" ", parts.names())))
                         .collect(joining(" OR "));
+    }
+
+    /** The argument is SQL for a part's name. */
+    public static String minBlock(String part) {
+        return "toInt64(splitByChar('_', " + part + ")[2])";
+    }
+
+    public static String maxBlock(String part) {
+        return "toInt64(splitByChar('_', " + part + ")[3])";
+    }
+
+    /** The number of the last mutation that passed over the part; 0 if none has. */
+    public static String mutation(String part) {
+        return "toInt64OrZero(splitByChar('_', " + part + ")[5])";
+    }
+
+    public static String withoutMutation(String part) {
+        return "arrayStringConcat(arraySlice(splitByChar('_', " + part + "), 1, 4), '_')";
+    }
+
+    /** SQL for the number that is given for a row's partition, or else -1. */
+    public static String byPartition(Map<String, Long> numbers) {
+        return numbers.isEmpty()
+                ? "-1"
+                : "transform(_partition_id, %s, CAST(%s, 'Array(Int64)'), toInt64(-1))"
+                        .formatted(Sql.array(numbers.keySet()), numbers.values());
     }
 }

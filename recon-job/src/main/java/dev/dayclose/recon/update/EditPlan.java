@@ -17,6 +17,7 @@ import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.schema.RowHash;
 import dev.dayclose.recon.schema.ViewGraph;
+import dev.dayclose.recon.server.SystemParts;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -195,14 +196,14 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                 chunk,
                 isNamedByValues(),
                 new RowIdentity(report()).byPlace("dayclose_key", "dayclose_part", "dayclose_offset"),
-                RowIdentity.withoutMutation("dayclose_part"),
+                SystemParts.withoutMutation("dayclose_part"),
                 columns.stream().map(column -> ", " + newValue(column, sums)).collect(joining()),
                 sums.stream().map(SumEdit::newNumber).collect(joining()),
-                RowIdentity.withoutMutation("dayclose_part"),
+                SystemParts.withoutMutation("dayclose_part"),
                 sums.stream().map(SumEdit::totals).collect(joining()),
-                RowIdentity.maxBlock("dayclose_part"),
-                RowIdentity.minBlock("dayclose_part"),
-                RowIdentity.minBlock("dayclose_part"),
+                SystemParts.maxBlock("dayclose_part"),
+                SystemParts.minBlock("dayclose_part"),
+                SystemParts.minBlock("dayclose_part"),
                 renamed.apply("_old"),
                 backup.sql(),
                 share,

@@ -8,6 +8,7 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.server.SystemParts;
 
 /**
  * The table from which a report's mutations read their edits, one partition for each repair. It is replicated like the report, and
@@ -52,7 +53,7 @@ public record EditsTable(TableName name, String columns) {
                     SELECT action, chunk, partition, any(_partition_id) AS stored_in, count() AS edits, max(by_values) AS any_by_values, min(by_values) AS all_by_values,
                            uniqExact(part) > 1 AS several_parts, max(%s) AS highest_block, groupUniqArrayIf(part, %s) AS parts
                     FROM %s WHERE change = %s GROUP BY action, chunk, partition ORDER BY chunk, partition) WHERE edits > 0""".formatted(
-                        RowIdentity.maxBlock("part"),
+                        SystemParts.maxBlock("part"),
                         identity.valuesAreUnstable() ? "1" : "NOT by_values",
                         name.sql(),
                         Sql.literal(id));

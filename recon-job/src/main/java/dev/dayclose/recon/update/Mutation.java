@@ -12,6 +12,7 @@ import dev.dayclose.engine.port.RowWriter;
 import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.server.SystemParts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,8 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
             for (List<Row> chunk : chunks.values()) {
                 Mutation whole = new Mutation(plan, edits, id, new RowWriter.Step(action, 0), chunk);
                 int fitting = Math.max(
-                        1, LONGEST_TEXT / whole.command(chunk.get(0), Set.of()).length());
+                        1,
+                        LONGEST_TEXT / whole.command(chunk.get(0), Set.of(), 0).length());
                 for (int from = 0; from < chunk.size(); from += fitting) {
                     all.add(new Mutation(
                             plan,
@@ -63,14 +65,23 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
         return groups.stream().flatMap(group -> group.texts("parts").stream()).collect(toSet());
     }
 
-    public String sql(Set<String> missed) {
+    /** The partitions in which it names some rows by their values. */
+    public List<String> partitionsByValues() {
         return groups.stream()
-                .map(group -> command(group, missed))
+                .filter(group -> group.flag("any_by_values"))
+                .map(group -> group.text("partition"))
+                .toList();
+    }
+
+    /** @param versions for each of {@link #partitionsByValues}, the highest data version that a part has before this mutation is sent */
+    public String sql(Set<String> missed, Map<String, Long> versions) {
+        return groups.stream()
+                .map(group -> command(group, missed, versions.getOrDefault(group.text("partition"), 0L)))
                 .collect(joining(
                         ", ", "ALTER TABLE " + plan.sql().report().name().sql() + " ", ""));
     }
 
-    private String command(Row group, Set<String> missed) {
+    private String command(Row group, Set<String> missed, long version) {
         Report report = plan.sql().report();
         String own = "FROM %s WHERE change = %s AND action = '%s' AND chunk = %s AND partition = %s%s"
                 .formatted(
@@ -84,9 +95,15 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 : "");
         RowIdentity identity = new RowIdentity(report);
         String place = identity.byPlace(report.keyId(), "_part", "_part_offset");
-        // A part of later blocks alone can hold a late row with the very same values.
-        String values = "if(%s <= %s, %s, 0)"
-                .formatted(RowIdentity.minBlock("_part"), group.number("highest_block"), identity.byValues());
+        // A part of later blocks alone can hold a late row with the very same values. And a row that this statement has
+        // changed can get its old values back from a late row, before a repeat of the statement arrives.
+        String values = "if(%s <= %s AND %s <= %s, %s, 0)"
+                .formatted(
+                        SystemParts.minBlock("_part"),
+                        group.number("highest_block"),
+                        SystemParts.mutation("_part"),
+                        version,
+                        identity.byValues());
         String ids = "(SELECT id " + own + ")";
         String row = group.flag("all_by_values")
                 ? values
@@ -96,10 +113,10 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
         String fromOwnPart = group.flag("any_by_values") && group.flag("several_parts")
                 ? " AND %1$s[transform(%2$s, %3$s, arrayEnumerate(%3$s), toUInt32(0))] > %4$s"
                         .formatted(
-                                array(RowIdentity.maxBlock("part") + " + 1", own),
+                                array(SystemParts.maxBlock("part") + " + 1", own),
                                 row,
                                 array("id", own),
-                                RowIdentity.minBlock("_part"))
+                                SystemParts.minBlock("_part"))
                 : "";
         String rows = " IN PARTITION ID %s WHERE %s AND %s IN %s AND %s != ''"
                 .formatted(

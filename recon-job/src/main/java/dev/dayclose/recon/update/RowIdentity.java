@@ -4,6 +4,7 @@ import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.schema.RowHash;
+import dev.dayclose.recon.server.SystemParts;
 import java.util.stream.Stream;
 
 /**
@@ -38,21 +39,8 @@ public record RowIdentity(Report report) {
         // removing that too.
         return "sipHash64(" + key + ", "
                 + (report.engine().mergesRows() || report.engine() instanceof ReportEngine.PartialSums
-                        ? withoutMutation(part)
+                        ? SystemParts.withoutMutation(part)
                         : part)
                 + ", " + offset + ")";
-    }
-
-    /** SQL for a part's name without the number of its last mutation. */
-    public static String withoutMutation(String part) {
-        return "arrayStringConcat(arraySlice(splitByChar('_', " + part + "), 1, 4), '_')";
-    }
-
-    static String minBlock(String part) {
-        return "toInt64(splitByChar('_', " + part + ")[2])";
-    }
-
-    static String maxBlock(String part) {
-        return "toInt64(splitByChar('_', " + part + ")[3])";
     }
 }

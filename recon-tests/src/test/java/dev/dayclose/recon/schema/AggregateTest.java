@@ -18,10 +18,11 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Holds the table of aggregate functions against the server. One report has a column for each function that is compared,
+ * Holds the table of aggregate functions against the server. Each function that is compared has a column in one of several reports,
  * and a key that feeds that column alone, so the number of drifted keys is the number of functions that showed a change.
  * {@code -Ddayclose.aggregates=N} runs more seeds.
  */
@@ -101,11 +102,18 @@ class AggregateTest {
         }
     }
 
-    static LongStream seeds() {
-        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.aggregates", 1));
+    /** The time that older servers take to plan a comparison grows with the square of a report's columns. */
+    private static final int REPORTS = 12;
+
+ private static final Call SKETCH = Call.of("quantileTiming;(0.5);whole");
+
+    static Stream<Arguments> seedsAndReports() {
+        return LongStream.rangeClosed(1, Integer.getInteger("dayclose.aggregates", 1))
+                .boxed()
+                .flatMap(seed -> IntStream.range(0, REPORTS).mapToObj(report -> Arguments.of(seed, report)));
     }
 
-    private static List<Call> calls(TestDatabase db) {
+    private static List<Call> calls(TestDatabase db, int report) {
         Stream<Call> plain = db.query(
                         "SELECT name FROM system.functions WHERE is_aggregate AND alias_to = '' ORDER BY name")
                 .lines()
@@ -116,7 +124,8 @@ class AggregateTest {
                         .map(signature -> new Call(name, signature.parameters, signature.arguments))
                         .findFirst()
                         .orElseThrow());
-        return Stream.concat(plain, COMBINED.stream().map(Call::of)).toList();
+        List<Call> all = Stream.concat(plain, COMBINED.stream().map(Call::of)).toList();
+        return Stream.concat(IntStream.range(0, all.size()).filter(i -> i % REPORTS == report).mapToObj(all::get), Stream.of(SKETCH)).toList();
     }
 
     /** The rows of every key and day. Those from 100 on are outliers. */
@@ -145,10 +154,10 @@ class AggregateTest {
     }
 
     @ParameterizedTest
-    @MethodSource("seeds")
-    void blockCutsRaiseNoAlarmAndEveryChangeIsFound(long seed) {
+    @MethodSource("seedsAndReports")
+    void blockCutsRaiseNoAlarmAndEveryChangeIsFound(long seed, int report) {
         try (TestDatabase db = TestServer.single().createDatabase()) {
-            List<Call> calls = calls(db);
+            List<Call> calls = calls(db, report);
             List<Integer> all = IntStream.range(0, calls.size()).boxed().toList();
             IntFunction<Replay> claimed =
                     i -> Aggregate.named(calls.get(i).name).replay();
@@ -194,7 +203,7 @@ class AggregateTest {
             assertThat(days)
                     .as(days.get(0).reason())
                     .extracting(day -> day.outcome().label())
-                    // No count shows a replay in the weights of the sketches, so the equal day is not called clean.
+                    // No count shows a replay in the weights of the sketch, so the equal day is not called clean.
                     .containsExactly("held", "drifted", "drifted");
             assertThat(days.get(0).notCompared()).isEmpty();
             assertThat(days.get(0).drift().worstKeys().stream()
