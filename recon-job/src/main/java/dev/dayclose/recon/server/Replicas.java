@@ -15,7 +15,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -25,7 +24,6 @@ public final class Replicas {
 
     private final JobClient session;
     private final Topology topology;
-    private final Map<TableName, Set<String>> logHolders = new HashMap<>();
 
     public Replicas(JobClient session, Topology topology) {
         this.session = session;
@@ -234,6 +232,11 @@ public final class Replicas {
         return answers.keySet();
     }
 
+    /** The same for tables of one database that nobody drops, each with its comment on every replica that has it. It leaves out those that none has. */
+    public Map<TableName, Map<String, String>> holdersOfLasting(List<TableName> tables) {
+        return topology.lasting().holders(this, tables);
+    }
+
     /**
      * The rows from all the given holders of a table, which the query calls {@code $table}.
      *
@@ -277,15 +280,17 @@ public final class Replicas {
         Query query = session.access().withinThreadLimit(question);
         TableName table = new TableName("system", log);
         try {
-            if (!logHolders.getOrDefault(table, Set.of()).containsAll(topology.replicas())) {
-                logHolders.put(table, holders(table));
-            }
-            return gather(table, Objects.requireNonNull(logHolders.get(table)), query);
+            return gather(
+                    table,
+                    holdersOfLasting(List.of(table))
+                            .getOrDefault(table, Map.of())
+                            .keySet(),
+                    query);
         } catch (BlockedException e) {
-            logHolders.clear();
+            topology.lasting().forget(table);
             return gather(table, holders(table), query);
         } catch (ClickHouseException e) {
-            logHolders.clear();
+            topology.lasting().forget(table);
             if (e.code() != ClickHouseException.ACCESS_DENIED && e.code() != ClickHouseException.UNKNOWN_TABLE) {
                 throw e;
             }

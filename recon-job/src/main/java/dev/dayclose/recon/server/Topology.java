@@ -37,7 +37,8 @@ public record Topology(
         List<String> replicas,
         List<TableName> tables,
         String whyNoRepair,
-        @Nullable ShardNodes shard)
+        @Nullable ShardNodes shard,
+        LastingTables lasting)
         implements Serializable {
     private static final Logger LOG = LoggerFactory.getLogger(Topology.class);
     private static final RetryPolicy BEFORE_GIVING_UP_ON_A_BALANCER =
@@ -60,6 +61,16 @@ public record Topology(
 
     Topology(Route route, String cluster, List<String> replicas, List<TableName> tables, String whyNoRepair) {
         this(route, cluster, replicas, tables, whyNoRepair, null);
+    }
+
+    Topology(
+            Route route,
+            String cluster,
+            List<String> replicas,
+            List<TableName> tables,
+            String whyNoRepair,
+            @Nullable ShardNodes shard) {
+        this(route, cluster, replicas, tables, whyNoRepair, shard, new LastingTables());
     }
 
     /** Whether every statement reaches the same node. */

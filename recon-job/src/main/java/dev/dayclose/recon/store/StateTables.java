@@ -16,6 +16,7 @@ import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -35,7 +36,6 @@ public final class StateTables implements StateReader {
     private final Replicas replicas;
     private final StateStore store;
     private final String key;
-    private final Map<String, Map<String, String>> holders = new HashMap<>();
 
     /** The {@code detail} of its rows is the table's name and the suffix, which tells the rows about one shard apart. */
     public StateTables(JobClient session, Replicas replicas, StateStore store, String suffix) {
@@ -71,20 +71,27 @@ public final class StateTables implements StateReader {
         if ((replicaCount == 1 && !sharded) || store.inReplicatedDatabase()) {
             return;
         }
-        for (StateTable table : tables) {
-            RetryPolicy.times(2 * replicaCount).withoutPauses().until(Clock.MONOTONIC, () -> {
-                int holding = holders(table).size();
-                if ((holding == 0 && !sharded) || holding >= replicaCount) {
-                    return true;
+        RetryPolicy.times(2 * replicaCount).withoutPauses().until(Clock.MONOTONIC, () -> {
+            Map<TableName, Map<String, String>> holders =
+                    replicas.holdersOfLasting(tables.stream().map(store::nameOf).toList());
+            List<StateTable> lacking = new ArrayList<>();
+            for (StateTable table : tables) {
+                Map<String, String> comments = holders.getOrDefault(store.nameOf(table), Map.of());
+                comments.values().forEach(comment -> store.requireFormat(table, comment));
+                if (comments.size() < replicaCount && (sharded || !comments.isEmpty())) {
+                    lacking.add(table);
                 }
-                if (sharded) {
-                    replicas.answering();
-                }
-                store.create(table);
-                session.reconnect();
-                return false;
-            });
-        }
+            }
+            if (lacking.isEmpty()) {
+                return true;
+            }
+            if (sharded) {
+                replicas.answering();
+            }
+            lacking.forEach(store::create);
+            session.reconnect();
+            return false;
+        });
     }
 
     /** A write may have reached another shard first. This waits until a replica of this one has a row that meets the condition. */
@@ -99,20 +106,10 @@ public final class StateTables implements StateReader {
         }
     }
 
-    /** The replicas that have the table. Once all do, that is not asked again. */
+    /** The replicas that have the table. */
     private Set<String> holders(StateTable table) {
-        if (!holders.getOrDefault(table.name(), Map.of())
-                .keySet()
-                .containsAll(replicas.topology().replicas())) {
-            holders.clear();
-            Query listing = Query.of(
-                    "SELECT name, comment FROM system.tables WHERE database = {database:String} AND startsWith(name, 'dayclose_')");
-            replicas.askAvailable(listing.bind(store.nameOf(table)))
-                    .forEach((replica, rows) ->
-                            rows.forEach(row -> holders.computeIfAbsent(row.text("name"), key -> new HashMap<>())
-                                    .put(replica, row.text("comment"))));
-        }
-        Map<String, String> comments = holders.getOrDefault(table.name(), Map.of());
+        TableName name = store.nameOf(table);
+        Map<String, String> comments = replicas.holdersOfLasting(List.of(name)).getOrDefault(name, Map.of());
         comments.values().forEach(comment -> store.requireFormat(table, comment));
         return comments.keySet();
     }
@@ -133,6 +130,11 @@ public final class StateTables implements StateReader {
         if (rows.isEmpty()) {
             return;
         }
+        // This spares the store its own look at the table.
+        replicas.topology()
+                .lasting()
+                .knownComments(store.nameOf(table))
+                .forEach(comment -> store.requireFormat(table, comment));
         StringBuilder body = new StringBuilder("FORMAT JSONEachRow\n");
         for (Map<String, Object> row : rows) {
             Map<String, Object> whole = new HashMap<>(row);

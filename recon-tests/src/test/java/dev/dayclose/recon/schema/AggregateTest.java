@@ -105,7 +105,7 @@ class AggregateTest {
     /** The time that older servers take to plan a comparison grows with the square of a report's columns. */
     private static final int REPORTS = 12;
 
- private static final Call SKETCH = Call.of("quantileTiming;(0.5);whole");
+    private static final Call SKETCH = Call.of("quantileTiming;(0.5);whole");
 
     static Stream<Arguments> seedsAndReports() {
         return LongStream.rangeClosed(1, Integer.getInteger("dayclose.aggregates", 1))
@@ -125,7 +125,12 @@ class AggregateTest {
                         .findFirst()
                         .orElseThrow());
         List<Call> all = Stream.concat(plain, COMBINED.stream().map(Call::of)).toList();
-        return Stream.concat(IntStream.range(0, all.size()).filter(i -> i % REPORTS == report).mapToObj(all::get), Stream.of(SKETCH)).toList();
+        return Stream.concat(
+                        IntStream.range(0, all.size())
+                                .filter(i -> i % REPORTS == report)
+                                .mapToObj(all::get),
+                        Stream.of(SKETCH))
+                .toList();
     }
 
     /** The rows of every key and day. Those from 100 on are outliers. */
