@@ -170,14 +170,6 @@ final class MemoryRows implements RowWriter {
                                 || !missed.contains(edit.needs)
                                 || !connection.has(Protection.CLEAR_ONLY_WHERE_SET)))
                 .toList();
-        long version = connection.callOnAll(
-                "dataVersions",
-                () -> world.replicas.stream()
-                        .flatMap(replica -> world.report.parts(replica).stream())
-                        .filter(each -> each.part().partition().equals(own.partition))
-                        .mapToLong(each -> each.part().dataVersion())
-                        .max()
-                        .orElse(0));
         MemoryTable.Rewrite<ReportRow> rewrite = new MemoryTable.Rewrite<>() {
             @Override
             public List<ReportRow> rows(String replica, MemoryTable.StoredPart<ReportRow> part) {
@@ -185,11 +177,15 @@ final class MemoryRows implements RowWriter {
                 if (table == null || table.parts(replica).isEmpty()) {
                     return part.rows();
                 }
+                boolean passed = world.report.mutations().stream()
+                        .anyMatch(first -> first.name.equals(name(edits, step)) && first.version <= part.mutation());
+                if (passed && due.stream().anyMatch(edit -> !edit.byPlace)) {
+                    return part.rows();
+                }
                 List<ReportRow> rows = new ArrayList<>();
                 for (ReportRow row : part.rows()) {
-                    Optional<Edit> edit = due.stream()
-                            .filter(each -> names(each, part, row, version))
-                            .findFirst();
+                    Optional<Edit> edit =
+                            due.stream().filter(each -> names(each, part, row)).findFirst();
                     (edit.isEmpty() ? Optional.of(row) : edit.map(found -> found.change.apply(row)))
                             .ifPresent(rows::add);
                 }
@@ -207,7 +203,7 @@ final class MemoryRows implements RowWriter {
                 () -> world.report.mutate(name(edits, step), own.partition, rewrite));
     }
 
-    private boolean names(Edit edit, MemoryTable.StoredPart<ReportRow> part, ReportRow row, long version) {
+    private boolean names(Edit edit, MemoryTable.StoredPart<ReportRow> part, ReportRow row) {
         if (!row.key().equals(edit.old.key())) {
             return false;
         }
@@ -218,8 +214,7 @@ final class MemoryRows implements RowWriter {
                             && part.part().maxBlock() >= edit.part.maxBlock();
         }
         return part.part().minBlock() <= edit.part.maxBlock()
-                && ((row.equals(edit.old) && part.mutation() <= version)
-                        || !connection.has(Protection.NAME_BY_OLD_VALUES));
+                && (row.equals(edit.old) || !connection.has(Protection.NAME_BY_OLD_VALUES));
     }
 
     private static String name(Edits edits, Step step) {

@@ -61,7 +61,7 @@ final class MemoryTable<R> {
         final String name;
         final Set<String> reachedPlaces = new HashSet<>();
         private final String partition;
-        private final long version;
+        final long version;
         private final Rewrite<R> rewrite;
         private boolean done;
 

@@ -149,8 +149,7 @@ final class ClickHouseRowWriter implements RowWriter {
         Mutation mutation = mutation(edits, step);
         return send(
                 edits,
-                StateStore.ddl(mutation.sql(
-                                missed, running.dataVersions(edits.report(), mutation.partitionsByValues())))
+                StateStore.ddl(mutation.sql(missed))
                         .setting("allow_nondeterministic_mutations", "1")
                         .setting("mutations_sync", "0"),
                 () -> !(running.progress(edits.report(), mutation) instanceof Progress.Absent));

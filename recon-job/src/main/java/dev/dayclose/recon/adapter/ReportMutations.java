@@ -7,7 +7,6 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.RowWriter;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
@@ -35,20 +34,6 @@ final class ReportMutations {
     ReportMutations(JobClient session, Replicas replicas) {
         this.session = session;
         this.replicas = replicas;
-    }
-
-    /** The highest of each partition on any replica. A mutation that is sent afterwards gets a higher number. */
-    Map<String, Long> dataVersions(TableName report, List<String> partitions) {
-        return partitions.isEmpty()
-                ? Map.of()
-                : replicas
-                        .askAll(Query.of(
-                                "SELECT partition_id, max(data_version) AS version FROM system.parts WHERE active AND "
-                                        + SystemParts.in(new Scope(report, partitions)) + " GROUP BY partition_id"))
-                        .values()
-                        .stream()
-                        .flatMap(List::stream)
-                        .collect(toMap(row -> row.text("partition_id"), row -> row.number("version"), Math::max));
     }
 
     RowWriter.Progress progress(TableName report, Mutation mutation) {

@@ -12,6 +12,7 @@ import dev.dayclose.engine.port.RowWriter;
 import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
+import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.server.SystemParts;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,8 +41,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
             for (List<Row> chunk : chunks.values()) {
                 Mutation whole = new Mutation(plan, edits, id, new RowWriter.Step(action, 0), chunk);
                 int fitting = Math.max(
-                        1,
-                        LONGEST_TEXT / whole.command(chunk.get(0), Set.of(), 0).length());
+                        1, LONGEST_TEXT / whole.command(chunk.get(0), Set.of()).length());
                 for (int from = 0; from < chunk.size(); from += fitting) {
                     all.add(new Mutation(
                             plan,
@@ -65,23 +65,14 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
         return groups.stream().flatMap(group -> group.texts("parts").stream()).collect(toSet());
     }
 
-    /** The partitions in which it names some rows by their values. */
-    public List<String> partitionsByValues() {
+    public String sql(Set<String> missed) {
         return groups.stream()
-                .filter(group -> group.flag("any_by_values"))
-                .map(group -> group.text("partition"))
-                .toList();
-    }
-
-    /** @param versions for each of {@link #partitionsByValues}, the highest data version that a part has before this mutation is sent */
-    public String sql(Set<String> missed, Map<String, Long> versions) {
-        return groups.stream()
-                .map(group -> command(group, missed, versions.getOrDefault(group.text("partition"), 0L)))
+                .map(group -> command(group, missed))
                 .collect(joining(
                         ", ", "ALTER TABLE " + plan.sql().report().name().sql() + " ", ""));
     }
 
-    private String command(Row group, Set<String> missed, long version) {
+    private String command(Row group, Set<String> missed) {
         Report report = plan.sql().report();
         String own = "FROM %s WHERE change = %s AND action = '%s' AND chunk = %s AND partition = %s%s"
                 .formatted(
@@ -95,15 +86,9 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 : "");
         RowIdentity identity = new RowIdentity(report);
         String place = identity.byPlace(report.keyId(), "_part", "_part_offset");
-        // A part of later blocks alone can hold a late row with the very same values. And a row that this statement has
-        // changed can get its old values back from a late row, before a repeat of the statement arrives.
-        String values = "if(%s <= %s AND %s <= %s, %s, 0)"
-                .formatted(
-                        SystemParts.minBlock("_part"),
-                        group.number("highest_block"),
-                        SystemParts.mutation("_part"),
-                        version,
-                        identity.byValues());
+        // A part of later blocks alone can hold a late row with the very same values.
+        String values = "if(%s <= %s, %s, 0)"
+                .formatted(SystemParts.minBlock("_part"), group.number("highest_block"), identity.byValues());
         String ids = "(SELECT id " + own + ")";
         String row = group.flag("all_by_values")
                 ? values
@@ -125,7 +110,9 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 .axis()
                                 .between(plan.segment().from(), plan.segment().to()),
                         row,
-                        ids + fromOwnPart,
+                        ids
+                                + fromOwnPart
+                                + (group.flag("any_by_values") ? " AND " + notYetPassed(group.text("partition")) : ""),
                         Sql.literal(mark()));
         return switch (step.action()) {
             case SET -> assignments(plan.columns(), column -> lookUp(column, row, own, group.number("edits"))) + rows;
@@ -136,6 +123,22 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                         + rows;
             case REMOVE -> "DELETE" + rows;
         };
+    }
+
+    /**
+     * Whether no earlier copy of this statement has passed over the part. A proxy may send it twice, and in between a late row can give
+     * a changed row its old values back.
+     */
+    private String notYetPassed(String partition) {
+        return """
+                %s < (SELECT ifNull(minOrNull(number), %s) FROM system.mutations
+                      ARRAY JOIN block_numbers.partition_id AS id, block_numbers.number AS number
+                      WHERE %s AND id IN ('', %s) AND position(command, %s) > 0)""".formatted(
+                        SystemParts.mutation("_part"),
+                        Long.MAX_VALUE,
+                        Replicas.is("table", plan.sql().report().name()),
+                        Sql.literal(partition),
+                        Sql.literal(mark()));
     }
 
     private static String assignments(List<Column> columns, Function<Column, String> value) {
