@@ -19,7 +19,7 @@ final class EmbeddedServer {
         try {
             Optional<EngineWheel> wheel = EngineWheel.chosen();
             boolean behindFront = wheel.filter(EngineWheel::needsFront).isPresent();
-            Path home = Files.createTempDirectory("dayclose-clickhouse");
+            Path home = Files.createTempDirectory(Environment.temporary(), "dayclose-clickhouse");
             int port = Scratch.freePort();
             Files.writeString(
                     home.resolve("users.xml"),

@@ -25,6 +25,11 @@ final class Environment {
                 .toAbsolutePath();
     }
 
+    /** Where embedded engines keep their data. */
+    static Path temporary() {
+        return Path.of(get("TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
+    }
+
     static String resource(String name) {
         try (InputStream in = Objects.requireNonNull(Environment.class.getResourceAsStream(name), name)) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8);
