@@ -270,7 +270,7 @@ class LivePartitionTest extends OnOneNode {
 
     @Test
     void aSetShrinksEvenBesideAProjection() {
-        TestServer.assumeNoFront("mutations that read subqueries beside a projection");
+        TestServer.assumeUpdatesBesideProjections();
         load(
                 "AggregatingMergeTree ORDER BY (tenant, hour) SETTINGS deduplicate_merge_projection_mode = 'rebuild'",
                 "users AggregateFunction(uniqExact, UInt64) = uniqExactState(user)");

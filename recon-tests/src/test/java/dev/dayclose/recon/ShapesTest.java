@@ -132,7 +132,7 @@ class ShapesTest extends OnOneNode {
     @MethodSource("reports")
     void repairsReport(String shape, String reports, String outcomes) {
         if (reports.contains("PROJECTION")) {
-            TestServer.assumeNoFront("mutations that read subqueries beside a projection");
+            TestServer.assumeUpdatesBesideProjections();
         }
         Dayclose dayclose = Events.load(db, Events.DAILY, reports);
 

@@ -139,6 +139,16 @@ public final class TestServer implements AutoCloseable {
         }
     }
 
+    /** Skips a test that updates a report with a projection, on the versions where the job holds such a day. */
+    public static void assumeUpdatesBesideProjections() {
+        if (EngineWheel.chosen()
+                .filter(wheel -> wheel.compareTo(EngineWheel.V26_3) < 0)
+                .isPresent()) {
+            throw unavailable(
+                    "this test needs mutations that read subqueries beside a projection, which this version lacks.");
+        }
+    }
+
     /** Skips a test that runs a lightweight UPDATE, on the version that has none. */
     public static void assumeSupported(String statement) {
         if (statement.startsWith("UPDATE ") && EngineWheel.chosen().equals(Optional.of(EngineWheel.V25_5))) {

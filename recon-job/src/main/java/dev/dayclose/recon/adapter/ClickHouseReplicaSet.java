@@ -39,7 +39,7 @@ record ClickHouseReplicaSet(JobClient session, Replicas replicas, Set<TableName>
 
     @Override
     public PartsSnapshot parts(List<Scope> scopes) {
-        return snapshot(scopes, replicas.askAll(query(scopes)));
+        return snapshot(scopes, replicas.askAllWritable(query(scopes)));
     }
 
     @Override

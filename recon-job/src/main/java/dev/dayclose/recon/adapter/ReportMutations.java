@@ -38,7 +38,7 @@ final class ReportMutations {
 
     RowWriter.Progress progress(TableName report, Mutation mutation) {
         Map<String, List<Row>> answers =
-                replicas.askAll(state(report, "position(command, " + Sql.literal(mutation.mark()) + ") > 0"));
+                replicas.askAllWritable(state(report, "position(command, " + Sql.literal(mutation.mark()) + ") > 0"));
         List<Row> listed = mutations(answers).toList();
         if (listed.isEmpty()) {
             return new RowWriter.Progress.Absent();
@@ -107,7 +107,7 @@ final class ReportMutations {
 
     /** A part that is being mutated while no mutation is listed belongs to one that was killed. */
     boolean isRunning(TableName report, String id) {
-        Map<String, List<Row>> answers = replicas.askAll(state(report, "NOT is_done"));
+        Map<String, List<Row>> answers = replicas.askAllWritable(state(report, "NOT is_done"));
         return mutations(answers).anyMatch(row -> row.text("change").equals(id) || row.flag("of_earlier_release"))
                 || (answers.values().stream().flatMap(List::stream).anyMatch(row -> row.flag("mutating"))
                         && (killed.contains(id) || mutations(answers).findAny().isEmpty()));

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
@@ -74,6 +75,18 @@ public final class JobClient implements Statements, AutoCloseable {
     @Override
     public List<Row> query(Query query) {
         return repeatable(() -> unlessKilled(() -> quick.query(prepare(query))));
+    }
+
+    /** Sends a query once, for a caller that has another way to ask. Empty if it fails, unless somebody has killed it. */
+    Optional<List<Row>> attempt(Query query) {
+        try {
+            return Optional.of(send(quick, prepare(query)));
+        } catch (ClickHouseException e) {
+            if (e.code() == KILLED) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     @Override

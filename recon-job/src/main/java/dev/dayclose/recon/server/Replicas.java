@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -123,23 +124,32 @@ public final class Replicas {
     /**
      * Each replica's rows. The query must hold no scalar subquery, since the asking node would answer that for all.
      *
-     * @throws BlockedException if a replica does not answer or is read-only
+     * @throws BlockedException if a replica does not answer
      */
     public Map<String, List<Row>> askAll(Query query) {
+        return requireAll(askAvailable(query));
+    }
+
+    /** The same, and it also throws if a replica is read-only. Each replica says anew who it is. */
+    public Map<String, List<Row>> askAllWritable(Query query) {
         if (topology.route() == Topology.Route.LOCAL) {
             return askAvailable(query);
         }
         List<Row> answers = rawAnswers(query);
-        Map<String, List<Row>> rows = byReplica(answers);
+        Map<String, List<Row>> rows = requireAll(byReplica(answers));
+        for (Row answer : answers) {
+            if (answer.flag("read_only")) {
+                throw new BlockedException(ServerState.REPLICA_READ_ONLY, answer.text("replica"));
+            }
+        }
+        return rows;
+    }
+
+    private Map<String, List<Row>> requireAll(Map<String, List<Row>> rows) {
         for (String replica : topology.replicas()) {
             if (!rows.containsKey(replica)) {
                 throw new BlockedException(
                         ServerState.REPLICA_DOWN, replica, topology.tables().get(0));
-            }
-        }
-        for (Row answer : answers) {
-            if (answer.flag("read_only")) {
-                throw new BlockedException(ServerState.REPLICA_READ_ONLY, answer.text("replica"));
             }
         }
         return rows;
@@ -151,12 +161,19 @@ public final class Replicas {
     }
 
     private Map<String, List<Row>> ask(Query query, Collection<String> wanted) {
+        Query light = session.access().aboutMetadata(query);
         // A server without replicas need not say who answers.
-        return topology.route() == Topology.Route.LOCAL
-                ? new TreeMap<>(Map.of(
-                        topology.replicas().get(0),
-                        session.query(session.access().aboutMetadata(query))))
-                : byReplica(answers(query, wanted));
+        if (topology.route() == Topology.Route.LOCAL) {
+            return new TreeMap<>(Map.of(topology.replicas().get(0), session.query(light)));
+        }
+        if (topology.positions().areKnownFor(topology.replicas())) {
+            Optional<List<Row>> rows = session.attempt(onEachNode(light).setting("skip_unavailable_shards", "0"));
+            if (rows.isPresent()) {
+                return topology.positions().byReplica(rows.get());
+            }
+            topology.positions().giveUp();
+        }
+        return byReplica(answers(query, wanted));
     }
 
     private static Map<String, List<Row>> byReplica(List<Row> answers) {
@@ -195,8 +212,9 @@ public final class Replicas {
                         + text
                         + ")) AS answer USING joined");
         if (topology.route() == Topology.Route.CLUSTER) {
-            return session.query(signed.rewrite(text -> "SELECT * FROM " + everywhere("view(" + text + ")")
-                    + (topology.shard() == null ? "" : topology.shard().filter())));
+            List<Row> rows = session.query(onEachNode(signed));
+            topology.positions().learn(rows);
+            return rows;
         }
         Map<String, List<Row>> answers = new HashMap<>();
         JobClient.UNTIL_ROUTED.until(Clock.MONOTONIC, () -> {
@@ -218,6 +236,12 @@ public final class Replicas {
             return complete;
         });
         return answers.values().stream().flatMap(List::stream).toList();
+    }
+
+    private Query onEachNode(Query query) {
+        return query.rewrite(
+                text -> "SELECT _shard_num AS " + Positions.COLUMN + ", * FROM " + everywhere("view(" + text + ")")
+                        + (topology.shard() == null ? "" : topology.shard().filter()));
     }
 
     private String everywhere(String source) {

@@ -38,7 +38,8 @@ public record Topology(
         List<TableName> tables,
         String whyNoRepair,
         @Nullable ShardNodes shard,
-        LastingTables lasting)
+        LastingTables lasting,
+        Positions positions)
         implements Serializable {
     private static final Logger LOG = LoggerFactory.getLogger(Topology.class);
     private static final RetryPolicy BEFORE_GIVING_UP_ON_A_BALANCER =
@@ -70,7 +71,7 @@ public record Topology(
             List<TableName> tables,
             String whyNoRepair,
             @Nullable ShardNodes shard) {
-        this(route, cluster, replicas, tables, whyNoRepair, shard, new LastingTables());
+        this(route, cluster, replicas, tables, whyNoRepair, shard, new LastingTables(), new Positions());
     }
 
     /** Whether every statement reaches the same node. */
