@@ -40,6 +40,22 @@ class UpdateTest extends OnOneNode {
     }
 
     @Test
+    void aNewVersionThatLooksLikeATieOfArgMaxGetsItsTruthBesideTheCount() {
+        Events.create(db, Events.DAILY, """
+                CREATE MATERIALIZED VIEW {db}.rpt ENGINE = AggregatingMergeTree ORDER BY day AS
+                SELECT toDate(ts) AS day, countState() AS n, argMaxState(version, ts) AS last FROM {db}.events GROUP BY day;""");
+        Events.insert(db, Events.PER_DAY, 200);
+        Events.insert(db, Events.PER_DAY + 199, 1, 2, 0);
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+        String read = "SELECT countMerge(n), argMaxMerge(last) FROM {db}.rpt";
+        assertThat(db.query(read)).isEqualTo("201\t1");
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt");
+
+        assertThat(db.query(read)).isEqualTo("200\t2");
+    }
+
+    @Test
     void manyDriftedKeysAreUpdatedInSharesThatFitInMemory() {
         Events.create(db, Events.DAILY, """
                 CREATE MATERIALIZED VIEW {db}.rpt ENGINE = SummingMergeTree ORDER BY (day, id) AS SELECT toDate(ts) AS day, id, count() AS n FROM {db}.events GROUP BY day, id;""");

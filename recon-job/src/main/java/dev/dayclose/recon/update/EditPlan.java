@@ -34,7 +34,10 @@ import java.util.stream.Stream;
  * @param stagedKeys a FROM clause from {@link StagedRows#of}
  */
 public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, String stagedKeys) {
-    /** A column that is equal in every key stays as it is, unless a replay can change it unseen or a repair is to rewrite everything. */
+    /**
+     * A column that is equal in every key stays as it is, unless a replay can change it unseen or a repair is to rewrite everything. One of
+     * argMin or argMax is always set, since in a key that has drifted anyway, nobody has told a new value from a tie.
+     */
     public static EditPlan of(ReportSql sql, ReportScanner.Staged staged, Segment segment, boolean onlyAdding) {
         Report report = sql.report();
         Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
@@ -43,6 +46,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                         ? found.differences().foreignRows() == 0
                         : measure.isCompared()
                                 && measure.merging() != Measure.Merging.ACCUMULATED
+                                && measure.promise() != Measure.Promise.EXTREME
                                 && measure.rounding().isNone()
                                 && !found.differences().columns().contains(measure.name()));
         List<Column> columns = updatable(report).stream()
