@@ -130,7 +130,7 @@ final class ClickHouseScanner implements ReportScanner {
                 LaterParts.exist(sql.report(), truth.seen()));
     }
 
-    /** Where the report is read folded, only the staged keys' sets are held in memory, so fewer slices do. */
+    /** The scan that checks a repair. Under FINAL it holds only the staged keys' sets in memory, so for few keys one slice is enough. */
     private ComparisonScan confirming(Staged staged, Segment segment) {
         Request request = staged.request();
         ReportSql sql = reports.apply(request.report());

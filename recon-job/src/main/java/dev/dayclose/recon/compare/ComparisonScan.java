@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Runs one comparison on one node, slice by slice. Both sides are FROM clauses that end in a WHERE condition.
  *
- * @param outdated SQL for whether the scan must end the attempt instead of reading
+ * @param outdated SQL that is true if the detail has gained a part since it was listed, which ends the attempt; "0" for no check
  */
 public record ComparisonScan(JobClient session, Node node, KeyComparison keys, Slices slices, String outdated) {
 

@@ -162,7 +162,7 @@ public record Access(
         return tunable.contains(setting) ? query.setting(setting, Long.toString(value)) : query;
     }
 
-    /** The query with the {@link #light} settings, but for those that it has already. */
+    /** The query with the {@link #light} settings. The query's own settings win. */
     Query aboutMetadata(Query query) {
         Map<String, String> settings = new HashMap<>(light);
         settings.putAll(query.settings());

@@ -130,7 +130,7 @@ public final class Replicas {
         return requireAll(askAvailable(query));
     }
 
-    /** The same, and it also throws if a replica is read-only. Each replica says anew who it is. */
+    /** The same, and it also throws if a replica is read-only. It never relies on remembered {@link Positions}. */
     public Map<String, List<Row>> askAllWritable(Query query) {
         if (topology.route() == Topology.Route.LOCAL) {
             return askAvailable(query);

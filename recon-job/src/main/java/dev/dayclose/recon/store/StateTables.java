@@ -130,7 +130,7 @@ public final class StateTables implements StateReader {
         if (rows.isEmpty()) {
             return;
         }
-        // This spares the store its own look at the table.
+        // Once the format is checked here, the store does not query the table's comment again.
         replicas.topology()
                 .lasting()
                 .knownComments(store.nameOf(table))

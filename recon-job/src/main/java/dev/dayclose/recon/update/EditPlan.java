@@ -35,8 +35,8 @@ import java.util.stream.Stream;
  */
 public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, String stagedKeys) {
     /**
-     * A column that is equal in every key stays as it is, unless a replay can change it unseen or a repair is to rewrite everything. One of
-     * argMin or argMax is always set, since in a key that has drifted anyway, nobody has told a new value from a tie.
+     * A column that is equal in every key stays as it is, unless a replay can change it unseen or a repair is to rewrite everything. A column
+     * of argMin or argMax is always set: the scan checks ties only in keys that are otherwise equal, so a new value can pass for one.
      */
     public static EditPlan of(ReportSql sql, ReportScanner.Staged staged, Segment segment, boolean onlyAdding) {
         Report report = sql.report();

@@ -103,6 +103,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 array("id", own),
                                 SystemParts.minBlock("_part"))
                 : "";
+        String onlyOnce = group.flag("any_by_values") ? " AND " + notYetPassed(group.text("partition")) : "";
         String rows = " IN PARTITION ID %s WHERE %s AND %s IN %s AND %s != ''"
                 .formatted(
                         Sql.literal(group.text("partition")),
@@ -110,9 +111,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
                                 .axis()
                                 .between(plan.segment().from(), plan.segment().to()),
                         row,
-                        ids
-                                + fromOwnPart
-                                + (group.flag("any_by_values") ? " AND " + notYetPassed(group.text("partition")) : ""),
+                        ids + fromOwnPart + onlyOnce,
                         Sql.literal(mark()));
         return switch (step.action()) {
             case SET -> assignments(plan.columns(), column -> lookUp(column, row, own, group.number("edits"))) + rows;
