@@ -275,7 +275,7 @@
           <version>3.5.6</version>
           <configuration>
             <!-- The JVM's zone must never decide where a day ends, so tests run in an awkward one. -->
-            <argLine>-Duser.timezone=Asia/Kathmandu -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
+            <argLine>-Duser.timezone=Asia/Kathmandu -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
             <trimStackTrace>false</trimStackTrace>
           </configuration>
         </plugin>
@@ -284,7 +284,7 @@
           <version>3.5.6</version>
           <configuration>
             <!-- The JVM's zone must never decide where a day ends, so tests run in an awkward one. -->
-            <argLine>-Duser.timezone=Asia/Kathmandu -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
+            <argLine>-Duser.timezone=Asia/Kathmandu -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
             <trimStackTrace>false</trimStackTrace>
           </configuration>
         </plugin>

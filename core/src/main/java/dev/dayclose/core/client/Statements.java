@@ -16,6 +16,11 @@ public interface Statements {
     /** Asks that later statements go to another node, if there is a choice. Statements that are running go on. */
     default void preferAnotherNode() {}
 
+    /** For queries whose answers stay the same while a command runs, so that an earlier answer may be given again. */
+    default Statements remembering() {
+        return this;
+    }
+
     default Row one(Query query) {
         return query(query).get(0);
     }

@@ -94,7 +94,7 @@ final class StateShards {
     }
 
     private Optional<Distribution> sharded() {
-        return ifGranted(() -> Distribution.over(server, detail)).stream()
+        return ifGranted(() -> Distribution.over(server.remembering(), detail)).stream()
                 .filter(found -> found.shards().size() > 1)
                 .max(Comparator.comparing(Distribution::includesAnsweringNode)
                         .thenComparing(found -> found.shards().size()));

@@ -217,8 +217,9 @@ public final class StateStore implements StateReader {
         if (known != null) {
             return known;
         }
-        List<Row> found = server.query(Query.of("SELECT engine FROM system.databases WHERE name = {database:String}")
-                .bind("database", database));
+        List<Row> found = server.remembering()
+                .query(Query.of("SELECT engine FROM system.databases WHERE name = {database:String}")
+                        .bind("database", database));
         if (found.isEmpty()) {
             throw new ConfigurationException("The state database " + Sql.display(database)
                     + " does not exist, or this user may not see it. Create it, or correct its name.");
@@ -233,7 +234,7 @@ public final class StateStore implements StateReader {
         Query replicated = Query.of("""
                 SELECT count() AS found FROM system.tables
                 WHERE database = {database:String} AND name = {table:String} AND engine LIKE 'Replicated%'""");
-        if (!server.one(replicated.bind(detail)).flag("found")) {
+        if (!server.remembering().one(replicated.bind(detail)).flag("found")) {
             return Optional.empty();
         }
         Query path = Query.of("""

@@ -45,7 +45,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
     /** {@code known} are the reports that another JVM has laid out. */
     ClickHouseCatalog(JobClient session, Replicas replicas, Target target, Map<TableName, ReportSql> known) {
 
-        this.grid = new RememberedAnswers(session);
+        this.grid = session.remembering();
         this.replicas = replicas;
         this.target = target;
         this.laidOut = new HashMap<>(known);

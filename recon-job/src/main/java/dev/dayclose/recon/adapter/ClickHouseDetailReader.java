@@ -3,7 +3,6 @@ package dev.dayclose.recon.adapter;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
@@ -40,7 +39,7 @@ final class ClickHouseDetailReader implements DetailReader {
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseDetailReader.class);
 
     private final JobClient session;
-    private final Statements calendar;
+
     private final Replicas replicas;
     private final Target target;
     private final Function<TableName, PartDays> partDays;
@@ -50,7 +49,7 @@ final class ClickHouseDetailReader implements DetailReader {
     ClickHouseDetailReader(
             JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays) {
         this.session = session;
-        this.calendar = new RememberedAnswers(session);
+
         this.replicas = replicas;
         this.target = target;
         this.partDays = partDays;
@@ -126,6 +125,7 @@ final class ClickHouseDetailReader implements DetailReader {
                                 detail.axis().partitionIdAt(detail.noon("number")),
                                 Days.LAST.toEpochDay() + 1,
                                 Sql.array(partitions)));
-        return calendar.query(days).stream().collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
+        return session.remembering().query(days).stream()
+                .collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
     }
 }

@@ -53,6 +53,7 @@ public final class JobClient implements Statements, AutoCloseable {
     private final Access access;
     private final ClickHouse quick;
     private final ClickHouse slow;
+    private final Statements remembering = new RememberedAnswers(this);
     private volatile boolean replicated;
 
     public JobClient(Access access) {
@@ -75,6 +76,11 @@ public final class JobClient implements Statements, AutoCloseable {
     @Override
     public List<Row> query(Query query) {
         return repeatable(() -> unlessKilled(() -> quick.query(prepare(query))));
+    }
+
+    @Override
+    public Statements remembering() {
+        return remembering;
     }
 
     /** Sends a query once, for a caller that has another way to ask. Empty if it fails, unless somebody has killed it. */

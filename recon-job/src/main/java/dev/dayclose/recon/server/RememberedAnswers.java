@@ -1,4 +1,4 @@
-package dev.dayclose.recon.adapter;
+package dev.dayclose.recon.server;
 
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.client.Statements;
@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Asks each query once. It is for those that read no table, such as the ones that reports with the same keys have in common. */
+/** Asks each query once. */
 final class RememberedAnswers implements Statements {
     private final Statements server;
     private final Map<Query, List<Row>> answers = new HashMap<>();
