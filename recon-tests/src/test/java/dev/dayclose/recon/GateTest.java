@@ -99,6 +99,55 @@ class GateTest extends DriftedDay {
     }
 
     @Test
+    void rowsThatMergeIntoOlderPartsAndAreDeletedDuringTheScanDoNotReachTheReport() {
+        loadOwnDatabase(Workload.schema().replaceFirst("toYYYYMMDD", "toYYYYMM"));
+        db.query("CREATE TABLE {db}.imported AS {db}.events");
+        db.query("INSERT INTO {db}.imported " + Workload.rows(day, 500_000, 5));
+        around(
+                Sent::isScan,
+                passing(scan -> db.execute("""
+                        ALTER TABLE {db}.events ATTACH PARTITION 202603 FROM {db}.imported;
+                        OPTIMIZE TABLE {db}.events FINAL""")),
+                passing(
+                        scan -> db.query(
+                                "ALTER TABLE {db}.events DELETE WHERE id IN (SELECT id FROM {db}.imported) SETTINGS mutations_sync = 1")));
+
+        assertRebuilt(runDay("--accept-deletes"));
+        assertThat(reportedRows()).isEqualTo(ROWS);
+    }
+
+    @Test
+    void aMergeWithRowsOfAnotherDayJustBeforeTheScanCostsNoAttempt() {
+        loadOwnDatabase(Workload.schema().replaceFirst("toYYYYMMDD", "toYYYYMM"));
+        before(Sent::isScan, scan -> {
+            Workload.insert(db, day.plusDays(10), 0, 5);
+            db.query("OPTIMIZE TABLE {db}.events FINAL");
+        });
+
+        assertRebuilt(runDay());
+        assertThat(count(Sent::isScan)).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"toYYYYMMDD", "toYYYYMM"})
+    void aPartThatIsDetachedOnlyDuringTheScanStaysInTheReport(String partitions) {
+        loadOwnDatabase(Workload.schema().replaceFirst("toYYYYMMDD", partitions));
+        db.execute("""
+                OPTIMIZE TABLE {db}.events FINAL;
+                ALTER TABLE {db}.events MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 0""");
+        writeLate(0, 5);
+        String part = db.query(
+                "SELECT argMax(name, max_block_number) FROM system.parts WHERE database = '{db}' AND table = 'events' AND active");
+        around(
+                Sent::isScan,
+                passing(scan -> db.query("ALTER TABLE {db}.events DETACH PART '" + part + "'")),
+                passing(scan -> db.query("ALTER TABLE {db}.events ATTACH PART '" + part + "'")));
+
+        assertRebuilt(runDay("--accept-deletes"));
+        assertThat(reportedRows()).isEqualTo(ROWS + 5);
+    }
+
+    @Test
     void anInsertWhoseViewHasNotCommittedIsWaitedFor() throws Exception {
         TestServer.assumeNoFront("statements that run side by side");
         loadOwnDatabase(Workload.schema());

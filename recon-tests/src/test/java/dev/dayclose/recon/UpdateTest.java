@@ -7,6 +7,8 @@ import dev.dayclose.testkit.FaultProxy;
 import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** An update gives every kind of column its truth, however a key's rows lie in parts. */
 class UpdateTest extends OnOneNode {
@@ -53,6 +55,24 @@ class UpdateTest extends OnOneNode {
         Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt");
 
         assertThat(db.query(read)).isEqualTo("200\t2");
+    }
+
+    /** Which of two such rows a reader gets depends on the order in which they are merged. */
+    @ParameterizedTest
+    @CsvSource({"1, 2", "2, 1"})
+    void anOldVersionThatTiesInAnUnmergedRowOfAReportWithoutACountIsRemoved(int first, int second) {
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, last AggregateFunction(argMax, UInt32, DateTime('UTC'))) ENGINE = AggregatingMergeTree
+                    ORDER BY day SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
+                SELECT toDate(ts) AS day, argMaxState(version, ts) AS last FROM {db}.events GROUP BY day;""");
+        Events.insert(db, Events.PER_DAY, 1, first, 0);
+        Events.insert(db, Events.PER_DAY, 1, second, 0);
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("rebuilt", "--max-threads", "1");
+
+        assertThat(db.query("SELECT countIf(finalizeAggregation(last) = 1), argMaxMerge(last) FROM {db}.rpt"))
+                .isEqualTo("0\t2");
     }
 
     @Test

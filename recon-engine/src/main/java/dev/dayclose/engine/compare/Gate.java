@@ -98,10 +98,7 @@ public class Gate {
                     require(change.sameRows() || !change.written(), slice);
                     // A row that came between the listing and the scan is in the scan's checksum, but nobody has asked
                     // who wrote it.
-                    require(
-                            !slice.fillsItsPartitions()
-                                    || now.highestBlock() <= seen.version(slice).highestBlock(),
-                            slice);
+                    require(hasNoLaterBlock(slice, seen.version(slice), now), slice);
                 });
         requireSameDetail(seen, parts);
         return parts;
@@ -110,9 +107,20 @@ public class Gate {
     private Map<Slice, Version> requireSameDetail(Observation seen, PartsSnapshot parts) {
         Map<Slice, Version> now =
                 detector.read(seen.watch().detail(), parts, seen.replica(), ChangeDetector.Effort.CHECKSUM);
-        now.forEach((slice, version) ->
-                require(detector.between(slice, seen.version(slice), version).sameRows(), slice));
+        now.forEach((slice, version) -> {
+            require(detector.between(slice, seen.version(slice), version).sameRows(), slice);
+            // The same rows in later blocks may have been away for a while, or had others beside them.
+            require(hasNoLaterBlock(slice, seen.version(slice), version), slice);
+        });
         return now;
+    }
+
+    /** Where other days share the partitions, their blocks come all the time, and tell nothing. */
+    private static boolean hasNoLaterBlock(Slice slice, Version before, Version now) {
+        return !slice.fillsItsPartitions()
+                || now.highestBlocks().entrySet().stream()
+                        .allMatch(block ->
+                                block.getValue() <= before.highestBlocks().getOrDefault(block.getKey(), -1L));
     }
 
     /** Whether rows may have been added to these days, or changed, between the versions and the observation. */

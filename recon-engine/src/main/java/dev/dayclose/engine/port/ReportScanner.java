@@ -25,8 +25,8 @@ public interface ReportScanner {
          * The views' result over the segments' days.
          *
          * @param detailRows about how many rows the detail has of them; 0 if unknown
-         * @param seen the versions that the gate will look for afterwards. A scan that finds rows of these days in a part of later blocks
-         *     throws {@link AttemptAbortedException}, since that part could be gone again by then.
+         * @param seen the versions that the gate will look for afterwards. A scan that finds rows of these days in a part of later blocks, or rows with another
+         *     checksum, throws {@link AttemptAbortedException}, since the change could be undone by then.
          */
         record Truth(long detailRows, Map<DetailDays, Version> seen) implements Wanted {
             public static final Truth AS_IT_IS = new Truth(0, Map.of());

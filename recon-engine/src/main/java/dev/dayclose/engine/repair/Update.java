@@ -110,7 +110,8 @@ public record Update(RowWriter.Edits edits, Ports ports, Gate gate) implements C
         Instant lastWork = clock.now();
         Instant lastPart = lastWork;
         long partsToDo = Long.MAX_VALUE;
-        for (long pause = 20; ; pause = Math.min(2 * pause, 1000)) {
+        for (long pause = 50; ; pause = Math.min(2 * pause, 1000)) {
+            clock.backOff(Duration.ofMillis(pause));
             RowWriter.Progress progress = ports.rows().progress(edits, step);
             if (progress instanceof RowWriter.Progress.Done done) {
                 return done.missed();
@@ -135,7 +136,6 @@ public record Update(RowWriter.Edits edits, Ports ports, Gate gate) implements C
                         Duration.between(lastPart, clock.now()).toSeconds(),
                         edits.report().toString());
             }
-            clock.backOff(Duration.ofMillis(pause));
         }
     }
 

@@ -17,9 +17,10 @@ import dev.dayclose.engine.task.PlannedSegment;
 import dev.dayclose.recon.compare.Backups;
 import dev.dayclose.recon.compare.ComparisonQuery;
 import dev.dayclose.recon.compare.ComparisonScan;
+import dev.dayclose.recon.compare.DayChecksums;
 import dev.dayclose.recon.compare.KeyComparison;
-import dev.dayclose.recon.compare.LaterParts;
 import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.compare.SameDetail;
 import dev.dayclose.recon.compare.Slices;
 import dev.dayclose.recon.compare.StagedRows;
 import dev.dayclose.recon.schema.DetailTable;
@@ -47,12 +48,18 @@ final class ClickHouseScanner implements ReportScanner {
     private final Replicas replicas;
     private final ClickHouseScratch scratch;
     private final Function<TableName, ReportSql> reports;
+    private final Function<TableName, DayChecksums> checksums;
     private final Map<List<Object>, Slices> slices = new HashMap<>();
     private final Map<TableName, String> stagingColumns = new HashMap<>();
     private final AtomicInteger lastPass = new AtomicInteger();
 
     ClickHouseScanner(
-            JobClient session, Replicas replicas, ClickHouseScratch scratch, Function<TableName, ReportSql> reports) {
+            JobClient session,
+            Replicas replicas,
+            ClickHouseScratch scratch,
+            Function<TableName, ReportSql> reports,
+            Function<TableName, DayChecksums> checksums) {
+        this.checksums = checksums;
         this.session = session;
         this.replicas = replicas;
         this.scratch = scratch;
@@ -127,7 +134,11 @@ final class ClickHouseScanner implements ReportScanner {
                 slices.computeIfAbsent(
                         List.of(request.report(), segments),
                         any -> new Slices(session, sql, segments, truth.detailRows())),
-                LaterParts.exist(sql.report(), truth.seen()));
+                new SameDetail(
+                        truth.seen(),
+                        sql.report().sources().stream()
+                                .map(detail -> checksums.apply(detail.name()))
+                                .toList()));
     }
 
     /** The scan that checks a repair. Under FINAL it holds only the staged keys' sets in memory, so for few keys one slice is enough. */
@@ -145,7 +156,7 @@ final class ClickHouseScanner implements ReportScanner {
                 whole.node(),
                 whole.keys(),
                 few ? new Slices(session, sql, List.of(segment), 0) : whole.slices(),
-                "0");
+                SameDetail.unchecked());
     }
 
     private String reportSide(Request request) {

@@ -1,7 +1,6 @@
 package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -14,11 +13,11 @@ import dev.dayclose.engine.port.SliceReader;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
 import dev.dayclose.recon.compare.ComparisonScan;
+import dev.dayclose.recon.compare.DayChecksums;
 import dev.dayclose.recon.compare.KeyComparison;
 import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.compare.SameDetail;
 import dev.dayclose.recon.compare.Slices;
-import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.schema.RowHash;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.server.Replicas;
@@ -101,11 +100,7 @@ record ClickHouseSliceReader(
                     table,
                     node,
                     own.stream().flatMap(slice -> slice.days().stream()).collect(toSet()));
-            own.forEach(slice -> sums.put(
-                    slice,
-                    slice.days().stream()
-                            .map(day -> byDay.getOrDefault(day, ""))
-                            .collect(joining(" "))));
+            own.forEach(slice -> sums.put(slice, DayChecksums.join(slice.days(), byDay)));
         });
         return sums;
     }
@@ -117,7 +112,7 @@ record ClickHouseSliceReader(
                         node,
                         new KeyComparison(sql, segments, Set.of(), KeyComparison.Sides.STAGED),
                         new Slices(session, sql, segments, 0),
-                        "0")
+                        SameDetail.unchecked())
                 .compare(rows, rows + " AND 0").entrySet().stream()
                         .collect(toMap(
                                 Map.Entry::getKey,
@@ -126,11 +121,7 @@ record ClickHouseSliceReader(
     }
 
     private Map<LocalDate, String> dayChecksums(TableName table, Node node, Set<LocalDate> days) {
-        DetailTable detail = target.model().detail(table);
-        Query scan = Query.of(detail.select(
-                        detail.axis().indexed().epochDay() + " AS dayclose_day, concat(toString(count()), '/', hex(sum("
-                                + RowHash.of(target.source(table).readColumns()) + "))) AS dayclose_sum")
-                + " WHERE " + detail.selecting(days) + " AND " + node.guard() + " GROUP BY dayclose_day");
+        Query scan = Query.of(target.checksums(table).select(days, node.guard()));
         return session.scan(node, scan, "checking " + table + " for changes").stream()
                 .collect(toMap(
                         row -> LocalDate.ofEpochDay(row.number("dayclose_day")), row -> row.text("dayclose_sum")));

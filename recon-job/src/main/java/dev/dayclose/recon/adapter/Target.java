@@ -9,6 +9,7 @@ import dev.dayclose.core.catalog.View;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.engine.port.ShardFacts;
+import dev.dayclose.recon.compare.DayChecksums;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Discovery;
 import dev.dayclose.recon.schema.Report;
@@ -113,6 +114,10 @@ public record Target(
 
     public Source source(TableName detail) {
         return Objects.requireNonNull(details.get(detail));
+    }
+
+    DayChecksums checksums(TableName detail) {
+        return new DayChecksums(model.detail(detail), source(detail).readColumns);
     }
 
     public String stateDatabase() {

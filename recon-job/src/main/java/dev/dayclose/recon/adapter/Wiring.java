@@ -116,7 +116,7 @@ public final class Wiring implements AutoCloseable {
                 replicaSet,
                 detailReader,
                 new ClickHouseSliceReader(session, replicas, target, days, reports::sql),
-                new ClickHouseScanner(session, replicas, scratch, reports::sql),
+                new ClickHouseScanner(session, replicas, scratch, reports::sql, target::checksums),
                 new ClickHouseEvidence(session, replicas, replicaSet, target, reports::sql, rows),
                 new ClickHouseRowWriter(
                         session, replicas, scratch, reports::sql, target.model().reportNames()),

@@ -16,9 +16,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Runs one comparison on one node, slice by slice. Both sides are FROM clauses that end in a WHERE condition.
  *
- * @param outdated SQL that is true if the detail has gained a part since it was listed, which ends the attempt; "0" for no check
+ * @param detail ends the attempt if a statement would read other detail rows than the gate has seen
  */
-public record ComparisonScan(JobClient session, Node node, KeyComparison keys, Slices slices, String outdated) {
+public record ComparisonScan(JobClient session, Node node, KeyComparison keys, Slices slices, SameDetail detail) {
 
     /** Writes nothing. */
     public Map<Segment, ComparisonQuery.Summary> compare(String reportSide, String truthSide) {
@@ -30,7 +30,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                         node,
                         Query.of(query.summary(
                                 "(" + query.facts(reportSide + " AND " + slice, truthSide + " AND " + slice, null)
-                                        + ") WHERE " + node.guard(outdated))),
+                                        + ") WHERE " + node.guard(detailChanged()))),
                         purpose())));
         return query.read(rows);
     }
@@ -46,8 +46,8 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
         slices.forEach(node, slice -> {
             int pass = lastPass.incrementAndGet();
             // A proxy may repeat a request, and the repeat must not add the rows again.
-            String once =
-                    node.guard("(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0 OR " + outdated);
+            String once = node.guard(
+                    "(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0 OR " + detailChanged());
             session.scan(
                     node,
                     Query.of("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"
@@ -72,6 +72,13 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                         purpose()))
                 .filter(rows -> !rows.isEmpty())
                 .map(query::read);
+    }
+
+    private String detailChanged() {
+        return slices.size() == 1
+                ? detail.changed()
+                : detail.changedBeforeOthers(
+                        query -> session.on(node, query.rewrite(text -> text + " AND " + node.guard())));
     }
 
     private String purpose() {

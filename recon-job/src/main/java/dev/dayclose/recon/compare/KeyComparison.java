@@ -163,9 +163,8 @@ public final class KeyComparison {
     private String differs(MeasureSql each) {
         Measure measure = each.measure();
         if (measure.promise() == Measure.Promise.EXTREME && sides == Sides.TRUTH_WITH_TIES_CHECKED) {
-            return each.numbered("(a# != b# AND NOT (") + each.looksLikeATie()
-                    + each.numbered(" AND (dayclose_id, cityHash64(a#)) IN ") + sql.extremesOfRows(segments, measure)
-                    + "))";
+            return "(" + each.differs() + " OR arrayExists(dayclose_x -> (dayclose_id, cityHash64(dayclose_x)) NOT IN "
+                    + sql.extremesOfRows(segments, measure) + each.numbered(", tied#))");
         }
         return measure.rounding().isNone() || sides.areStored()
                 ? each.differs()
@@ -242,7 +241,7 @@ public final class KeyComparison {
     /** Whether the key looks like a tie in some column, which has not been checked. */
     String uncheckedTie() {
         return compared(measure -> measure.promise() == Measure.Promise.EXTREME && sides == Sides.TRUTH).stream()
-                .map(each -> " OR (" + each.numbered("a# != b# AND ") + each.looksLikeATie() + ")")
+                .map(each -> each.numbered(" OR notEmpty(tied#)"))
                 .collect(joining("", "NOT differs AND (0", ")"));
     }
 

@@ -46,6 +46,9 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
             folds += ", " + weight("dayclose_left") + numbered(" AS dayclose_wa#, ") + weight("NOT dayclose_left")
                     + numbered(" AS dayclose_wb#");
         }
+        if (measure.promise() == Measure.Promise.EXTREME) {
+            folds += ", groupArrayIf(" + measure.value() + numbered(", dayclose_left) AS dayclose_rows#");
+        }
         return needsUnion() ? folds + ", " + fold(inBoth) + numbered(" AS dayclose_u#") : folds;
     }
 
@@ -112,14 +115,18 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
                 .toList();
     }
 
-    /** {@code a#} and {@code b#}. */
+    /** {@code a#} and {@code b#}. For argMin or argMax also {@code tied#}: the report's rows that tie with the truth, since a reader may get any of them. */
     String values() {
         // Rows of an unsigned column can cancel by wrapping around, also where the truth has made their type wider.
         String stored = measure.wideType().isPresent() && measure.function().equals("sumWithOverflow")
                 ? "CAST(ifNull(dayclose_a#, 0), '" + measure.valueType() + "')"
                 : "dayclose_a#";
         return numbered((foldsToSize(reportFolded) ? "ifNull(dayclose_a#, 0)" : value(stored)) + " AS a#, "
-                + (foldsToSize(truthFolded) ? "ifNull(dayclose_b#, 0)" : value("dayclose_b#")) + " AS b#");
+                + (foldsToSize(truthFolded) ? "ifNull(dayclose_b#, 0)" : value("dayclose_b#")) + " AS b#"
+                + (measure.promise() == Measure.Promise.EXTREME
+                        ? ", arrayMap(dayclose_x -> toString(dayclose_x), arrayFilter(dayclose_x -> "
+                                + tiesWithTruth("dayclose_x") + ", dayclose_rows#)) AS tied#"
+                        : ""));
     }
 
     private String value(String fold) {
@@ -200,7 +207,7 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
             case APPROXIMATE ->
                 "a#.1 != b#.1 OR arrayExists((x, y) -> " + far("x", "y") + ", a#.2, arrayResize(b#.2, length(a#.2)))";
             case SET -> "a# != b# OR a# != " + value("dayclose_u#");
-            case EXTREME -> "a# != b# AND NOT " + looksLikeATie();
+            case EXTREME -> "a# != b# AND NOT " + tiesWithTruth("dayclose_a#");
             case DIMENSION -> "in_a AND in_b AND a# != b#";
             // Of several rows with the newest version, any one may be the last that was inserted.
             case NEWEST_ROW -> "in_a AND in_b AND NOT (has(dayclose_b#, a#) AND a#.1 = b#.1)";
@@ -210,8 +217,8 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
     }
 
     /** In a tie, the order in which two states are merged decides the result. */
-    String looksLikeATie() {
-        return numbered("(" + merged("dayclose_a#, dayclose_b#") + " != " + merged("dayclose_b#, dayclose_a#") + ")");
+    private String tiesWithTruth(String state) {
+        return "(" + merged(state + ", dayclose_b#") + " != " + merged("dayclose_b#, " + state) + ")";
     }
 
     /** For a measure that differs: whether the truth only adds to the report's value. */
@@ -219,7 +226,8 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
         return numbered(
                 switch (measure.promise()) {
                     case SUM, FLOAT_SUM -> "(a# >= 0 AND a# < b#) OR (a# <= 0 AND a# > b#)";
-                    case EXTREME -> merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
+                    case EXTREME ->
+                        "empty(tied#) AND " + merged("dayclose_a#, dayclose_b#") + " = " + merged("dayclose_b#");
                     case NEWEST_ROW -> "a#.1 < b#.1";
                     default ->
                         needsUnion() ? "toString(tuple(" + value("dayclose_u#") + ")) = toString(tuple(b#))" : "0";
