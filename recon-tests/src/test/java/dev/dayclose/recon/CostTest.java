@@ -97,6 +97,33 @@ class CostTest extends OnOneNode {
     }
 
     @Test
+    void afterAMergeWithAnotherDayOnlyOneSliceReadsTheWholeDayForItsChecksum() {
+        TestServer.assumeNoFront("the query log");
+        Events.create(db, Events.DAILY.replace("toYYYYMMDD", "toYYYYMM"), """
+                CREATE MATERIALIZED VIEW {db}.rpt ENGINE = AggregatingMergeTree ORDER BY hour AS
+                SELECT toStartOfHour(ts) AS hour, uniqExactState(user) AS users FROM {db}.events GROUP BY hour;""");
+        db.query(
+                "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08', 'UTC') + number % 86400, number FROM numbers(432000)");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_2);
+        try (FaultProxy proxy = FaultProxy.start(db.server().urls())) {
+            proxy.plantOnce(
+                    statement -> statement.sql().matches("(?s)CREATE TABLE [^(]+dayclose_staging.*"),
+                    FaultProxy.Interceptor.of(
+                            DriftedDay.passing(scan -> db.execute("""
+                                    INSERT INTO {db}.events (ts) VALUES ('2026-03-20 00:00:00');
+                                    OPTIMIZE TABLE {db}.events FINAL""")), scan -> FaultProxy.Action.pass()));
+
+            dayclose.via(proxy.url()).expect("clean", "--day", "2026-03-08", "--max-memory", "128MiB");
+        }
+
+        db.query("SYSTEM FLUSH LOGS");
+        assertThat(db.query("""
+                        SELECT groupArray(read_rows > 432000) FROM (SELECT read_rows FROM system.query_log
+                            WHERE type = 'QueryFinish' AND query_kind = 'Insert' AND startsWith(query_id, 'dayclose-') AND has(tables, '{db}.events')
+                            ORDER BY event_time_microseconds)""")).isEqualTo("[1,0,0]");
+    }
+
+    @Test
     void aQuietNightSendsNoMoreStatementsForALongerHistory() {
         Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY);
         dayclose.expect("clean clean clean");

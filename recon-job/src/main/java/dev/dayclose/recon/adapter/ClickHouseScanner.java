@@ -133,12 +133,20 @@ final class ClickHouseScanner implements ReportScanner {
                 new KeyComparison(sql, segments, request.ignored(), sides),
                 slices.computeIfAbsent(
                         List.of(request.report(), segments),
-                        any -> new Slices(session, sql, segments, truth.detailRows())),
+                        any -> new Slices(session, sql, segments, detailRows(truth))),
                 new SameDetail(
                         truth.seen(),
                         sql.report().sources().stream()
                                 .map(detail -> checksums.apply(detail.name()))
                                 .toList()));
+    }
+
+    /** Days that are partitions are counted by their parts, and other days by their checksums. */
+    private static long detailRows(Wanted.Truth truth) {
+        return truth.detailRows()
+                + truth.seen().values().stream()
+                        .mapToLong(version -> DayChecksums.rows(version.checksum()))
+                        .sum();
     }
 
     /** The scan that checks a repair. Under FINAL it holds only the staged keys' sets in memory, so for few keys one slice is enough. */

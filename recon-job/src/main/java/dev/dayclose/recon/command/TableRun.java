@@ -48,6 +48,22 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
         return work == null ? List.of() : work.plan.batches();
     }
 
+    /** For the parts of a job that are handed their batches separately, or need none. */
+    public TableRun withoutBatches() {
+        if (work == null) {
+            return this;
+        }
+        Plan plan = work.plan;
+        return new TableRun(
+                known,
+                new Work(
+                        work.target,
+                        work.reports,
+                        new Plan(plan.details(), plan.options(), plan.state(), plan.known(), List.of()),
+                        work.deadline),
+                notes);
+    }
+
     /** Ends the runs, and gives one result for each table. {@code worked} has the results of the batches of the run with that index. */
     public static List<TableResult> concludeAll(List<TableRun> runs, IntFunction<List<HistoryEntry>> worked) {
         return IntStream.range(0, runs.size())

@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checksums of the folded rows of a detail table's days, which no merge changes.
@@ -18,6 +20,7 @@ import java.util.Set;
  * @param read the columns that go into them
  */
 public record DayChecksums(DetailTable detail, List<Column> read) {
+    private static final Pattern COUNT = Pattern.compile("(\\d+)/");
     /** A SELECT of {@code dayclose_day} and {@code dayclose_sum} for those of the days that have rows. It reads nothing if the constant condition is false. */
     public String select(Set<LocalDate> days, String condition) {
         return detail.select(detail.axis().indexed().epochDay()
@@ -29,6 +32,16 @@ public record DayChecksums(DetailTable detail, List<Column> read) {
     /** The one checksum of several days. */
     public static String join(NavigableSet<LocalDate> days, Map<LocalDate, String> byDay) {
         return days.stream().map(day -> byDay.getOrDefault(day, "")).collect(joining(" "));
+    }
+
+    /** How many folded rows went into a checksum; 0 if there is none. */
+    public static long rows(@Nullable String checksum) {
+        return checksum == null
+                ? 0
+                : COUNT.matcher(checksum)
+                        .results()
+                        .mapToLong(count -> Long.parseLong(count.group(1)))
+                        .sum();
     }
 
     /** SQL that is true if the constant condition holds and these days no longer have this checksum. */

@@ -3,7 +3,6 @@ package dev.dayclose.recon.job;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.engine.run.BatchRunner;
 import dev.dayclose.engine.state.HistoryEntry;
-import dev.dayclose.engine.task.Batch;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.TableRun;
 import java.io.IOException;
@@ -25,25 +24,23 @@ final class BatchOperator extends RichMapFunction<Long, byte[]> {
     private static final Logger LOG = LoggerFactory.getLogger(BatchOperator.class);
 
     private final List<TableRun> runs;
-    private final List<Assignment> assignments;
+    private final Assignments assignments;
     private transient @Nullable Map<Integer, OpenTable> open;
     private transient @Nullable RunProgress progress;
-
-    /** A batch of the run with this index. */
-    record Assignment(int run, Batch batch) implements Serializable {}
 
     /** The results of one batch. */
     record Done(int run, List<HistoryEntry> entries) implements Serializable {}
 
     private record OpenTable(Wiring wiring, BatchRunner runner) {}
 
-    BatchOperator(List<TableRun> runs, List<Assignment> assignments) {
+    BatchOperator(List<TableRun> runs, Assignments assignments) {
         this.runs = runs;
         this.assignments = assignments;
     }
 
     @Override
-    public byte[] map(Long index) throws IOException {
+    public byte[] map(Long number) throws IOException, ClassNotFoundException {
+        int index = number.intValue();
         if (index == assignments.size()) {
             return InstantiationUtil.serializeObject(new Done(0, List.of()));
         }
@@ -51,11 +48,11 @@ final class BatchOperator extends RichMapFunction<Long, byte[]> {
             open = new HashMap<>();
         }
         if (progress == null) {
-            progress = new RunProgress(tasksBefore(assignments.size()), Clock.MONOTONIC.now());
+            progress = new RunProgress(assignments.tasksBefore(assignments.size()), Clock.MONOTONIC.now());
         }
-        Assignment assignment = assignments.get(index.intValue());
-        TableRun.Work work = Objects.requireNonNull(runs.get(assignment.run).work());
-        OpenTable table = open.computeIfAbsent(assignment.run, any -> {
+        int run = assignments.run(index);
+        TableRun.Work work = Objects.requireNonNull(runs.get(run).work());
+        OpenTable table = open.computeIfAbsent(run, any -> {
             Wiring wiring = work.open();
             return new OpenTable(wiring, new BatchRunner(wiring.ports(), wiring.gate()));
         });
@@ -63,21 +60,14 @@ final class BatchOperator extends RichMapFunction<Long, byte[]> {
         BatchRunner.Try current = attempt == 0
                 ? BatchRunner.Try.FIRST
                 : attempt < ReconJob.RESTARTS ? BatchRunner.Try.AGAIN : BatchRunner.Try.LAST;
-        List<HistoryEntry> entries = table.runner.run(work.plan(), assignment.batch, work.deadline(), current);
+        List<HistoryEntry> entries = table.runner.run(work.plan(), assignments.batch(index), work.deadline(), current);
         // The workers take the batches in turn, so the first worker's position stands for that of all.
         TaskInfo task = getRuntimeContext().getTaskInfo();
         if (task.getIndexOfThisSubtask() == 0) {
-            progress.after(tasksBefore(index + task.getNumberOfParallelSubtasks()), Clock.MONOTONIC.now())
+            progress.after(assignments.tasksBefore(index + task.getNumberOfParallelSubtasks()), Clock.MONOTONIC.now())
                     .ifPresent(LOG::info);
         }
-        return InstantiationUtil.serializeObject(new Done(assignment.run, entries));
-    }
-
-    private long tasksBefore(long index) {
-        return assignments.stream()
-                .limit(index)
-                .mapToLong(each -> each.batch.tasks().size())
-                .sum();
+        return InstantiationUtil.serializeObject(new Done(run, entries));
     }
 
     @Override

@@ -6,7 +6,6 @@ import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.command.TableRun;
 import java.io.Serializable;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -56,9 +55,10 @@ public final class ReconJob {
     }
 
     /** The results; empty if the job runs unattended and gives them to the publisher. */
-    public static Optional<List<TableResult>> run(List<TableRun> runs, int parallelism, Publisher unattended) {
-        List<BatchOperator.Assignment> assignments = assignments(runs);
-        if (assignments.isEmpty() && isLocal()) {
+    public static Optional<List<TableResult>> run(List<TableRun> planned, int parallelism, Publisher unattended) {
+        Assignments assignments = new Assignments(planned);
+        List<TableRun> runs = planned.stream().map(TableRun::withoutBatches).toList();
+        if (assignments.size() == 0 && isLocal()) {
             // Starting a cluster would cost more than the whole night does.
             return Optional.of(TableRun.concludeAll(runs, index -> List.of()));
         }
@@ -70,7 +70,7 @@ public final class ReconJob {
         // A source cannot be empty, so one number more than there are batches stands for no batch.
         int[] places = IntStream.rangeClosed(0, assignments.size())
                 .map(index -> index < assignments.size()
-                        ? runs.get(assignments.get(index).run()).worker().orElse(index)
+                        ? runs.get(assignments.run(index)).worker().orElse(index)
                         : index)
                 .toArray();
         flink.fromSequence(0, assignments.size())
@@ -100,19 +100,6 @@ public final class ReconJob {
             throw new IllegalStateException(
                     "The Flink job did not finish: " + Objects.toString(root.getMessage(), root.toString()), e);
         }
-    }
-
-    /** Takes from each table in turn, so that all tables' newest days come first, and all their slow days last. */
-    private static List<BatchOperator.Assignment> assignments(List<TableRun> runs) {
-        int longest = runs.stream().mapToInt(run -> run.batches().size()).max().orElse(0);
-        return IntStream.range(0, longest)
-                .boxed()
-                .flatMap(rank -> IntStream.range(0, runs.size())
-                        .filter(run -> rank < runs.get(run).batches().size())
-                        .mapToObj(run -> new BatchOperator.Assignment(
-                                run, runs.get(run).batches().get(rank))))
-                .sorted(Comparator.comparing(assignment -> assignment.batch().goesLast()))
-                .toList();
     }
 
     private static Configuration configuration() {

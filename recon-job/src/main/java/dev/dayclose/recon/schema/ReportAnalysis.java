@@ -104,7 +104,8 @@ final class ReportAnalysis {
         if (table.isReplicated() != detail.table().isReplicated()) {
             blockers.add(SchemaLimit.PARTLY_REPLICATED.with(table.name(), detail.name()));
         }
-        blockers.check(() -> RowPolicies.requireNone(detail.name(), discovery.server()::query));
+        blockers.check(
+                () -> RowPolicies.requireNone(detail.name(), discovery.server().remembering()::query));
         blockers.check(() -> RowPolicies.requireNone(table.name(), discovery.server()::query));
         ViewRules rules = new ViewRules(feed.tree(), volatility, feed.subject());
         rules.checkClauses(blockers);
