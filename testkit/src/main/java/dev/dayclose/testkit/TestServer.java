@@ -196,8 +196,10 @@ public final class TestServer implements AutoCloseable {
     /** Runs a statement and returns its tab-separated result without the last line break. */
     public String query(int node, String sql) {
         byte[] credentials = (user + ":" + password).getBytes(StandardCharsets.UTF_8);
-        HttpRequest request = HttpRequest.newBuilder(URI.create(urls().get(node))
-                        .resolve("/?wait_end_of_query=1&output_format_parallel_formatting=0"))
+        HttpRequest request = HttpRequest.newBuilder(
+                        URI.create(urls().get(node))
+                                .resolve(
+                                        "/?wait_end_of_query=1&output_format_parallel_formatting=0&local_filesystem_read_method=pread"))
                 .header("Authorization", "Basic " + Base64.getEncoder().encodeToString(credentials))
                 .timeout(TIMEOUT)
                 .POST(HttpRequest.BodyPublishers.ofString(sql))

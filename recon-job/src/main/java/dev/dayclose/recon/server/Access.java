@@ -61,13 +61,13 @@ public record Access(
             timeout_overflow_mode=throw timeout_overflow_mode_leaf=throw transfer_overflow_mode=throw
             transform_null_in=0 use_query_condition_cache=0 use_skip_indexes_if_final=0""");
 
-    /** Without these a statement may fail, wait or take longer to plan, but it cannot give a wrong answer. */
+    /** Without these a statement may fail, wait or take longer, but it cannot give a wrong answer. */
     private static final Map<String, String> PREFERRED = pairs("""
             allow_suspicious_low_cardinality_types=1
             alter_sync=1 compile_aggregate_expressions=0 compile_expressions=0 compile_sort_description=0 connections_with_failover_max_tries=1 force_index_by_date=0 force_primary_key=0 insert_quorum=0
             max_ast_elements=1000000 max_expanded_ast_elements=5000000 max_partitions_per_insert_block=0
             max_query_size=16777216 skip_unavailable_shards=1 use_hedged_requests=0
-            optimize_and_compare_chain=0 output_format_parallel_formatting=0 query_plan_remove_unused_columns=0""");
+            local_filesystem_read_method=pread optimize_and_compare_chain=0 output_format_parallel_formatting=0 query_plan_remove_unused_columns=0""");
 
     /** Setting up threads and a parallel join costs a server more than it takes to answer from a few rows. */
     private static final Map<String, String> FOR_FEW_ROWS = pairs("""
