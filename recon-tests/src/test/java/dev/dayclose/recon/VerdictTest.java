@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reports that equal a naive truth, and are wrong all the same. */
 class VerdictTest extends OnOneNode {
@@ -173,5 +174,48 @@ class VerdictTest extends OnOneNode {
 
         assertThat(reason(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("held"), 0))
                 .contains("differ only in arrived");
+    }
+
+    private Dayclose withVerifiedSets() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, n SimpleAggregateFunction(sum, UInt64), users AggregateFunction(uniqExact, UInt64))
+                ENGINE = AggregatingMergeTree PARTITION BY toYYYYMM(day) ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, count() AS n, uniqExactState(user) AS users FROM {db}.events GROUP BY day;""");
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+        dayclose.expect("clean clean clean");
+        return dayclose;
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE {db}.rpt UPDATE users = {others} WHERE day = '2026-03-08' SETTINGS mutations_sync = 1",
+                "CREATE TABLE {db}.copy AS {db}.rpt; INSERT INTO {db}.copy SELECT day, n, if(day = '2026-03-08', {others}, users) FROM {db}.rpt; ALTER TABLE {db}.rpt REPLACE PARTITION 202603 FROM {db}.copy",
+                "CREATE TABLE {db}.copy ENGINE = Memory AS SELECT day, n, {others} AS others FROM {db}.rpt WHERE day = '2026-03-08'; DELETE FROM {db}.rpt WHERE day = '2026-03-08';"
+                        + " INSERT INTO {db}.rpt SELECT * FROM {db}.copy; OPTIMIZE TABLE {db}.rpt FINAL"
+            })
+    void aSetThatGetsAsManyOtherMembersIsNotUnchanged(String change) {
+        Dayclose dayclose = withVerifiedSets();
+
+        db.execute(
+                change.replace("; ", ";\n")
+                        .replace(
+                                "{others}",
+                                "arrayReduce('uniqExactState', range(toUInt64(1000), toUInt64(1000 + finalizeAggregation(users))))"));
+
+        dayclose.expect("held", "--day", "2026-03-08");
+    }
+
+    @Test
+    void setsStayUnchangedWhenAnotherDayOfTheirPartIsRepairedOrWritten() {
+        Dayclose dayclose = withVerifiedSets();
+        Events.driftSecondDay(db);
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+        dayclose.expect("unchanged rebuilt unchanged");
+
+        Events.insert(db, 3 * Events.PER_DAY, 10);
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+
+        dayclose.expect("unchanged unchanged unchanged clean");
     }
 }

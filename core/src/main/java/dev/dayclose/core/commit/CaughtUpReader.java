@@ -72,9 +72,10 @@ final class CaughtUpReader {
         Set<Row> rows = new HashSet<>();
         Map<String, Integer> goodAnswers = new HashMap<>();
         AtomicInteger laggingAnswers = new AtomicInteger();
+        AtomicInteger misses = new AtomicInteger();
         Query asked = query.rewrite(WITH_REPLICA::formatted).bind(store.nameOf(table));
         RetryPolicy.within(patience).pausingAtMost(Duration.ofMillis(200)).until(Clock.MONOTONIC, () -> {
-            List<Row> answer = ask(server, asked);
+            List<Row> answer = ask(server, asked, misses);
             answer.stream().filter(row -> row.flag("found")).forEach(rows::add);
             if (!answer.isEmpty() && answer.get(0).flag("replica_idle")) {
                 goodAnswers.merge(answer.get(0).text("replica_name"), 1, Integer::sum);
@@ -87,14 +88,14 @@ final class CaughtUpReader {
     }
 
     /** Outside a Replicated database, the node that answers may not have the table yet. */
-    private List<Row> ask(Statements server, Query query) {
+    private List<Row> ask(Statements server, Query query, AtomicInteger misses) {
         try {
             return server.query(query);
         } catch (ClickHouseException e) {
             if (e.code() != ClickHouseException.UNKNOWN_TABLE) {
                 throw e;
             }
-            store.create(table);
+            store.create(table, misses.incrementAndGet());
             return List.of();
         }
     }

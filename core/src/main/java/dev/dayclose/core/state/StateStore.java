@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -121,7 +122,7 @@ public final class StateStore implements StateReader {
     /** Tries every copy, and returns the failures that may pass. */
     private List<ClickHouseException> insertIntoCopies(StateTable table, Query rest) {
         if (!checked.contains(table.name()) && !exists(table)) {
-            create(table);
+            create(table, 1);
         }
         // Under a token from the user's profile, the server would drop every insert after the first as a retry.
         Query rows = rest.setting("insert_deduplication_token", "").bind("detail", detail.toString());
@@ -157,6 +158,7 @@ public final class StateStore implements StateReader {
     }
 
     private void creatingIfMissing(StateTable table, Query insert) {
+        AtomicInteger misses = new AtomicInteger();
         ON_ANOTHER_NODE.call(
                 Clock.MONOTONIC,
                 () -> {
@@ -165,7 +167,7 @@ public final class StateStore implements StateReader {
                         return insert;
                     } catch (ClickHouseException e) {
                         if (e.code() == ClickHouseException.UNKNOWN_TABLE) {
-                            create(table);
+                            create(table, misses.incrementAndGet());
                         }
                         throw e;
                     }
@@ -173,19 +175,26 @@ public final class StateStore implements StateReader {
                 ClickHouseException.withCode(ClickHouseException.UNKNOWN_TABLE));
     }
 
-    public void create(StateTable table) {
+    /**
+     * Creates the table on the nodes that the statement reaches. It is sent that many times with no other in between, so a balancer that
+     * takes the nodes in turn leads to as many different ones.
+     */
+    public void create(StateTable table, int times) {
         if (inReplicatedDatabase()) {
             repeatable(ddl(table.ddl(database, "")));
             return;
         }
         Optional<String> commonPath = shards.commonPath(table.name());
         Optional<String> keeperPath = commonPath.or(() -> keeperPath(table.name()));
-        String replica = commonPath.isPresent() ? "'{shard}-{replica}'" : "'{replica}'";
-        if (keeperPath.isEmpty()) {
-            repeatable(Query.of(table.ddl(database, null)));
-            return;
+        for (int sent = 0; sent < times; sent++) {
+            keeperPath.ifPresentOrElse(
+                    path -> createReplica(
+                            table, Sql.literal(path), commonPath.isPresent() ? "'{shard}-{replica}'" : "'{replica}'"),
+                    () -> repeatable(Query.of(table.ddl(database, null))));
         }
-        String path = Sql.literal(keeperPath.get());
+    }
+
+    private void createReplica(StateTable table, String path, String replica) {
         try {
             repeatable(Query.of(table.ddl(database, path + ", " + replica + ", ")));
         } catch (ClickHouseException e) {

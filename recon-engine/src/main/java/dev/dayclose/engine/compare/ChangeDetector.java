@@ -15,6 +15,7 @@ import dev.dayclose.engine.segment.Slice;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +77,25 @@ public final class ChangeDetector {
         return new Change(sameRows, !onlyMerged && !(sameRows && insertWouldShow));
     }
 
+    /** Those of the slices from which something other than a repair may have taken stored values: a dropped part, or a mutation. */
+    Set<Slice> mayHaveLostValues(Map<Slice, Version> before, Map<Slice, Version> now) {
+        Set<Slice> lost = new HashSet<>();
+        Map<Slice, Version> mutated = new HashMap<>();
+        now.forEach((slice, version) -> {
+            if (between(slice, of(before, slice), version).written()) {
+                if (!version.covers(of(before, slice))) {
+                    lost.add(slice);
+                } else if (version.highestMutation() >= 0) {
+                    mutated.put(slice, version);
+                }
+            }
+        });
+        if (!mutated.isEmpty()) {
+            lost.addAll(reader.mutatedByOthers(before, mutated));
+        }
+        return lost;
+    }
+
     /** False unless both versions have a checksum. */
     boolean checksumsDiffer(Version before, Version now) {
         return before.checksum() != null
@@ -85,9 +105,7 @@ public final class ChangeDetector {
 
     /** Where days share a partition, a merge can take in as many rows of other days as a dropped part had. */
     private static boolean haveSameBlocks(Version before, Version now) {
-        return before.parts().span().equals(now.parts().span())
-                && before.blocks().stream()
-                        .allMatch(old -> now.blocks().stream().anyMatch(part -> part.covers(old)));
+        return before.parts().span().equals(now.parts().span()) && now.covers(before);
     }
 
     /** Whether the parts were merged or dropped, and nothing else. During a run, a block can also commit after a higher one. */

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Decides whether a stored comparison still holds. */
@@ -59,12 +60,16 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
         Map<Slice, Version> before = new LinkedHashMap<>();
         records.forEach((segment, stored) -> before.put(report.slice(segment), stored.report()));
         Map<Slice, Version> now = detector.read(before, parts, replica, ChangeDetector.Effort.CHECKSUM);
+        // A set of the same size has the same members only if it cannot have lost any.
+        Set<Slice> unproven = report.hasSets() ? detector.mayHaveLostValues(before, now) : Set.of();
         Map<Segment, Version> same = new LinkedHashMap<>();
         records.forEach((segment, stored) -> {
             Version present = Objects.requireNonNull(now.get(report.slice(segment)));
             ChangeDetector.Change change = detector.between(report.slice(segment), stored.report(), present);
             // Where the checksum cannot show a replay, it cannot show an undo either.
-            if (report.blindToReplays() == null ? change.sameRows() : change.isUntouched()) {
+            if (report.blindToReplays() == null && !unproven.contains(report.slice(segment))
+                    ? change.sameRows()
+                    : change.isUntouched()) {
                 same.put(segment, present);
             }
         });

@@ -52,9 +52,19 @@ public record Version(
             return !partition.isEmpty();
         }
 
+        /** Its first block, or the last mutation that passed over it. */
+        public long dataVersion() {
+            return mutation < 0 ? min : mutation;
+        }
+
         public boolean covers(Blocks other) {
             return partition.equals(other.partition) && min <= other.min && max >= other.max;
         }
+    }
+
+    /** Whether each part of the earlier version is still among these, merged or not. */
+    public boolean covers(Version earlier) {
+        return earlier.blocks.stream().allMatch(old -> blocks.stream().anyMatch(part -> part.covers(old)));
     }
 
     /** -1 if no part holds the rows. */

@@ -19,6 +19,9 @@ public interface SliceReader {
      */
     Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now);
 
+    /** Those of the slices whose parts a mutation or a lightweight update has passed since the earlier version, unless only repairs did. */
+    Set<Slice> mutatedByOthers(Map<Slice, Version> before, Map<Slice, Version> now);
+
     /** The total of each slice's count of rows. Slices of a report without such a column are left out. */
     Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices);
 

@@ -84,6 +84,7 @@ record MemoryCatalog(World world) implements ReportCatalog {
                 false,
                 schema.columns.hasUncompared() ? List.of(Columns.STATE) : List.of(),
                 schema.columns.hasUncompared(),
+                false,
                 counts ? null : SchemaLimit.BLIND_TO_REPLAYS.with(report, Columns.STATE),
                 schema.reportPartitions == Schema.Partitions.NONE ? Partitioning.NOT_BY_TIME : Partitioning.BY_TIME,
                 counts ? Columns.COUNT : null,

@@ -151,6 +151,11 @@ record MemoryReplicas(World world, Connection connection) implements ReplicaSet,
     }
 
     @Override
+    public Set<Slice> mutatedByOthers(Map<Slice, Version> before, Map<Slice, Version> now) {
+        throw new UnsupportedOperationException("No report of the model has a set.");
+    }
+
+    @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
         return read(
                 replica,

@@ -85,6 +85,19 @@ record ClickHouseSliceReader(
     }
 
     @Override
+    public Set<Slice> mutatedByOthers(Map<Slice, Version> before, Map<Slice, Version> now) {
+        Set<Slice> mutated = new HashSet<>();
+        byTable(List.copyOf(now.keySet()), Slice.class).forEach((table, slices) -> {
+            ListedMutations listed = ListedMutations.read(new EvidenceQueries(session, replicas), table);
+            slices.stream()
+                    .filter(slice -> !listed.onlyRepairsBetween(
+                            Objects.requireNonNull(before.get(slice)), Objects.requireNonNull(now.get(slice))))
+                    .forEach(mutated::add);
+        });
+        return mutated;
+    }
+
+    @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
         return ofReports(
                 slices,

@@ -52,11 +52,7 @@ public final class SameDetail {
 
     private static String part(Version.Blocks blocks) {
         return "(%s, %s, %s, %s)"
-                .formatted(
-                        Sql.literal(blocks.partition()),
-                        blocks.min(),
-                        blocks.max(),
-                        blocks.mutation() < 0 ? blocks.min() : blocks.mutation());
+                .formatted(Sql.literal(blocks.partition()), blocks.min(), blocks.max(), blocks.dataVersion());
     }
 
     /** SQL that is true if the rows have changed. It reads none unless their parts have. */

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
@@ -71,6 +72,7 @@ public final class StateTables implements StateReader {
         if ((replicaCount == 1 && !sharded) || store.inReplicatedDatabase()) {
             return;
         }
+        AtomicInteger rounds = new AtomicInteger();
         RetryPolicy.times(2 * replicaCount).withoutPauses().until(Clock.MONOTONIC, () -> {
             Map<TableName, Map<String, String>> holders =
                     replicas.holdersOfLasting(tables.stream().map(store::nameOf).toList());
@@ -88,7 +90,8 @@ public final class StateTables implements StateReader {
             if (sharded) {
                 replicas.answering();
             }
-            lacking.forEach(store::create);
+            int times = rounds.incrementAndGet();
+            lacking.forEach(table -> store.create(table, times));
             session.reconnect();
             return false;
         });

@@ -182,7 +182,7 @@ public final class Startup {
             if (!state.exists(table)
                     && !state.inReplicatedDatabase()
                     && state.keeperPath(table.name()).isPresent()) {
-                state.create(table);
+                state.create(table, 1);
                 FETCHING.until(
                         Clock.MONOTONIC,
                         () -> new WatermarkStore(state).read(state).hasRun(options.pipeline(), run));
