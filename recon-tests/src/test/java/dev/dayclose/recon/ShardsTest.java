@@ -256,6 +256,12 @@ class ShardsTest extends OnShards {
                     .allSatisfy(scan -> assertThat(scan.parameters())
                             .containsEntry("max_threads", "1")
                             .containsEntry("max_memory_usage", Long.toString(512L << 20)));
+            assertThat(balancer.statements())
+                    .as("a shard's parts are asked of its own nodes alone")
+                    .filteredOn(each -> each.sql().contains("hash_of_all_files"))
+                    .isNotEmpty()
+                    .allSatisfy(
+                            each -> assertThat(each.parameters()).containsEntry("optimize_skip_unused_shards", "1"));
         }
         assertThat(seen)
                 .as("scans at once on each shard")

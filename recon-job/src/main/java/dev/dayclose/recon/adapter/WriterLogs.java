@@ -97,7 +97,7 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
         Query logged = Query.of("""
                 SELECT user, toInt64(event_time) * 1000 AS ended FROM $table
                 WHERE event_date BETWEEN toDate(toDateTime(intDiv({after:Int64}, 1000))) AND toDate(toDateTime({before:Int64})) + 1
-                    AND toUnixTimestamp64Milli(event_time_microseconds) > {after:Int64} AND query_start_time < {before:Int64}
+                    AND event_time >= toDateTime(intDiv({after:Int64}, 1000)) AND toUnixTimestamp64Milli(event_time_microseconds) > {after:Int64} AND query_start_time < {before:Int64}
                     AND type = 'QueryFinish' AND hasAny(tables, {names:Array(String)}) AND NOT startsWith(query_id, {own:String}) AND %s
                     AND if(query_kind IN ('Insert', 'AsyncInsertFlush'),
                         match(query, {into:String}) OR (notEmpty(views) AND NOT hasAny(tables, {details:Array(String)})),

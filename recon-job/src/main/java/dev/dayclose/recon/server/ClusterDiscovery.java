@@ -185,6 +185,10 @@ public final class ClusterDiscovery {
             return Optional.empty();
         }
         Set<String> behindUrl = reached(session, nodes);
+        boolean skipsOthers = ShardNodes.canSkipOthers(
+                session,
+                name,
+                nodes.stream().mapToLong(row -> row.number("position")).max().orElse(1));
         List<Cluster.Nodes> reachable = new ArrayList<>();
         Map<Integer, Reason> outOfReach = new TreeMap<>();
         shards(name).forEach((number, hosts) -> {
@@ -217,6 +221,7 @@ public final class ClusterDiscovery {
                                 number.intValue(),
                                 one.text("keeper_path"),
                                 own.stream().map(row -> row.number("position")).toList(),
+                                skipsOthers,
                                 sharesStatements));
                 reachable.add(new Cluster.Nodes(accessTo(topology, own, hosts, behindUrl), topology));
             } catch (BlockedException e) {

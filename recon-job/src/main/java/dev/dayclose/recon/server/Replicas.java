@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -239,13 +240,7 @@ public final class Replicas {
     }
 
     private Query onEachNode(Query query) {
-        return query.rewrite(
-                text -> "SELECT _shard_num AS " + Positions.COLUMN + ", * FROM " + everywhere("view(" + text + ")")
-                        + (topology.shard() == null ? "" : topology.shard().filter()));
-    }
-
-    private String everywhere(String source) {
-        return "clusterAllReplicas(" + Sql.literal(topology.cluster()) + ", " + source + ")";
+        return Objects.requireNonNullElse(topology.shard(), ShardNodes.ALL).onEach(topology.cluster(), query);
     }
 
     /** The answering replicas that have the table. */
@@ -284,10 +279,11 @@ public final class Replicas {
 
     /** Only this form passes over nodes that lack the table, but the node that is asked must have it. */
     private List<Row> gatherFromSome(TableName table, Query query) {
+        String everywhere = "clusterAllReplicas(" + Sql.literal(topology.cluster()) + ", " + table.sql() + ")";
         try {
             return JobClient.UNTIL_ROUTED.call(
                     Clock.MONOTONIC,
-                    () -> session.query(query.rewrite(text -> text.replace(TABLE, everywhere(table.sql())))),
+                    () -> session.query(query.rewrite(text -> text.replace(TABLE, everywhere))),
                     ClickHouseException.withCode(ClickHouseException.UNKNOWN_TABLE));
         } catch (ClickHouseException e) {
             throw e.code() != ClickHouseException.UNKNOWN_TABLE
