@@ -67,9 +67,8 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
             Version present = Objects.requireNonNull(now.get(report.slice(segment)));
             ChangeDetector.Change change = detector.between(report.slice(segment), stored.report(), present);
             // Where the checksum cannot show a replay, it cannot show an undo either.
-            if (report.blindToReplays() == null && !unproven.contains(report.slice(segment))
-                    ? change.sameRows()
-                    : change.isUntouched()) {
+            boolean checksumSuffices = report.blindToReplays() == null && !unproven.contains(report.slice(segment));
+            if (checksumSuffices ? change.sameRows() : change.isUntouched()) {
                 same.put(segment, present);
             }
         });

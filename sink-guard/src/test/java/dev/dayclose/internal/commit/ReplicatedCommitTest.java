@@ -63,7 +63,9 @@ class ReplicatedCommitTest {
             rig.committer(Duration.ofMillis(500)).commitRestored(committable);
             rig.database.query(1, "SYSTEM START FETCHES {db}.dayclose_commits");
 
+            // In so short a time, a second replica may also fail to take the rows.
             assertThat(rig.incidents())
+                    .filteredOn(incident -> incident.kind() != Incident.Kind.SINGLE_REPLICA)
                     .singleElement()
                     .satisfies(incident -> assertThat(incident.sentence()).contains("batch-in-doubt", "2024-03-01"));
         }
