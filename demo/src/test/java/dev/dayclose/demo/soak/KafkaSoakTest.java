@@ -22,9 +22,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -174,16 +176,22 @@ class KafkaSoakTest {
         List<Integer> others =
                 server.liveNodes().stream().filter(other -> other != node).toList();
         proxy.pinTo(node);
-        AtomicBoolean stopped = new AtomicBoolean();
-        Once death = new Once(statement -> stopped.get() && isRows(statement), () -> {
-            server.crash(node);
-            return Action.drop();
-        });
+        // An insert that was under way before the fetches stopped may have its second copy already.
+        Set<String> sentSince = ConcurrentHashMap.newKeySet();
+        Once death = new Once(
+                statement -> isRows(statement)
+                        && sentSince.contains(statement.parameters().get("query_id")),
+                () -> {
+                    server.crash(node);
+                    return Action.drop();
+                });
         proxy.intercept(FaultProxy.Interceptor.of(
                 statement -> {
-                    if (isRows(statement) && !stopped.get()) {
-                        others.forEach(other -> shop.query(other, "SYSTEM STOP FETCHES {db}.events"));
-                        stopped.set(true);
+                    if (isRows(statement)) {
+                        if (sentSince.isEmpty()) {
+                            others.forEach(other -> shop.query(other, "SYSTEM STOP FETCHES {db}.events"));
+                        }
+                        sentSince.add(statement.parameters().get("query_id"));
                     }
                     return Action.pass();
                 },
