@@ -137,8 +137,14 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
         });
     }
 
+    /** A block from before an earlier mutation is not new: that mutation has emptied its part, and a merge has taken it in since. */
     private static boolean wasInserted(Version before, Version now) {
-        return now.highestBlock() > before.highestBlock() && now.highestMutation() <= before.highestMutation();
+        return now.highestBlock() > before.highestBlock()
+                && now.highestMutation() <= before.highestMutation()
+                && now.blocks().stream()
+                        .anyMatch(part -> before.blocks().stream()
+                                .filter(old -> old.partition().equals(part.partition()))
+                                .allMatch(old -> part.max() > Math.max(old.max(), old.mutation())));
     }
 
     /** An undo brings old rows back, and a repair towards another truth can lead away from this one. */

@@ -318,10 +318,13 @@ final class Assessor {
     private Assessment.UnseenColumns unseenColumns(Task task, Segment segment, Observation seen) {
         Optional<RepairRecord.Note> completed = journal.completed(segment);
         if (completed.isPresent()) {
-            return task.report().blindToReplays() != null
-                            && gate.wasWritten(completed.get().detail(), seen)
-                    ? Assessment.UnseenColumns.HALF_REWRITTEN
-                    : Assessment.UnseenColumns.REWRITTEN;
+            // An update misses a key into which a late row has merged. If that key's compared columns were right, they
+            // do not show it.
+            Map<Slice, Version> before = completed.get().detail();
+            boolean mayHaveMissed = task.report().blindToReplays() != null
+                    ? gate.wasWritten(before, seen)
+                    : task.report().hasUnseenColumns() && gate.gainedRows(before, seen);
+            return mayHaveMissed ? Assessment.UnseenColumns.HALF_REWRITTEN : Assessment.UnseenColumns.REWRITTEN;
         }
         // A repair without drift was forced, and one of release 0.2.0 may have left a wrapped value that a sum does not
         // show.

@@ -458,4 +458,33 @@ class RaceTest extends ScriptedTest {
         assertThatThrownBy(() -> quietly().undo(DAY)).hasMessageContaining("has been written since");
         assertAQuietRunLeavesAllRight("");
     }
+
+    @Test
+    void aHalfChangedKeyThatTheNextUpdateMissesForALateRowIsUpdatedAgain() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        dies(script().at("start CLEAR", KILL), command -> command.run(Options.allDays()));
+        world.mergeAll(World.REPORT);
+
+        Script late = script().at("start SET", () -> {
+            lateRow(DAY, 100);
+            world.mergeAll(World.REPORT);
+        });
+        watchedRun(Options.allDays(), late);
+
+        assertThat(late.isPlayed()).isTrue();
+        assertAQuietRunLeavesAllRight("");
+    }
+
+    @Test
+    void aMergeWithAPartThatAnUndoHasEmptiedIsNoOtherWriter() {
+        loadDrifted(Schema.Partitions.DAILY, Schema.Partitions.DAILY);
+        world.insertPastTheView("r0", World.rows(DAY, 103, 1, 1));
+        run();
+        quietly().undo(DAY);
+        run();
+
+        world.mergeAll(World.REPORT);
+
+        assertAQuietRunLeavesAllRight("");
+    }
 }
