@@ -483,6 +483,7 @@ class RaceTest extends ScriptedTest {
         quietly().undo(DAY);
         run();
 
+        world.mergeAll(World.DETAIL);
         world.mergeAll(World.REPORT);
 
         assertAQuietRunLeavesAllRight("");
