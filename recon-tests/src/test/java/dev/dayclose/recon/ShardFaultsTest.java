@@ -85,6 +85,22 @@ class ShardFaultsTest extends OnShards {
     }
 
     @Test
+    void aServerThatCannotSkipTheOtherShardsNodesGivesTheSameRepair() {
+        loadAndDriftFirstShard();
+        try (FaultProxy balancer = balancer()) {
+            balancer.plant(
+                    statement -> statement.parameters().containsKey("optimize_skip_unused_shards"),
+                    FaultProxy.Interceptor.of(
+                            statement -> FaultProxy.Action.error(
+                                    42, "Table function 'clusterAllReplicas' requires from 0 to 4 parameters"),
+                            statement -> FaultProxy.Action.pass()));
+            assertOnlyFirstShardWasRepaired(dayclose.via(balancer.url()).run(), RepairMethod.UPDATE);
+        }
+        assertOtherShardIsUnchanged();
+        assertRight();
+    }
+
+    @Test
     void lateRowsThatTheReplacingNodeHasNotFetchedAreErasedAndRestored() {
         loadAndDriftFirstShard();
         try (FaultProxy balancer = balancer()) {

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record DayChecksums(DetailTable detail, List<Column> read) {
     private static final Pattern COUNT = Pattern.compile("(\\d+)/");
+
     /** A SELECT of {@code dayclose_day} and {@code dayclose_sum} for those of the days that have rows. It reads nothing if the constant condition is false. */
     public String select(Set<LocalDate> days, String condition) {
         return detail.select(detail.axis().indexed().epochDay()
