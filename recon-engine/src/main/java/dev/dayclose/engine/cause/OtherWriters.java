@@ -137,7 +137,7 @@ record OtherWriters(Ports ports, DriftedSegment drift) {
         });
     }
 
-    /** A block from before an earlier mutation is not new: that mutation has emptied its part, and a merge has taken it in since. */
+    /** A merge with a part that a mutation has emptied also raises the highest block, but never above that mutation's number. */
     private static boolean wasInserted(Version before, Version now) {
         return now.highestBlock() > before.highestBlock()
                 && now.highestMutation() <= before.highestMutation()

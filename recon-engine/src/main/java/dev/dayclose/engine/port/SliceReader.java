@@ -19,7 +19,7 @@ public interface SliceReader {
      */
     Set<Slice> loggedAsMerged(Map<Slice, Version> before, Map<Slice, Version> now);
 
-    /** Those of the slices whose parts a mutation or a lightweight update has passed since the earlier version, unless only repairs did. */
+    /** The slices whose parts something other than a repair has mutated since the earlier version. A lightweight update counts too. */
     Set<Slice> mutatedByOthers(Map<Slice, Version> before, Map<Slice, Version> now);
 
     /** The total of each slice's count of rows. Slices of a report without such a column are left out. */

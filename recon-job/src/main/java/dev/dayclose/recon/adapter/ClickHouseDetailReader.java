@@ -39,7 +39,6 @@ final class ClickHouseDetailReader implements DetailReader {
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseDetailReader.class);
 
     private final JobClient session;
-
     private final Replicas replicas;
     private final Target target;
     private final Function<TableName, PartDays> partDays;
@@ -49,7 +48,6 @@ final class ClickHouseDetailReader implements DetailReader {
     ClickHouseDetailReader(
             JobClient session, Replicas replicas, Target target, Function<TableName, PartDays> partDays) {
         this.session = session;
-
         this.replicas = replicas;
         this.target = target;
         this.partDays = partDays;

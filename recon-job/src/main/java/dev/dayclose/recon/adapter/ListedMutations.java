@@ -6,9 +6,9 @@ import dev.dayclose.engine.parts.Version;
 import dev.dayclose.recon.server.Replicas;
 import java.util.List;
 
-/** The mutations of a table that the server still lists, by the numbers that they give to its parts. */
+/** A table's entries in system.mutations. A part that a mutation has passed over carries that mutation's number. */
 record ListedMutations(List<Entry> entries) {
-    /** @param partition empty if the number holds for all */
+    /** @param partition empty if the number holds for all partitions */
     record Entry(String partition, long number, boolean isRepair) {
         boolean isIn(Version.Blocks part) {
             return partition.isEmpty() || partition.equals(part.partition());
@@ -24,19 +24,29 @@ record ListedMutations(List<Entry> entries) {
                 .toList());
     }
 
-    /** False too if a part has a new number that is not listed, as that of a lightweight update is not. */
+    /** Whether no mutation other than a repair's has passed over the parts between the two versions. */
     boolean onlyRepairsBetween(Version before, Version now) {
-        boolean others = before.blocks().stream()
-                .anyMatch(old -> entries.stream()
-                        .anyMatch(entry -> !entry.isRepair && entry.isIn(old) && entry.number > old.dataVersion()));
-        return !others
+        return before.blocks().stream().noneMatch(this::hasLaterMutationByOthers)
                 && now.blocks().stream()
-                        .filter(part -> part.mutation() >= 0
-                                && before.blocks().stream()
-                                        .noneMatch(old -> old.partition().equals(part.partition())
-                                                && old.mutation() == part.mutation()))
-                        .allMatch(part -> entries.stream()
-                                .anyMatch(entry ->
-                                        entry.isRepair && entry.isIn(part) && entry.number == part.mutation()));
+                        .filter(part -> wasMutatedSince(before, part))
+                        .allMatch(this::wasLastMutatedByARepair);
+    }
+
+    private boolean hasLaterMutationByOthers(Version.Blocks part) {
+        return entries.stream()
+                .anyMatch(entry -> !entry.isRepair && entry.isIn(part) && entry.number > part.dataVersion());
+    }
+
+    private static boolean wasMutatedSince(Version before, Version.Blocks part) {
+        return part.mutation() >= 0
+                && before.blocks().stream()
+                        .noneMatch(
+                                old -> old.partition().equals(part.partition()) && old.mutation() == part.mutation());
+    }
+
+    /** A lightweight update is never listed, so its number does not pass for a repair's. */
+    private boolean wasLastMutatedByARepair(Version.Blocks part) {
+        return entries.stream()
+                .anyMatch(entry -> entry.isRepair && entry.isIn(part) && entry.number == part.mutation());
     }
 }

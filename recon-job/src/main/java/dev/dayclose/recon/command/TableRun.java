@@ -48,7 +48,7 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
         return work == null ? List.of() : work.plan.batches();
     }
 
-    /** For the parts of a job that are handed their batches separately, or need none. */
+    /** A copy that is cheap to serialize, for Flink's operators. A worker gets the batches separately. */
     public TableRun withoutBatches() {
         if (work == null) {
             return this;

@@ -42,8 +42,8 @@ public record ShardNodes(
     }
 
     /**
-     * A condition on {@code _shard_num} lets every node plan the query; one on a sharding key does not. The key's value only has to
-     * meet the condition.
+     * Under a condition on {@code _shard_num}, every node still gets the query. Under one on a sharding key, only the named nodes do.
+     * The view returns the first of the wanted keys as a constant, so that the condition drops no row.
      */
     private static Query sentOnlyTo(String cluster, List<Long> positions, Query query) {
         List<Long> keys = positions.stream().map(position -> position - 1).toList();
