@@ -31,7 +31,7 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat()
                 .haveNameMatching(
                         "(\\[+L)?(dev\\.dayclose\\.engine\\..*|java\\.(lang|util|time|math|security|nio\\.charset)\\..*|java\\.io\\.Serializable|org\\.(slf4j|jspecify)\\..*"
-                                + "|dev\\.dayclose\\.core\\.(time\\.(Clock|Days|RetryPolicy)|sql\\.(TableName|Sql)|client\\.\\w+Exception|commit\\.Incident.*|start\\.PipelineStart.*|watermark\\.(Watermarks|Pipeline)));?|\\[+\\w")
+                                + "|dev\\.dayclose\\.core\\.(time\\.(Clock|Days|RetryPolicy)|sql\\.(TableName|Sql|Labelled)|client\\.\\w+Exception|commit\\.Incident.*|start\\.PipelineStart.*|watermark\\.(Watermarks|Pipeline)));?|\\[+\\w")
                 .check(ENGINE);
     }
 
@@ -100,7 +100,7 @@ class ArchitectureTest {
                         methodsThatUse(
                                 "java\\.lang\\.String\\.(contains|startsWith|endsWith|matches|indexOf|lastIndexOf|split|substring|replace.*)\\(.*|java\\.util\\.regex\\..*"))
                 .extracting(method -> method.getOwner().getSimpleName())
-                .isSubsetOf("DayName", "Part", "ReportLabel", "ScratchCleanup", "Kind", "RepairMethod");
+                .isSubsetOf("DayName", "Part", "ReportLabel", "ScratchCleanup");
     }
 
     private static List<JavaCodeUnit> methodsThatUse(String member) {

@@ -63,7 +63,7 @@ class TimeLayoutTest extends OnOneNode {
 
         TableResult result = dayclose.expect("rebuilt", "--day", "2026-03-08");
         assertThat(result.zone()).isEqualTo(ZoneId.of(zone));
-        assertThat(result.days())
+        assertThat(result.state().days())
                 .extracting(DayState::day)
                 .containsExactly(Dayclose.DAY_1, Dayclose.DAY_2, Dayclose.DAY_3);
         assertThat(Truth.wrongReports(db)).isEmpty();
@@ -99,7 +99,7 @@ class TimeLayoutTest extends OnOneNode {
                 "--time-zone",
                 "asia/tokyo");
         TableResult result = dayclose.expect("clean rebuilt open", "--time-column", "`t`", "--time-zone", "Asia/Tokyo");
-        assertThat(result.days().get(1).end()).isEqualTo("2026-03-08T15:00:00Z");
+        assertThat(result.state().days().get(1).end()).isEqualTo("2026-03-08T15:00:00Z");
         assertThat(Truth.wrongReports(db)).isEmpty();
     }
 

@@ -46,9 +46,9 @@ public final class Catalog {
                     WHERE engine IN ('MaterializedView', 'WindowView', 'LiveView', 'Distributed') OR notEmpty(dependencies_table)
                        OR startsWith(name, '.inner'))
                 ORDER BY database, name"""));
-        rows.forEach(row -> catalog.visible.add(new TableName(row.text("database"), row.text("name"))));
+        rows.forEach(row -> catalog.visible.add(row.table("name")));
         for (Row row : rows) {
-            TableName name = new TableName(row.text("database"), row.text("name"));
+            TableName name = row.table("name");
             List<String> databases = row.texts("dependencies_database");
             List<String> names = row.texts("dependencies_table");
             catalog.dependents.put(

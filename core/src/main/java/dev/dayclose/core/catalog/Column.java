@@ -9,6 +9,11 @@ import java.util.regex.Pattern;
 /** A column; {@code defaultKind} is empty, DEFAULT, MATERIALIZED, ALIAS or EPHEMERAL. */
 public record Column(String name, String type, String defaultKind, String defaultExpression) implements Serializable {
 
+    /** Its name, quoted. */
+    public String sql() {
+        return Sql.identifier(name);
+    }
+
     /** The type without Nullable and LowCardinality. */
     public String baseType() {
         return unwrap(type);

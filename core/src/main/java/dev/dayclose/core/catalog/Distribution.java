@@ -71,7 +71,7 @@ public record Distribution(TableName table, String cluster, TableName local, Str
         List<TableName> candidates = server.query(Query.of("""
                         SELECT database, name FROM system.tables
                         WHERE engine = 'Distributed' AND engine_full != '' ORDER BY database, name""")).stream()
-                .map(row -> new TableName(row.text("database"), row.text("name")))
+                .map(row -> row.table("name"))
                 .toList();
         if (candidates.isEmpty()) {
             return List.of();
@@ -141,7 +141,7 @@ public record Distribution(TableName table, String cluster, TableName local, Str
         List<String> expressions = new ArrayList<>(List.of(shardingKey));
         Set<String> seen = new HashSet<>();
         for (int next = 0; next < expressions.size(); next++) {
-            Tokens.of(expressions.get(next)).reads(definition.columnNames()).stream()
+            definition.columnsIn(expressions.get(next)).stream()
                     .filter(seen::add)
                     .flatMap(name -> definition.column(name).stream())
                     .filter(column -> !column.isInsertable() || !written.test(column))

@@ -17,23 +17,15 @@ import java.util.stream.Stream;
  * Learns where a key cuts time by letting the server evaluate it at every quarter of an hour of the last 400 days. So
  * any way of writing the key works, and no table is read.
  */
-final class KeyProbe {
+record KeyProbe(Statements server, long now) {
     private static final int PROBED_DAYS = 400;
     private static final int STEP = 900;
 
     /** Fewer cuts can fall on midnights by chance, as when a number is read in the wrong unit. */
     private static final int FEWEST_CUTS = 4;
 
-    private final Statements server;
-    private final long now;
-
     /** A zone in which the key changes only at midnight, and whether it changes at every midnight. */
     record Midnights(ZoneId zone, boolean daily) {}
-
-    KeyProbe(Statements server, long now) {
-        this.server = server;
-        this.now = now;
-    }
 
     /** The key is an expression over the time column alone. That column's zone is among those that are tried. */
     Optional<Midnights> midnights(TimeColumn time, String key) {

@@ -1,6 +1,7 @@
 package dev.dayclose.core.catalog;
 
-import dev.dayclose.core.sql.Sql;
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import java.io.Serializable;
@@ -49,6 +50,50 @@ public record Table(
                 .findFirst();
     }
 
+    public List<Column> storedColumns() {
+        return columns.stream().filter(Column::isStored).toList();
+    }
+
+    /** Those of its columns that some SQL reads. */
+    public Set<String> columnsIn(String sql) {
+        return columnsIn(Tokens.of(sql));
+    }
+
+    public Set<String> columnsIn(Tokens sql) {
+        return sql.reads(columnNames());
+    }
+
+    /** The columns that are elements of the sorting key by themselves. All versions of a row agree in them. */
+    public Set<String> sortingColumns() {
+        return sortingKeyElements().stream()
+                .filter(element -> element.size() == 1)
+                .map(element -> element.at(0).value())
+                .collect(toSet());
+    }
+
+    /** The rules after the table's TTL keyword, cut at their commas. None if the server hides them. */
+    public List<Tokens> ttlRules() {
+        return engineClause()
+                .filter(clause -> clause.find("TTL") >= 0)
+                .map(clause -> clause.from(clause.find("TTL") + 1)
+                        .until("SETTINGS", "COMMENT")
+                        .split())
+                .orElse(List.of());
+    }
+
+    /** Whether it is certain to have no TTL of its own. */
+    public boolean lacksTtl() {
+        return engineClause().isPresent() && ttlRules().isEmpty();
+    }
+
+    /** The definitions of its columns, indexes and projections. None if the server hides them. */
+    public List<Tokens> declarations() {
+        Tokens create = Tokens.of(createQuery);
+        return create.find("(") < 0
+                ? List.of()
+                : create.inside(create.find("(")).split();
+    }
+
     public List<String> columnNames() {
         return columns.stream().map(Column::name).toList();
     }
@@ -70,9 +115,9 @@ public record Table(
 
     /** The columns that are certain to be functions of the given one, itself included, each as SQL in terms of it. */
     public Map<String, String> functionsOf(Column source) {
-        Map<String, String> known = new HashMap<>(Map.of(source.name(), Sql.identifier(source.name())));
+        Map<String, String> known = new HashMap<>(Map.of(source.name(), source.sql()));
         for (Column column : columns) {
-            Set<String> read = Tokens.of(column.defaultExpression()).reads(columnNames());
+            Set<String> read = columnsIn(column.defaultExpression());
             if (!column.isInsertable() && !read.isEmpty() && known.keySet().containsAll(read)) {
                 known.putIfAbsent(column.name(), Tokens.of(column.definition()).substitute(known));
             }

@@ -55,8 +55,7 @@ final class TimeAxisDiscovery {
         Map<String, String> ofTime = table.functionsOf(time.column());
         String daily = Optional.of(table.partitionKeyElements())
                 .filter(key -> !key.isEmpty() && key.stream().allMatch(element -> readsOnly(element, ofTime)))
-                .map(key ->
-                        key.stream().map(element -> element.substitute(ofTime)).collect(joining(", ")))
+                .map(key -> Sql.list(key, element -> element.substitute(ofTime)))
                 .filter(key -> midnights(time, key).equals(Optional.of(new KeyProbe.Midnights(time.zone(), true))))
                 .orElse(null);
         return new TimeAxis(time, daily == null ? storedDate(time, ofTime).orElse(time) : time, daily);
@@ -143,9 +142,7 @@ final class TimeAxisDiscovery {
         if (found.size() > 1) {
             throw new ConfigurationException(
                     "The keys of " + table.name() + " have several time columns: "
-                            + found.stream()
-                                    .map(time -> Sql.display(time.column().name()))
-                                    .collect(joining(", "))
+                            + Sql.list(found, time -> Sql.display(time.column().name()))
                             + ". Name the one that decides a row's day with --time-column, or with setTimeColumn on the sink's builder.");
         }
         return found.stream().findFirst();
@@ -178,11 +175,7 @@ final class TimeAxisDiscovery {
                                 i))
                 .collect(joining(", "));
         Row sample = server.one(Query.of("SELECT %s FROM (SELECT %s FROM %s LIMIT %s)"
-                .formatted(
-                        shares,
-                        Sql.identifier(candidate.column.name()),
-                        table.name().sql(),
-                        SAMPLED_ROWS)));
+                .formatted(shares, candidate.column.sql(), table.name().sql(), SAMPLED_ROWS)));
         return IntStream.range(0, readings.size())
                 .filter(i -> sample.flag("fits" + i))
                 .mapToObj(i -> zoned(readings.get(i), candidate))
@@ -249,12 +242,12 @@ final class TimeAxisDiscovery {
     }
 
     private boolean readsOnly(Tokens element, Map<String, String> columns) {
-        Set<String> read = element.reads(table.columnNames());
+        Set<String> read = table.columnsIn(element);
         return !read.isEmpty() && columns.keySet().containsAll(read);
     }
 
     private Optional<Column> soleColumn(Tokens expression) {
-        Set<String> read = expression.reads(table.columnNames());
+        Set<String> read = table.columnsIn(expression);
         return read.size() == 1 ? table.column(read.iterator().next()) : Optional.empty();
     }
 }

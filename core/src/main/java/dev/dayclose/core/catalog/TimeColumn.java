@@ -94,15 +94,15 @@ public record TimeColumn(Column column, Encoding encoding, ZoneId zone) implemen
     /** A condition that holds for the rows of these days, in a form that indexes can use. */
     public String within(LocalDate first, LocalDate last) {
         Days days = new Days(zone);
-        String name = Sql.identifier(column.name());
-        String from = Long.toString(Math.max(0, days.start(first).getEpochSecond()));
+        String name = column.sql();
+        String from = Long.toString(days.startSecond(first));
         return name + " >= " + at(from) + " AND " + name + " < "
                 + at(Long.toString(days.end(last).getEpochSecond()));
     }
 
     /** SQL for a row's day, counted from 1970; -1 if the value is no day from 1970 to 2105. */
     public String epochDay() {
-        String name = Sql.identifier(column.name());
+        String name = column.sql();
         String date = switch (encoding) {
             case DATE_TIME -> dateAt("toUnixTimestamp(" + name + ")");
             case DATE -> name;

@@ -3,13 +3,13 @@ package dev.dayclose.core.check;
 import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.client.ConfigurationException;
+import dev.dayclose.core.sql.Labelled;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /** The checks. Users write the labels into their code and scripts, so a label never changes. */
-public enum Code {
+public enum Code implements Labelled {
     VIEW_DEDUPLICATION,
     ASYNC_INSERT,
     INSERT_DEDUPLICATE,
@@ -44,10 +44,6 @@ public enum Code {
     SHARED_PIPELINE_NAME,
     MIXED_SHARDS;
 
-    public String label() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
-
     /** Whether it stops a pipeline that is already running. */
     public boolean isAlwaysFatal() {
         return this == VIEW_DEDUPLICATION || this == ASYNC_INSERT;
@@ -61,9 +57,7 @@ public enum Code {
 
     /** Fails with a {@link ConfigurationException} unless the label names a check that can be waived. */
     public static Code waiver(String label) {
-        Optional<Code> named = Arrays.stream(values())
-                .filter(code -> code.label().equals(label))
-                .findFirst();
+        Optional<Code> named = Labelled.find(Code.class, label);
         return named.filter(Code::isWaivable)
                 .orElseThrow(() -> new ConfigurationException((named.isPresent()
                                 ? "The check " + label + " cannot be waived; fix what it reports."

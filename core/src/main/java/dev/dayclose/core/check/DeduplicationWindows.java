@@ -15,17 +15,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Asks whether a table and its reports still remember an insert. Where it cannot tell, it answers that they may not. */
-public final class DeduplicationWindows {
+public record DeduplicationWindows(Statements server, String user) {
     private static final Set<Code> WITHOUT_A_KNOWN_WINDOW =
             Set.of(Code.TABLE_SETTINGS_HIDDEN, Code.VIEW_HIDDEN, Code.REPORT_ENGINE, Code.WINDOW_ZERO);
-
-    private final Statements server;
-    private final String user;
-
-    public DeduplicationWindows(Statements server, String user) {
-        this.server = server;
-        this.user = user;
-    }
 
     /** What would let a retry into this table count twice at once, if it may reach any node that has {@code written}. */
     public List<Finding> check(Table table, Table written) {
@@ -125,7 +117,7 @@ public final class DeduplicationWindows {
             LIMIT 1""")
                         .bind(window.table())
                         .bind("since", since.getEpochSecond())
-                        .bind("replicated", window.blocksSetting().startsWith("replicated") ? 1 : 0))
+                        .bind("replicated", window.isReplicated() ? 1 : 0))
                 .stream()
                 .map(row -> row.text("partition_id"))
                 .findFirst();
@@ -137,7 +129,7 @@ public final class DeduplicationWindows {
      * The backlog is what the answering replica has yet to fetch or to read from the replication log.
      */
     private Row countBlocks(Window window, Instant since) {
-        boolean replicated = window.blocksSetting().startsWith("replicated");
+        boolean replicated = window.isReplicated();
         String replica = replicated ? """
                 SELECT max(is_readonly OR is_session_expired OR zookeeper_exception != '') AS cut_off,
                        sum(inserts_in_queue + greatest(0, toInt64(log_max_index) + 1 - toInt64(log_pointer))) AS backlog

@@ -40,9 +40,7 @@ final class HorizonCheck {
                 }
             }
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             findings.add(Finding.unverified(
                     Code.INSERT_RATE_HIDDEN,
                     "system.parts cannot be read (Code " + e.code() + "), so inserts may be emptying a window before a"
@@ -75,7 +73,7 @@ final class HorizonCheck {
                             GROUP BY if({shared:UInt8}, partition_id, ''))""")
                         .bind(window.table())
                         .bind("seconds", seconds)
-                        .bind("shared", window.blocksSetting().startsWith("replicated") ? 1 : 0))
+                        .bind("shared", window.isReplicated() ? 1 : 0))
                 .number("total");
     }
 }

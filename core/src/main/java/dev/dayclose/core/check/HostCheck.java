@@ -56,19 +56,11 @@ public final class HostCheck {
     }
 
     private static Optional<String> keeperPath(Statements server, TableName table) {
-        try {
-            return server
-                    .query(Query.of(
-                                    "SELECT zookeeper_path FROM system.replicas WHERE database = {database:String} AND table = {table:String}")
-                            .bind(table))
-                    .stream()
-                    .map(row -> row.text("zookeeper_path"))
-                    .findFirst();
-        } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.ACCESS_DENIED) {
-                throw e;
-            }
-            return Optional.empty();
-        }
+        Query path = Query.of(
+                "SELECT zookeeper_path FROM system.replicas WHERE database = {database:String} AND table = {table:String}");
+        return ClickHouseException.unlessRefused(
+                        ClickHouseException.ACCESS_DENIED, () -> server.query(path.bind(table)))
+                .flatMap(rows -> rows.stream().findFirst())
+                .map(row -> row.text("zookeeper_path"));
     }
 }

@@ -6,16 +6,12 @@ import dev.dayclose.core.sql.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads the sink's own statement. Its SETTINGS clause beats the connection's, and no read-back can see it. */
-public final class InsertCheck {
-    private final TableName guarded;
-    private final String database;
-
-    /** The database is the connection's current one. */
-    public InsertCheck(TableName guarded, String database) {
-        this.guarded = guarded;
-        this.database = database;
-    }
+/**
+ * Reads the sink's own statement. Its SETTINGS clause beats the connection's, and no read-back can see it.
+ *
+ * @param database the connection's current one
+ */
+public record InsertCheck(TableName guarded, String database) {
 
     /** For any statement on the sink's connection; those that neither insert nor set anything pass. */
     public List<Finding> statement(String sql) {

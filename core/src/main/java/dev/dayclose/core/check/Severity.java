@@ -1,9 +1,9 @@
 package dev.dayclose.core.check;
 
-import java.util.Locale;
+import dev.dayclose.core.sql.Labelled;
 
 /** How much a finding weighs. */
-public enum Severity {
+public enum Severity implements Labelled {
     /** Retries can be counted twice, or days cannot be closed. */
     VIOLATION,
     /** What the check needs could not be read. That is never a pass. */
@@ -11,8 +11,4 @@ public enum Severity {
     WARNING,
     /** Would have been reported, but the user has accepted it. */
     WAIVED;
-
-    public String label() {
-        return name().toLowerCase(Locale.ROOT);
-    }
 }

@@ -61,9 +61,7 @@ final class ShardCheck {
         } catch (ConfigurationException e) {
             return List.of(Finding.unverified(Code.SHARDS_HIDDEN, String.valueOf(e.getMessage())));
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             String fix = e.code() == ClickHouseException.ACCESS_DENIED
                     ? "Run: GRANT SELECT ON system.clusters TO " + user
                             + "; GRANT REMOTE, CREATE TEMPORARY TABLE ON *.* TO " + user

@@ -31,8 +31,8 @@ final class StateCheck {
                 boolean exists = store.exists(table);
                 for (String privilege :
                         exists ? List.of("SELECT", "INSERT") : List.of("SELECT", "INSERT", "CREATE TABLE")) {
-                    if (!isGranted(
-                            server, privilege + " ON " + store.nameOf(table).sql())) {
+                    if (!server.isGranted(
+                            privilege + " ON " + store.nameOf(table).sql())) {
                         grants.add("GRANT " + privilege + " ON " + store.nameOf(table) + " TO " + user);
                     }
                 }
@@ -45,17 +45,10 @@ final class StateCheck {
         } catch (ConfigurationException e) {
             return List.of(refusal(String.valueOf(e.getMessage())));
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             return List.of(Finding.unverified(
                     Code.STATE_ACCESS, "Whether write watermarks can be published is unknown: " + e.getMessage()));
         }
-    }
-
-    private static boolean isGranted(Statements server, String grant) {
-        return server.query(Query.of("CHECK GRANT " + grant)).stream()
-                .anyMatch(row -> row.cells().containsValue("1"));
     }
 
     private static Finding refusal(String why) {

@@ -182,9 +182,7 @@ final class TableCheck {
             settings.putAll(own.get());
             return Optional.of(settings);
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             return hidden(
                     table,
                     source + " cannot be read (Code " + e.code() + ")",

@@ -39,4 +39,9 @@ record Window(TableName table, String blocksSetting, long blocks, long seconds, 
     String raiseSeconds(long to) {
         return "Run: ALTER TABLE " + table + " MODIFY SETTING " + SECONDS_SETTING + " = " + to;
     }
+
+    /** Whether Keeper numbers its blocks, within each partition. Any other table numbers them across all partitions. */
+    boolean isReplicated() {
+        return blocksSetting.startsWith("replicated");
+    }
 }

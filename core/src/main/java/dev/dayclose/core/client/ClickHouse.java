@@ -1,18 +1,12 @@
 package dev.dayclose.core.client;
 
 import com.clickhouse.client.api.Client;
-import com.clickhouse.client.api.query.QueryResponse;
 import com.clickhouse.client.api.query.QuerySettings;
-import com.clickhouse.data.ClickHouseFormat;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.core.time.RetryPolicy;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,6 +25,9 @@ public final class ClickHouse implements Statements, AutoCloseable {
     public static final RetryPolicy BEHIND_A_BUSY_PROXY = RetryPolicy.times(6);
 
     static final int CONNECT_MILLIS = 5000;
+
+    /** The driver cannot read a result if a profile has turned this on. */
+    static final String TYPES_IN_BINARY = "output_format_binary_encode_types_in_binary_format";
 
     private static final RetryPolicy UNDER_OVERLOAD = RetryPolicy.times(13);
 
@@ -54,38 +51,21 @@ public final class ClickHouse implements Statements, AutoCloseable {
 
     /** Like {@link #execute}, for a statement that may also give rows. */
     public List<Row> queryOnce(Query statement) {
-        return Row.parse(send(statement));
+        List<Row> rows = new ArrayList<>();
+        stream(statement, rows::add);
+        return rows;
     }
 
     @Override
     public void execute(Query statement) {
-        send(statement);
+        stream(statement, row -> {});
     }
 
     /** Hands over each row as it arrives. The first comes once the server has the whole result. It is sent at most once. */
     public void stream(Query query, Consumer<Row> each) {
-        send(query, body -> {
-            BufferedReader lines = new BufferedReader(new InputStreamReader(body, StandardCharsets.UTF_8));
-            String heading = lines.readLine();
-            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                Row.parse(heading + "\n" + line + "\n").forEach(each);
-            }
-            return "";
-        });
-    }
-
-    private interface BodyReader {
-        String read(InputStream body) throws IOException;
-    }
-
-    private String send(Query query) {
-        return send(query, body -> new String(body.readAllBytes(), StandardCharsets.UTF_8));
-    }
-
-    private String send(Query query, BodyReader reader) {
-        return UNDER_OVERLOAD.call(
+        UNDER_OVERLOAD.run(
                 Clock.MONOTONIC,
-                () -> sendByEitherPath(query, reader),
+                () -> sendByEitherPath(query, each),
                 ClickHouseException.withCode(ClickHouseException.TOO_MANY_QUERIES));
     }
 
@@ -98,18 +78,17 @@ public final class ClickHouse implements Statements, AutoCloseable {
     }
 
     /** The last segment of the URL's path is the database. If no server answers that way, it may be part of a proxy's route. */
-    private String sendByEitherPath(Query query, BodyReader reader) {
+    private void sendByEitherPath(Query query, Consumer<Row> each) {
         try {
-            String answer = sendOnce(query, reader);
+            sendOnce(query, each);
             hasAnswered = true;
-            return answer;
         } catch (ClickHouseException | ConfigurationException e) {
             if (hasAnswered || !mayBeTheWrongPath(e)) {
                 throw e;
             }
             endpoint = endpoint.withoutDatabase().filter(this::answers).orElseThrow(() -> e);
             close();
-            return sendByEitherPath(query, reader);
+            sendByEitherPath(query, each);
         }
     }
 
@@ -134,18 +113,18 @@ public final class ClickHouse implements Statements, AutoCloseable {
         }
     }
 
-    private String sendOnce(Query query, BodyReader reader) {
+    private void sendOnce(Query query, Consumer<Row> each) {
         // Buffering on the server makes a late error an error status, and not the tail of a result.
-        QuerySettings settings = new QuerySettings()
-                .setFormat(ClickHouseFormat.TabSeparatedWithNames)
-                .waitEndOfQuery(true);
+        QuerySettings settings = new QuerySettings().waitEndOfQuery(true);
+
         // A profile may turn the cache on, which gives stale answers and refuses system tables.
         settings.serverSetting("use_query_cache", "0");
+        settings.serverSetting(TYPES_IN_BINARY, "0");
         query.settings().forEach(settings::serverSetting);
         query.values().forEach((name, value) -> settings.serverSetting("param_" + name, value));
         Client open = client();
-        try (QueryResponse response = open.query(query.text(), settings).join()) {
-            return reader.read(response.getInputStream());
+        try {
+            OwnDriver.query(open, query.text(), settings, each);
         } catch (CancellationException e) {
             throw e;
         } catch (Exception e) {

@@ -1,7 +1,9 @@
 package dev.dayclose.core.client;
 
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A statement failed. The message is one line without secrets, and there is no cause that could hold one. */
@@ -107,6 +109,25 @@ public final class ClickHouseException extends RuntimeException {
                 && getMessage()
                         .split(": while executing|: In scope|: While processing", 2)[0]
                         .contains(marker);
+    }
+
+    /** The answer; empty if the server refuses the question with this code. */
+    public static <T> Optional<T> unlessRefused(int code, Supplier<T> question) {
+        try {
+            return Optional.of(question.get());
+        } catch (ClickHouseException e) {
+            if (e.code != code) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** For a caller that makes a finding of a failure. An outage must not become one. */
+    public void throwIfTransient() {
+        if (mayPass) {
+            throw this;
+        }
     }
 
     public int code() {

@@ -1,12 +1,21 @@
 package dev.dayclose.core.client;
 
 import com.clickhouse.client.api.Client;
+import com.clickhouse.client.api.data_formats.ClickHouseBinaryFormatReader;
+import com.clickhouse.client.api.query.QueryResponse;
+import com.clickhouse.client.api.query.QuerySettings;
+import com.clickhouse.data.ClickHouseColumn;
+import com.clickhouse.data.ClickHouseFormat;
 import com.clickhouse.jdbc.Driver;
 import com.clickhouse.jdbc.internal.JdbcConfiguration;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The copy of ClickHouse's driver that Dayclose itself uses. The build moves it into a package of Dayclose's own, so
@@ -44,6 +53,22 @@ public final class OwnDriver {
                     .build();
         } catch (SQLException | RuntimeException e) {
             throw rejected(endpoint, e);
+        }
+    }
+
+    /** Sends a statement, and hands over each row of its result as it arrives. */
+    static void query(Client client, String sql, QuerySettings settings, Consumer<Row> each) throws Exception {
+        try (QueryResponse response = client.query(sql, settings.setFormat(ClickHouseFormat.RowBinaryWithNamesAndTypes))
+                .join()) {
+            ClickHouseBinaryFormatReader reader = client.newBinaryFormatReader(response);
+            while (reader.next() != null) {
+                Map<String, @Nullable Object> cells = new HashMap<>();
+                for (ClickHouseColumn column : reader.getSchema().getColumns()) {
+                    String name = column.getColumnName();
+                    cells.put(name, column.isArray() ? reader.getList(name) : reader.getString(name));
+                }
+                each.accept(new Row(cells));
+            }
         }
     }
 

@@ -1,54 +1,34 @@
 package dev.dayclose.core.client;
 
-import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
+import dev.dayclose.core.sql.TableName;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** One row of a result, as the server's text. A NULL reads as the empty text, and {@link #isNull} tells them apart. */
-public record Row(Map<String, String> cells) {
-
-    static List<Row> parse(String tabSeparatedWithNames) {
-        List<String> lines = tabSeparatedWithNames.lines().toList();
-        List<Row> rows = new ArrayList<>();
-        String[] names = lines.isEmpty() ? new String[0] : lines.get(0).split("\t", -1);
-        for (int line = 1; line < lines.size(); line++) {
-            String[] values = lines.get(line).split("\t", -1);
-            if (values.length != names.length) {
-                throw new ClickHouseException(ClickHouseException.NO_ANSWER, "The server's answer was cut short.");
-            }
-            Map<String, String> cells = new HashMap<>();
-            for (int i = 0; i < names.length; i++) {
-                cells.put(Sql.unescape(names[i]), values[i]);
-            }
-            rows.add(new Row(cells));
-        }
-        return rows;
-    }
-
+/** One row of a result. A cell is a value's text, a list of texts for an array, or null for NULL. */
+public record Row(Map<String, ? extends @Nullable Object> cells) {
     public boolean has(String column) {
         return cells.containsKey(column);
     }
 
     public boolean isNull(String column) {
-        return cell(column).equals("\\N");
+        return cell(column) == null;
     }
 
+    /** Empty for NULL. */
     public String text(String column) {
-        return isNull(column) ? "" : Sql.unescape(cell(column));
+        return Objects.toString(cell(column), "");
     }
 
     public long number(String column) {
-        return Long.parseLong(cell(column));
+        return Long.parseLong(text(column));
     }
 
     public boolean flag(String column) {
-        return cell(column).equals("1") || cell(column).equals("true");
+        return text(column).equals("1") || text(column).equals("true");
     }
 
     /** A column of epoch milliseconds. */
@@ -57,15 +37,24 @@ public record Row(Map<String, String> cells) {
     }
 
     public LocalDate date(String column) {
-        return LocalDate.parse(cell(column));
+        return LocalDate.parse(text(column));
     }
 
-    /** A column of type Array(String). */
+    /** The table that a row of a system table is about. Its database is in the column {@code database}. */
+    public TableName table(String nameColumn) {
+        return new TableName(text("database"), text(nameColumn));
+    }
+
+    /** The elements of an array. */
     public List<String> texts(String column) {
-        return Tokens.of(cell(column)).strings();
+        return ((List<?>) Objects.requireNonNull(cell(column)))
+                .stream().map(String::valueOf).toList();
     }
 
-    private String cell(String column) {
-        return Objects.requireNonNull(cells.get(column), column);
+    private @Nullable Object cell(String column) {
+        if (!has(column)) {
+            throw new IllegalArgumentException("The server's answer has no column " + column + ".");
+        }
+        return cells.get(column);
     }
 }

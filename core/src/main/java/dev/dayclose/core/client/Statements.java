@@ -25,6 +25,12 @@ public interface Statements {
         return query(query).get(0);
     }
 
+    /** Takes privileges as a GRANT statement names them. */
+    default boolean isGranted(String privileges) {
+        return query(Query.of("CHECK GRANT " + privileges)).stream()
+                .anyMatch(row -> row.cells().containsValue("1"));
+    }
+
     /** The server's clock. */
     default Instant now() {
         return one(Query.of("SELECT toUnixTimestamp64Milli(now64(3)) AS now")).instant("now");

@@ -4,12 +4,10 @@ import com.clickhouse.client.api.Client;
 import com.clickhouse.client.api.ClientConfigProperties;
 import com.clickhouse.client.api.insert.InsertResponse;
 import com.clickhouse.client.api.insert.InsertSettings;
-import com.clickhouse.client.api.query.QueryResponse;
 import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.time.Clock;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -19,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,11 +74,14 @@ public final class Uploader implements AutoCloseable {
         String text = "SELECT name, value FROM system.settings WHERE name IN " + Sql.array(names)
                 + " SETTINGS use_query_cache = 0";
         Client client = connection().client();
-        try (QueryResponse response = client.query(
-                        text, new QuerySettings().setFormat(ClickHouseFormat.TabSeparatedWithNames))
-                .join()) {
-            return Row.parse(new String(response.getInputStream().readAllBytes(), StandardCharsets.UTF_8)).stream()
-                    .collect(Collectors.toMap(row -> row.text("name"), row -> row.text("value")));
+        Map<String, String> values = new HashMap<>();
+        try {
+            OwnDriver.query(
+                    client,
+                    text,
+                    new QuerySettings().serverSetting(ClickHouse.TYPES_IN_BINARY, "0"),
+                    row -> values.put(row.text("name"), row.text("value")));
+            return values;
         } catch (Exception e) {
             throw leaveNode(e);
         }

@@ -21,7 +21,7 @@ import java.util.function.Predicate;
  * Reads a state table so that no earlier write is missed, although each statement may reach another replica. Every
  * answer therefore carries the name of its replica, and whether that replica had anything left to fetch.
  */
-final class CaughtUpReader {
+record CaughtUpReader(StateStore store, StateTable table) {
     /**
      * A statement reads the replication log, the queue and the rows in no fixed order. The first good answer shows that
      * the log was pulled, the second that the queue was worked off, and only the third is sure to have the rows.
@@ -38,15 +38,7 @@ final class CaughtUpReader {
                   FROM system.replicas WHERE database = {database:String} AND table = {table:String}) AS replica
             LEFT JOIN (SELECT *, 1 AS found FROM (%s)) AS stored ON replica.link = stored.found""";
 
-    private final StateStore store;
-    private final StateTable table;
-
     record Answer(List<Row> rows, boolean caughtUp) {}
-
-    CaughtUpReader(StateStore store, StateTable table) {
-        this.store = store;
-        this.table = table;
-    }
 
     /**
      * The rows of all answers, old versions among them. It stops early at a row that settles the question. Where each
@@ -89,15 +81,11 @@ final class CaughtUpReader {
 
     /** Outside a Replicated database, the node that answers may not have the table yet. */
     private List<Row> ask(Statements server, Query query, AtomicInteger misses) {
-        try {
-            return server.query(query);
-        } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.UNKNOWN_TABLE) {
-                throw e;
-            }
-            store.create(table, misses.incrementAndGet());
-            return List.of();
-        }
+        return ClickHouseException.unlessRefused(ClickHouseException.UNKNOWN_TABLE, () -> server.query(query))
+                .orElseGet(() -> {
+                    store.create(table, misses.incrementAndGet());
+                    return List.of();
+                });
     }
 
     /** A node that lacks the table is one of several, since the caller has written to it. */

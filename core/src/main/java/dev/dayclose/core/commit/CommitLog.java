@@ -1,10 +1,9 @@
 package dev.dayclose.core.commit;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.client.SettingsClause;
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.state.StateTable;
@@ -82,7 +81,7 @@ public final class CommitLog {
         store.insert(
                 TABLE,
                 Query.of("(" + LogRow.INSERTED + ") " + SettingsClause.of(all) + " VALUES "
-                        + rows.stream().map(LogRow::sql).collect(joining(", "))));
+                        + Sql.list(rows, LogRow::sql)));
     }
 
     /** This attempt is about to be sent, and so all batches before its own are committed. */

@@ -2,13 +2,11 @@ package dev.dayclose.core.commit;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.core.sql.Labelled;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 
 /**
  * An event after which rows of an exactly-once pipeline may count twice, or have only one copy.
@@ -23,7 +21,7 @@ public record Incident(String pipeline, Kind kind, String id, Instant at, List<L
     private static final int DAYS_NAMED = 40;
 
     /** What happened. The labels are stored, so they never change. */
-    public enum Kind {
+    public enum Kind implements Labelled {
         /** A batch was sent again when ClickHouse may no longer have recognised it. */
         BATCH_IN_DOUBT,
         /** The job was restored from a checkpoint older than the last committed one. */
@@ -41,16 +39,6 @@ public record Incident(String pipeline, Kind kind, String id, Instant at, List<L
 
         public boolean mayCountTwice() {
             return this != SINGLE_REPLICA;
-        }
-
-        public String label() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
-
-        static Optional<Kind> labelled(String label) {
-            return Arrays.stream(values())
-                    .filter(kind -> kind.label().equals(label))
-                    .findFirst();
         }
     }
 

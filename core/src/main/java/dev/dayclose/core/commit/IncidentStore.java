@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Row;
+import dev.dayclose.core.sql.Labelled;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.state.StateReader;
 import dev.dayclose.core.state.StateStore;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Stores the incidents of a detail table's exactly-once pipelines, each for 35 days. */
-public final class IncidentStore {
+public record IncidentStore(StateStore store) {
     private static final StateTable TABLE = new StateTable("dayclose_incidents", 1, """
             detail String,
             pipeline String,
@@ -30,20 +31,13 @@ public final class IncidentStore {
 
     public static final List<StateTable> TABLES = List.of(TABLE);
 
-    private final StateStore store;
-
-    public IncidentStore(StateStore store) {
-        this.store = store;
-    }
-
     /** Newest first. Empty if no exactly-once sink has ever written the table. */
     public static List<Incident> read(StateReader reader) {
         Set<List<Object>> seen = new HashSet<>();
         return reader
                 .read(
                         TABLE,
-                        "pipeline, kind, id, toUnixTimestamp64Milli(at) AS at_ms, cause,"
-                                + " arrayMap(day -> toString(day), days) AS day_names")
+                        "pipeline, kind, id, toUnixTimestamp64Milli(at) AS at_ms, cause, arrayMap(day -> toString(day), days) AS day_names")
                 .stream()
                 .map(IncidentStore::incident)
                 .sorted(Comparator.comparing(Incident::at).reversed())
@@ -54,7 +48,7 @@ public final class IncidentStore {
     private static Incident incident(Row row) {
         return new Incident(
                 row.text("pipeline"),
-                Incident.Kind.labelled(row.text("kind"))
+                Labelled.find(Incident.Kind.class, row.text("kind"))
                         .orElseThrow(() -> new ConfigurationException(TABLE.name() + " holds an incident of kind '"
                                 + row.text("kind") + "', which this release does not know. Upgrade Dayclose.")),
                 row.text("id"),

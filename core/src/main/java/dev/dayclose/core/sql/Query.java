@@ -33,6 +33,13 @@ public record Query(String text, Map<String, String> values, Map<String, String>
         return new Query(text, values, plus(settings, name, value));
     }
 
+    /** The same with further settings. Its own win. */
+    public Query withDefaults(Map<String, String> defaults) {
+        Map<String, String> all = new HashMap<>(defaults);
+        all.putAll(settings);
+        return new Query(text, values, all);
+    }
+
     public Query rewrite(UnaryOperator<String> change) {
         return new Query(change.apply(text), values, settings);
     }

@@ -3,6 +3,7 @@ package dev.dayclose.core.sql;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Collection;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** The only place where text from users or from the server becomes SQL. */
@@ -29,6 +30,21 @@ public final class Sql {
         return texts.stream().map(Sql::literal).collect(joining(", ", "[", "]"));
     }
 
+    /** The items' SQL with commas between them. */
+    public static <T> String list(Collection<T> items, Function<T, String> sql) {
+        return items.stream().map(sql).collect(joining(", "));
+    }
+
+    /** The items' SQL, each after a comma, to continue a list. */
+    public static <T> String more(Collection<T> items, Function<T, String> sql) {
+        return items.stream().map(item -> ", " + sql.apply(item)).collect(joining());
+    }
+
+    /** Names with commas between them, as a person would type them. */
+    public static String display(Collection<String> names) {
+        return list(names, Sql::display);
+    }
+
     static String escape(String text) {
         return text.replace("\\", "\\\\")
                 .replace("\n", "\\n")
@@ -37,8 +53,8 @@ public final class Sql {
                 .replace("\0", "\\0");
     }
 
-    /** Reverses the server's backslash escapes, in quoted tokens and in tab-separated output. */
-    public static String unescape(String text) {
+    /** Reverses the server's backslash escapes in a quoted token. */
+    static String unescape(String text) {
         if (text.indexOf('\\') < 0) {
             return text;
         }

@@ -11,6 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A run of SQL tokens. It knows quotes, comments and brackets but no grammar, which is enough for text that the server
@@ -112,6 +113,26 @@ public record Tokens(List<Token> list) {
     /** What stands between the bracket at {@code open} and its partner. */
     public Tokens inside(int open) {
         return slice(open + 1, closing(open));
+    }
+
+    /** Without the brackets, if any, that stand around all of it. */
+    public Tokens unwrapped() {
+        return at(0).is("(") && closing(0) == size() - 1 ? inside(0).unwrapped() : this;
+    }
+
+    /** The parts of a condition that must all hold. */
+    public List<Tokens> conjuncts() {
+        Tokens bare = unwrapped();
+        int and = bare.find("AND");
+        return and < 0 || bare.find("OR") >= 0 || bare.find("BETWEEN") >= 0
+                ? List.of(bare)
+                : Stream.concat(bare.slice(0, and).conjuncts().stream(), bare.from(and + 1).conjuncts().stream())
+                        .toList();
+    }
+
+    /** The name or string that a single token stands for, and else the SQL. */
+    public String shown() {
+        return size() == 1 ? at(0).value() : sql();
     }
 
     /** The parts between top-level commas. */

@@ -6,7 +6,7 @@ import dev.dayclose.core.state.StateStore;
 import dev.dayclose.core.state.StateTable;
 
 /** Stores a row for each {@link PipelineStart}, for 35 days. */
-public final class StartStore {
+public record StartStore(StateStore store) {
     public static final StateTable TABLE = new StateTable("dayclose_starts", 1, """
             detail String,
             pipeline String,
@@ -24,12 +24,6 @@ public final class StartStore {
     /** What {@link #read} needs. */
     public static final String COLUMNS =
             "pipeline, subtask, toUnixTimestamp64Milli(at) AS at_ms, restored, lowest_ms, highest_early_ms, highest_ms, ending, version";
-
-    private final StateStore store;
-
-    public StartStore(StateStore store) {
-        this.store = store;
-    }
 
     /** Replaces what is stored about the same start under a lower version. */
     public void record(PipelineStart start, long version) {

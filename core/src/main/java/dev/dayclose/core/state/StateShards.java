@@ -101,13 +101,7 @@ final class StateShards {
     }
 
     private static <T> List<T> ifGranted(Supplier<List<T>> question) {
-        try {
-            return question.get();
-        } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.ACCESS_DENIED) {
-                throw e;
-            }
-            return List.of();
-        }
+        return ClickHouseException.unlessRefused(ClickHouseException.ACCESS_DENIED, question)
+                .orElse(List.of());
     }
 }

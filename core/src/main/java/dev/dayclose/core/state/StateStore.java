@@ -77,17 +77,12 @@ public final class StateStore implements StateReader {
         if (!exists(table)) {
             return List.of();
         }
-        try {
-            return server.query(Query.of("SELECT " + columns + " FROM "
-                            + nameOf(table).sql() + " FINAL WHERE detail = {detail:String}")
-                    .bind("detail", detail.toString()));
-        } catch (ClickHouseException e) {
-            // The second statement reached another node, which lacks the table.
-            if (e.code() != ClickHouseException.UNKNOWN_TABLE) {
-                throw e;
-            }
-            return List.of();
-        }
+        Query rows = Query.of(
+                "SELECT " + columns + " FROM " + nameOf(table).sql() + " FINAL WHERE detail = {detail:String}");
+        // This second statement may reach another node, which lacks the table.
+        return ClickHouseException.unlessRefused(
+                        ClickHouseException.UNKNOWN_TABLE, () -> server.query(rows.bind("detail", detail.toString())))
+                .orElse(List.of());
     }
 
     /**
@@ -159,20 +154,14 @@ public final class StateStore implements StateReader {
 
     private void creatingIfMissing(StateTable table, Query insert) {
         AtomicInteger misses = new AtomicInteger();
-        ON_ANOTHER_NODE.call(
-                Clock.MONOTONIC,
-                () -> {
-                    try {
-                        repeatable(insert);
-                        return insert;
-                    } catch (ClickHouseException e) {
-                        if (e.code() == ClickHouseException.UNKNOWN_TABLE) {
-                            create(table, misses.incrementAndGet());
-                        }
-                        throw e;
-                    }
-                },
-                ClickHouseException.withCode(ClickHouseException.UNKNOWN_TABLE));
+        ON_ANOTHER_NODE.run(Clock.MONOTONIC, () -> repeatable(insert), failure -> {
+            boolean missing = ClickHouseException.withCode(ClickHouseException.UNKNOWN_TABLE)
+                    .test(failure);
+            if (missing) {
+                create(table, misses.incrementAndGet());
+            }
+            return missing;
+        });
     }
 
     /**
@@ -207,13 +196,8 @@ public final class StateStore implements StateReader {
     }
 
     private void repeatable(Query statement) {
-        ClickHouse.BEHIND_A_BUSY_PROXY.call(
-                Clock.MONOTONIC,
-                () -> {
-                    server.execute(statement);
-                    return statement;
-                },
-                ClickHouseException::isFromBusyProxy);
+        ClickHouse.BEHIND_A_BUSY_PROXY.run(
+                Clock.MONOTONIC, () -> server.execute(statement), ClickHouseException::isFromBusyProxy);
     }
 
     /** DDL that does not wait for replicas that are down. */

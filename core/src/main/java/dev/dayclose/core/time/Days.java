@@ -20,6 +20,11 @@ public record Days(ZoneId zone) implements Serializable {
         return day.atStartOfDay(zone).toInstant();
     }
 
+    /** The day's start in epoch seconds, but not before 1970, which a DateTime cannot hold. */
+    public long startSecond(LocalDate day) {
+        return Math.max(0, start(day).getEpochSecond());
+    }
+
     /** The first instant of the next day. */
     public Instant end(LocalDate day) {
         return start(day.plusDays(1));

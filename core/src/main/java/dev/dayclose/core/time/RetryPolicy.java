@@ -48,6 +48,17 @@ public record RetryPolicy(int tries, Duration timeLimit, Duration longestPause) 
         }
     }
 
+    /** Like {@link #call}, for an action without a result. */
+    public void run(Clock clock, Runnable action, Predicate<RuntimeException> worthAnotherTry) {
+        call(
+                clock,
+                () -> {
+                    action.run();
+                    return action;
+                },
+                worthAnotherTry);
+    }
+
     /** Returns the first result that is good enough, or else the last one. */
     public <T> T poll(Clock clock, Supplier<T> action, Predicate<T> goodEnough) {
         Instant start = clock.now();

@@ -1,8 +1,8 @@
 package dev.dayclose.core.watermark;
 
+import dev.dayclose.core.sql.Labelled;
 import java.io.Serializable;
 import java.time.Instant;
-import java.util.Locale;
 
 /**
  * A mistake in how a pipeline is set up, which keeps its days from closing as they should.
@@ -13,17 +13,13 @@ public record Mistake(String pipeline, Kind kind, Instant time) implements Seria
     private static final Instant END_OF_JANUARY_1970 = Instant.parse("1970-02-01T00:00:00Z");
 
     /** What is wrong. The labels are stored, so they never change. */
-    public enum Kind {
+    public enum Kind implements Labelled {
         /** The table has no row where the sink's event time says that it wrote one. */
         EVENT_TIME_MISMATCH,
         /** Flink's watermark has jumped far ahead of the clock, and the sink may follow nothing else. */
         FUTURE_WATERMARK,
         /** Two sinks publish under one name at the same time. */
         SHARED_PIPELINE_NAME;
-
-        public String label() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
     }
 
     /** The mistake with its code, for the log and for {@code status}. */

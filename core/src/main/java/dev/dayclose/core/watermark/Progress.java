@@ -1,10 +1,10 @@
 package dev.dayclose.core.watermark;
 
+import dev.dayclose.core.sql.Labelled;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -43,15 +43,10 @@ public record Progress(
     }
 
     /** Where a subtask is in its life. */
-    public enum Phase {
+    public enum Phase implements Labelled {
         RUNNING,
         STOPPED,
         FINISHED;
-
-        /** The stored form. */
-        public String label() {
-            return name().toLowerCase(Locale.ROOT);
-        }
     }
 
     /** This progress, standing in for an earlier one that was never published. */

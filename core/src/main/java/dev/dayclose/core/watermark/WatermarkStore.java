@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A submission's rows replace those of the one before. When a subtask finds that another submission has published
  * since it started, both are live: the same insert then keeps the rows of both under keys of their own.
  */
-public final class WatermarkStore {
+public record WatermarkStore(StateStore store) {
     private static final StateTable TABLE = new StateTable("dayclose_watermarks", 1, """
             detail String,
             pipeline String,
@@ -68,12 +68,6 @@ public final class WatermarkStore {
             (SELECT count() > 0 FROM %s AND (kind = concat({kept:String}, {run:String})
                 OR (kind = 'subtask' AND run != {run:String} AND version >= {start:UInt64}
                     AND phase != 'stopped' AND {phase:String} != 'stopped')))""";
-
-    private final StateStore store;
-
-    public WatermarkStore(StateStore store) {
-        this.store = store;
-    }
 
     public Watermarks read(StateReader reader) {
         return new Watermarks(

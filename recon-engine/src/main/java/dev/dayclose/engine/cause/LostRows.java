@@ -48,7 +48,7 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
     }
 
     private Optional<Evidence.Loss> recorded(DetailDays source) {
-        TableName table = source.table().name();
+        TableName table = source.tableName();
         List<Version.Blocks> now = drift.detailParts(source);
         List<Version.Blocks> before = drift.planned()
                 .verified()
@@ -132,14 +132,11 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
         List<DetailDays> sources = drift.segment().sources();
         List<DetailDays> known = sources.stream()
                 .filter(source -> sources.size() == 1
-                        || drift.planned()
-                                .age()
-                                .oldestOf()
-                                .contains(source.table().name())
+                        || drift.planned().age().oldestOf().contains(source.tableName())
                         || recorded(source).isPresent())
                 .toList();
         return (known.isEmpty() ? sources : known)
-                .stream().map(source -> source.table().name()).toList();
+                .stream().map(source -> source.tableName()).toList();
     }
 
     /** A report without a count does not show how large the day was, so its remaining rows and the next day's stand in. */

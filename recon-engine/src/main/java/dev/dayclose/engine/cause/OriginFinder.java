@@ -1,6 +1,5 @@
 package dev.dayclose.engine.cause;
 
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.sql.TableName;
@@ -187,8 +186,7 @@ public record OriginFinder(Ports ports) {
         if (drift.planned().verified().isPresent()) {
             return Optional.empty();
         }
-        Map<TableName, List<Version.Blocks>> parts = drift.segment().sources().stream()
-                .collect(toMap(source -> source.table().name(), drift::detailParts));
+        Map<TableName, List<Version.Blocks>> parts = drift.segment().byTable(drift::detailParts);
         return Optional.of(ports.evidence().viewAge(drift.report().name(), parts))
                 .filter(age -> age.definedAt().isAfter(drift.segment().start())
                         && !drift.task().sameViewSince().isBefore(age.definedAt()));

@@ -5,7 +5,7 @@ import dev.dayclose.engine.port.ShardFacts;
 import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
-import dev.dayclose.engine.result.PipelineState;
+import dev.dayclose.engine.result.TableDays;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.DayMark;
@@ -45,7 +45,7 @@ public record TableState(
         return segments.stream()
                 .flatMap(segment -> segment.sources().stream())
                 .flatMap(source -> source.days().stream()
-                        .filter(day -> !closing(source.table().name()).isClosed(day)))
+                        .filter(day -> !closing(source.tableName()).isClosed(day)))
                 .max(Comparator.naturalOrder());
     }
 
@@ -105,15 +105,7 @@ public record TableState(
                         closing.days().end(day),
                         marks.frozen(table, day).map(DayMark::note).orElse(null)))
                 .toList();
-        List<PipelineState> pipelines = closing.watermarks().pipelines().stream()
-                .map(each -> new PipelineState(
-                        each.name(),
-                        each.state(),
-                        each.backfill(),
-                        each.holdsDays(),
-                        each.watermark(),
-                        each.lastSeen()))
-                .toList();
+
         List<String> all = new ArrayList<>();
         if (!closing.canClose()) {
             all.add(
@@ -123,18 +115,13 @@ public record TableState(
         }
         all.addAll(problems);
         all.addAll(closing.watermarks().problems());
-        return new TableResult(
+        TableDays now = new TableDays(
                 table,
                 closing.days().zone(),
                 closing.now(),
                 states,
-                pipelines,
-                results,
-                all,
-                closingUnknown,
-                null,
-                List.of(),
-                Map.of(),
-                0);
+                closing.watermarks().pipelines(),
+                closingUnknown);
+        return new TableResult(now, results, all, null, List.of(), Map.of(), 0);
     }
 }

@@ -178,7 +178,7 @@ public final class ChangeDetector {
         firstRead = at.isBefore(firstRead) ? at : firstRead;
         Map<Scope, String> digests = new HashMap<>();
         Function<Slice, String> scopeDigest = slice -> digests.computeIfAbsent(slice.scope(), scope -> {
-            Fingerprint all = Fingerprint.of(parts.parts(replica, scope));
+            Fingerprint all = parts.fingerprint(replica, scope);
             return all.names() + all.content();
         });
         List<Slice> toLocate = before.keySet().stream()

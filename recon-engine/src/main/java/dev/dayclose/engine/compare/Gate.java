@@ -18,12 +18,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Notices any change to some rows between two moments, on any replica. It uses no log and no timestamp. It assumes that a view's
@@ -125,11 +127,11 @@ public class Gate {
 
     /** Whether rows may have been added to these days, or changed, between the versions and the observation. */
     public boolean gainedRows(Map<Slice, Version> before, Observation now) {
-        return changes(before, now).anyMatch(change -> change.written() && !change.sameRows());
+        return changes(before, now::version).anyMatch(change -> change.written() && !change.sameRows());
     }
 
     /** Like {@link #gainedRows}, but a replay counts too. */
-    public boolean wasWritten(Map<Slice, Version> before, Observation now) {
+    public boolean wasWritten(Map<Slice, Version> before, Function<Slice, @Nullable Version> now) {
         return changes(before, now).anyMatch(ChangeDetector.Change::written);
     }
 
@@ -139,9 +141,10 @@ public class Gate {
                 .anyMatch(days -> detector.checksumsDiffer(days.getValue(), now.version(days.getKey())));
     }
 
-    private Stream<ChangeDetector.Change> changes(Map<Slice, Version> before, Observation now) {
+    private Stream<ChangeDetector.Change> changes(Map<Slice, Version> before, Function<Slice, @Nullable Version> now) {
         return before.entrySet().stream()
-                .map(days -> detector.between(days.getKey(), days.getValue(), now.version(days.getKey())));
+                .map(days -> detector.between(
+                        days.getKey(), days.getValue(), Objects.requireNonNull(now.apply(days.getKey()))));
     }
 
     protected void require(boolean unchanged, Slice slice) {

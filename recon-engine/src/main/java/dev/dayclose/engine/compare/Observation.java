@@ -25,8 +25,7 @@ public record Observation(Instant began, String replica, Watch watch, PartsSnaps
 
     /** The version of all that the segment's truth reads, for each detail table. */
     public Map<TableName, Version> truthVersions(Segment segment) {
-        return segment.sources().stream()
-                .collect(toMap(source -> source.table().name(), source -> version(source.readForTruth())));
+        return segment.byTable(source -> version(source.readForTruth()));
     }
 
     /** The version of the segment's own days, for each detail table. */

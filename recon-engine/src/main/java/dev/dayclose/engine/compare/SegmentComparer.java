@@ -37,6 +37,10 @@ public final class SegmentComparer implements AutoCloseable {
         this.report = stored.report();
     }
 
+    public StoredComparisons stored() {
+        return stored;
+    }
+
     /** The one on which it reads and stages. */
     public String replica() {
         if (replica == null) {
@@ -86,8 +90,7 @@ public final class SegmentComparer implements AutoCloseable {
                 .map(table -> Segment.daysOf(table, segments))
                 .toList();
         long detailRows = sources.stream()
-                .mapToLong(source ->
-                        seen.parts().rows(replica(), new Scope(source.table().name(), source.partitions())))
+                .mapToLong(source -> seen.parts().rows(replica(), new Scope(source.tableName(), source.partitions())))
                 .sum();
         Map<DetailDays, Version> versions = new LinkedHashMap<>();
         segments.forEach(segment -> segment.sources().forEach(days -> versions.put(days, seen.version(days.slice()))));

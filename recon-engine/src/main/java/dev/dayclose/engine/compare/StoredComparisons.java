@@ -50,8 +50,8 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
         return segment.sources().stream()
                 .map(source -> detector.between(
                         source.readForTruth(),
-                        before.getOrDefault(source.table().name(), Version.UNKNOWN),
-                        now.getOrDefault(source.table().name(), Version.UNKNOWN)));
+                        before.getOrDefault(source.tableName(), Version.UNKNOWN),
+                        now.getOrDefault(source.tableName(), Version.UNKNOWN)));
     }
 
     /** The present version of each of these segments whose report rows are still those of its record. */

@@ -35,10 +35,7 @@ public record Watch(Map<Slice, Version> detail, Map<Slice, Version> read, Map<Sl
                 boolean known = stored != null && !source.table().needsFullScan();
                 watch.detail.put(
                         source.slice(),
-                        known
-                                ? Objects.requireNonNull(stored)
-                                        .detail(source.table().name())
-                                : Version.UNKNOWN);
+                        known ? Objects.requireNonNull(stored).detail(source.tableName()) : Version.UNKNOWN);
                 if (source.table().needsFullScan()) {
                     watch.read.put(source.readForTruth(), Version.UNKNOWN);
                 }

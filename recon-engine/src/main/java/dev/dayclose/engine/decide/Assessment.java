@@ -1,9 +1,9 @@
 package dev.dayclose.engine.decide;
 
-import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.Comparison;
+import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.state.SegmentRecord;
@@ -26,12 +26,21 @@ public sealed interface Assessment {
                 : this instanceof Failed failed ? new Failed(failed.reason.and(more)) : this;
     }
 
+    /** How the report differed from its truth, as far as that is known. */
+    default Drift drift() {
+        return Drift.NONE;
+    }
+
+    default @Nullable Origin origin() {
+        return null;
+    }
+
     record NotCompared() implements Assessment {}
 
     record OutOfTime() implements Assessment {}
 
     /** It cannot be compared, and no replay can change it for its reader. */
-    record Unaffected(TableName report) implements Assessment {}
+    record Unaffected(Reason reason) implements Assessment {}
 
     /** The schema or the servers allow no verdict. */
     record Blocked(Reason reason) implements Assessment {}
@@ -64,6 +73,11 @@ public sealed interface Assessment {
                     null);
         }
 
+        @Override
+        public Drift drift() {
+            return comparison.drift();
+        }
+
         public ReportInfo report() {
             return task.report();
         }
@@ -86,6 +100,6 @@ public sealed interface Assessment {
         REWRITTEN
     }
 
-    /** A repair has made it right, and that was verified on every replica. */
-    record Repaired() implements Assessment {}
+    /** A repair has made it right, and that was verified on every replica. The drift is the one that readers saw before. */
+    record Repaired(Drift drift, @Nullable Origin origin) implements Assessment {}
 }

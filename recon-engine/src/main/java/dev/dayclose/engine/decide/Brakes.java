@@ -138,7 +138,7 @@ record Brakes(
         }
         boolean emptiedElsewhere = planned.segment().sources().stream()
                 .anyMatch(source ->
-                        !Collections.disjoint(shards.of(source.table().name()).emptied(), source.days()));
+                        !Collections.disjoint(shards.of(source.tableName()).emptied(), source.days()));
         return firstFall(
                         found.comparison().truth(),
                         found.comparison().report(),

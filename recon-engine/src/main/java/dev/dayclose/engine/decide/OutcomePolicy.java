@@ -7,7 +7,6 @@ import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.port.ShardFacts;
 import dev.dayclose.engine.reason.Brake;
 import dev.dayclose.engine.reason.Reason;
-import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.engine.reason.Timing;
 import dev.dayclose.engine.result.Cause;
@@ -18,6 +17,7 @@ import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.result.Outcome;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.segment.DetailDays;
+import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
@@ -29,6 +29,7 @@ import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,7 +64,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
             return verdict(Outcome.FAILED, failed.reason());
         }
         if (known instanceof Assessment.Unaffected unaffected) {
-            return verdict(Outcome.UNAFFECTED, SchemaLimit.UNAFFECTED.with(unaffected.report()));
+            return verdict(Outcome.UNAFFECTED, unaffected.reason());
         }
         Optional<Reason> fullScan = planned.segment().sources().stream()
                 .flatMap(source -> Stream.ofNullable(source.table().fullScan()))
@@ -89,7 +90,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
     private Optional<Decision> whyNotNow(LocalDate day, PlannedSegment planned) {
         List<DetailDays> sources = planned.segment().sources();
         for (DetailDays source : sources) {
-            TableName table = source.table().name();
+            TableName table = source.tableName();
             ClosedDays closing = state.closing(table);
             Optional<Reason> open = closing.whyOpen(day)
                     .filter(any ->
@@ -103,7 +104,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
             }
         }
         return state.lastOpen(List.of(planned.segment()))
-                .map(open -> verdict(Outcome.PENDING, Timing.SHARES_ROWS_WITH_OPEN_DAY.with(open)))
+                .<Decision>map(open -> verdict(Outcome.PENDING, Timing.SHARES_ROWS_WITH_OPEN_DAY.with(open)))
                 .or(() -> Optional.of(verdict(Outcome.DEFERRED, Timing.NOT_ASKED_FOR.with()))
                         .filter(any -> planned.listed().isEmpty()));
     }
@@ -113,12 +114,11 @@ public record OutcomePolicy(RunOptions options, TableState state) {
         ShardFacts shards = state.shards();
         Stream<Reason> copies = segment.sources().stream()
                 .flatMap(source -> source.days().stream().flatMap(day -> {
-                    ShardFacts.OfTable table = shards.of(source.table().name());
+                    ShardFacts.OfTable table = shards.of(source.tableName());
                     Long rows = table.copies().get(day);
                     return Stream.ofNullable(
                             rows != null
-                                    ? ServerState.COPIES_ON_SHARDS.with(
-                                            rows, source.table().name())
+                                    ? ServerState.COPIES_ON_SHARDS.with(rows, source.tableName())
                                     : table.unsearched().contains(day) ? ServerState.CLOSED_AFTER_SEARCH.with() : null);
                 }));
         return Stream.concat(Stream.ofNullable(shards.missing()), copies)
@@ -195,7 +195,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
         if (options.isDryRun()) {
             return verdict(Outcome.DRIFTED, brake.map(Brake.WOULD_HOLD::with).orElse(null));
         }
-        return brake.map(reason -> verdict(Outcome.HELD, reason))
+        return brake.<Decision>map(reason -> verdict(Outcome.HELD, reason))
                 .orElse(new Decision.Repair(
                         replace ? RepairMethod.REPLACE_PARTITION : RepairMethod.UPDATE, brakes.isUnexplained()));
     }
@@ -252,15 +252,26 @@ public record OutcomePolicy(RunOptions options, TableState state) {
                                 && Brakes.byAge(options, planned).isEmpty()));
     }
 
-    /** The results of a segment that needs no further step. The drift counts for one of its days, its own if that is listed. */
+    /** The results of a segment that needs no further step. */
     public List<DayResult> results(
-            TableName report,
-            List<String> notCompared,
+            ReportInfo report, PlannedSegment planned, Assessment known, @Nullable RepairRecord unverified) {
+        return results(report, planned, known, unverified, known);
+    }
+
+    /** The same with the drift that {@code last} shows. It counts for one of the segment's days, its own if that is listed. */
+    public List<DayResult> results(
+            ReportInfo report,
             PlannedSegment planned,
             Assessment known,
             @Nullable RepairRecord unverified,
-            Drift drift,
-            @Nullable Origin origin) {
+            Assessment last) {
+        Set<String> ignored =
+                last instanceof Assessment.Compared found ? found.comparison().ignored() : Set.of();
+        List<String> notCompared = Stream.concat(
+                        report.notCompared().stream(), ignored.stream().sorted())
+                .toList();
+        Drift drift = last.drift();
+        Origin origin = last.origin();
         LocalDate own = planned.segment().day();
         // A segment that was not asked for still shows if a repair has changed it, or may have.
         boolean changed = known instanceof Assessment.Repaired
@@ -272,7 +283,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
                     boolean hasDrift =
                             day.equals(days.contains(own) ? own : days.get(0)) && verdict.outcome() != Outcome.EXPIRED;
                     return new DayResult(
-                            report,
+                            report.name(),
                             day,
                             verdict.outcome(),
                             hasDrift ? drift : Drift.NONE,
@@ -284,28 +295,14 @@ public record OutcomePolicy(RunOptions options, TableState state) {
                 .toList();
     }
 
-    /** The results of a segment, with the drift that its comparison shows, if it has one. */
-    public List<DayResult> results(
-            ReportInfo report, PlannedSegment planned, Assessment known, @Nullable RepairRecord unverified) {
-        return known instanceof Assessment.Compared compared
-                ? results(
-                        report.name(),
-                        Stream.concat(
-                                        report.notCompared().stream(),
-                                        compared.comparison().ignored().stream().sorted())
-                                .toList(),
-                        planned,
-                        known,
-                        unverified,
-                        compared.comparison().drift(),
-                        compared.origin())
-                : results(report.name(), report.notCompared(), planned, known, unverified, Drift.NONE, null);
+    /** The result for a day of a report that could not be cut into segments. */
+    public DayResult result(TableName report, LocalDate day, DetailInfo detail, Assessment known) {
+        return ((Decision.Verdict) decide(PlannedSegment.ofDay(day, detail), known, null)).on(report, day);
     }
 
     /** For a table that keeps no rows, and so has no days to decide on: one day stands for all. */
     public static DayResult withoutDays(TableName report, LocalDate day, Reason reason) {
-        return new DayResult(
-                report, day, Outcome.HELD, Drift.NONE, reason, null, List.of(), Outcome.HELD.usualExitCode());
+        return verdict(Outcome.HELD, reason).on(report, day);
     }
 
     /** What a shard that is out of reach gets for a day that another shard lists. */
@@ -314,7 +311,7 @@ public record OutcomePolicy(RunOptions options, TableState state) {
                 .filter(any -> elsewhere.outcome() != Outcome.OPEN);
     }
 
-    private static Decision verdict(Outcome outcome, @Nullable Reason reason) {
+    private static Decision.Verdict verdict(Outcome outcome, @Nullable Reason reason) {
         return new Decision.Verdict(outcome, reason, outcome.usualExitCode());
     }
 }

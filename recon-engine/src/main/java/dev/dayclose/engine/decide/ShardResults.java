@@ -7,6 +7,7 @@ import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
+import dev.dayclose.engine.result.TableDays;
 import dev.dayclose.engine.result.TableResult;
 import java.time.Instant;
 import java.util.Collection;
@@ -54,7 +55,7 @@ public final class ShardResults {
         results.forEach((result, shards) -> outOfReach.forEach((shard, why) ->
                 OutcomePolicy.onShardOutOfReach(result, why).ifPresent(missing -> shards.put(shard, missing))));
         List<DayState> days = List.copyOf(all.stream()
-                .flatMap(table -> table.days().stream())
+                .flatMap(table -> table.state().days().stream())
                 .collect(toMap(DayState::day, day -> day, (one, other) -> one.closed() ? other : one, TreeMap::new))
                 .values());
         Set<String> problems = new LinkedHashSet<>();
@@ -68,19 +69,16 @@ public final class ShardResults {
         List<Instant> successes = Stream.concat(all.stream(), overAllShards.stream())
                 .map(table -> Objects.requireNonNullElse(table.lastSuccess(), Instant.MIN))
                 .toList();
+        TableDays state = first.state();
         return new TableResult(
-                first.detail(),
-                first.zone(),
-                first.now(),
-                days,
-                first.pipelines(),
+                new TableDays(
+                        state.detail(), state.zone(), state.now(), days, state.pipelines(), state.closingUnknown()),
                 Stream.concat(
                                 results.values().stream().map(ShardResults::join),
                                 overAllShards.stream().flatMap(table -> table.results().stream()))
                         .sorted(DayResult.ORDER)
                         .toList(),
                 List.copyOf(problems),
-                first.closingUnknown(),
                 successes.contains(Instant.MIN) || !outOfReach.isEmpty() ? null : Collections.min(successes),
                 first.incidents(),
                 first.labels(),

@@ -57,6 +57,10 @@ public final class PartsSnapshot {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
+    public Fingerprint fingerprint(String replica, Scope scope) {
+        return Fingerprint.of(parts(replica, scope));
+    }
+
     public long rows(String replica, Scope scope) {
         return parts(replica, scope).stream().mapToLong(Part::rows).sum();
     }

@@ -1,7 +1,6 @@
 package dev.dayclose.engine.plan;
 
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.task.Batch;
 import dev.dayclose.engine.task.Task;
@@ -27,8 +26,8 @@ final class Batches {
             cascades.computeIfAbsent(root, any -> new ArrayList<>()).add(task);
         }
         Predicate<Task> wasSlow = task -> task.segments().stream()
-                .anyMatch(segment -> marks.find(DayMark.Kind.SLOW, task.report().name(), segment.day())
-                        .isPresent());
+                .anyMatch(
+                        segment -> marks.stopped(task.report().name(), segment).isPresent());
         Comparator<Task> upstreamThenNewest = Comparator.comparing(
                         (Task task) -> task.report().upstream().size())
                 .thenComparing(task -> task.days().last(), Comparator.reverseOrder());

@@ -108,7 +108,7 @@ final class Expiry {
         Map<TableName, LocalDate> firstDays = new LinkedHashMap<>();
         segment.sources()
                 .forEach(source ->
-                        firstDays.put(source.table().name(), source.days().first()));
+                        firstDays.put(source.tableName(), source.days().first()));
         firstDays.put(report, segment.days().first());
         Map<TableName, Instant> times = new LinkedHashMap<>();
         firstDays.forEach((table, day) ->
@@ -138,27 +138,26 @@ final class Expiry {
         boolean olderThanAll = empty
                 && closed
                 && segment.sources().stream()
-                        .allMatch(source -> source.days().stream()
-                                .allMatch(day -> isBeforeOldest(source.table().name(), day)));
+                        .allMatch(source ->
+                                source.days().stream().allMatch(day -> isBeforeOldest(source.tableName(), day)));
         return segment.sources().stream()
                 .filter(source -> olderThanAll
                         || source.days().stream()
-                                .anyMatch(day -> isBeforeOldest(source.table().name(), day)
-                                        && wasSeen(source.table().name(), day)))
+                                .anyMatch(day ->
+                                        isBeforeOldest(source.tableName(), day) && wasSeen(source.tableName(), day)))
                 .findFirst()
-                .map(source -> Timing.OLDER_THAN_DETAIL.with(source.table().name()));
+                .map(source -> Timing.OLDER_THAN_DETAIL.with(source.tableName()));
     }
 
     /** Present if a TTL with a condition has reached the segment's detail rows. */
     Optional<Reason> partlyDue(Segment segment) {
         return segment.sources().stream()
-                .filter(source -> Objects.requireNonNull(
-                                layout.ttls().get(source.table().name()))
+                .filter(source -> Objects.requireNonNull(layout.ttls().get(source.tableName()))
                         .conditional()
                         .getOrDefault(source.days().first(), Instant.MAX)
                         .isBefore(input.state().closing().now()))
                 .findFirst()
-                .map(source -> Timing.TTL_REACHED.with(source.table().name()));
+                .map(source -> Timing.TTL_REACHED.with(source.tableName()));
     }
 
     /** Whether a TTL with a condition has reached the segment's report rows. */
@@ -174,7 +173,7 @@ final class Expiry {
         boolean sharesRows = segment.sources().size() > 1 || segment.days().size() > 1;
         return segment.sources().stream()
                 .flatMap(source -> {
-                    TableName table = source.table().name();
+                    TableName table = source.tableName();
                     return source.days().stream()
                             .filter(day -> sharesRows
                                     && !input.days(table).isEmpty()
@@ -192,9 +191,9 @@ final class Expiry {
     Set<TableName> oldestOf(Segment segment) {
         return segment.sources().stream()
                 .filter(source -> !source.table().partitionedByDay()
-                        && withOlderDaysGone.contains(source.table().name())
-                        && source.days().contains(oldestDays.get(source.table().name())))
-                .map(source -> source.table().name())
+                        && withOlderDaysGone.contains(source.tableName())
+                        && source.days().contains(oldestDays.get(source.tableName())))
+                .map(source -> source.tableName())
                 .collect(toSet());
     }
 

@@ -141,7 +141,7 @@ public record Planner(ReportCatalog catalog, Ports ports, Gate gate) {
             return Optional.of(
                     entry instanceof ReportCatalog.Entry.Unsupported unsupported
                             ? new Assessment.Blocked(unsupported.reason())
-                            : new Assessment.Unaffected(report));
+                            : new Assessment.Unaffected(((ReportCatalog.Entry.Unaffected) entry).reason()));
         } catch (BlockedException | ClickHouseException | AttemptAbortedException | ScanStoppedException e) {
             return Optional.of(Assessment.of(e));
         }

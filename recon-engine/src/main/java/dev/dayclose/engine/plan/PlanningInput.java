@@ -7,12 +7,10 @@ import dev.dayclose.engine.decide.Assessment;
 import dev.dayclose.engine.decide.OutcomePolicy;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.DetailInfo;
 import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
-import dev.dayclose.engine.task.PlannedSegment;
 import java.time.LocalDate;
 import java.util.Collections;
 import java.util.List;
@@ -45,7 +43,7 @@ record PlanningInput(
     }
 
     boolean hasRows(DetailDays source) {
-        return !Collections.disjoint(days(source.table().name()), source.days());
+        return !Collections.disjoint(days(source.tableName()), source.days());
     }
 
     boolean isChosen(LocalDate day) {
@@ -69,17 +67,7 @@ record PlanningInput(
     /** The same assessment for each of these days that was asked for. */
     List<DayResult> results(TableName report, DetailInfo detail, Stream<LocalDate> among, Assessment known) {
         return among.filter(this::isChosen)
-                .flatMap(
-                        day -> policy
-                                .results(
-                                        report,
-                                        List.of(),
-                                        PlannedSegment.ofDay(day, detail),
-                                        known,
-                                        null,
-                                        Drift.NONE,
-                                        null)
-                                .stream())
+                .map(day -> policy.result(report, day, detail, known))
                 .toList();
     }
 }

@@ -1,6 +1,5 @@
 package dev.dayclose.engine.plan;
 
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.sql.TableName;
@@ -189,8 +188,7 @@ final class ReportPlanner {
                 .sources()
                 .forEach(source -> before.put(
                         source.readForTruth(),
-                        Objects.requireNonNull(planned.stored())
-                                .detail(source.table().name()))));
+                        Objects.requireNonNull(planned.stored()).detail(source.tableName()))));
         List<Scope> scopes = Scope.join(Stream.concat(
                         before.keySet().stream(), due.stream().map(planned -> report.slice(planned.segment())))
                 .map(Slice::scope)
@@ -205,10 +203,8 @@ final class ReportPlanner {
         for (PlannedSegment planned : due) {
             Segment segment = planned.segment();
             SegmentRecord last = Objects.requireNonNull(planned.stored());
-            Map<TableName, Version> detail = segment.sources().stream()
-                    .collect(toMap(
-                            source -> source.table().name(),
-                            source -> Objects.requireNonNull(now.get(source.readForTruth()))));
+            Map<TableName, Version> detail =
+                    segment.byTable(source -> Objects.requireNonNull(now.get(source.readForTruth())));
             if (stored.hasSameTruth(segment, last.detail(), detail)
                     && stored.isUnwritten(segment, last.detail(), detail)) {
                 unchanged.add(segment);

@@ -19,6 +19,10 @@ public interface ReplicaSet {
     /** Throws {@link BlockedException} unless every replica answers. */
     PartsSnapshot parts(List<Scope> scopes);
 
+    default PartsSnapshot parts(Scope scope) {
+        return parts(List.of(scope));
+    }
+
     /** The parts of those replicas that answer. */
     PartsSnapshot availableParts(List<Scope> scopes);
 

@@ -16,7 +16,7 @@ public interface ReportCatalog {
         record LaidOut(ReportLayout layout) implements Entry {}
 
         /** Its rows cannot be told by day, but no replay changes what a reader gets from them. */
-        record Unaffected() implements Entry {}
+        record Unaffected(Reason reason) implements Entry {}
 
         /** Its truth cannot be computed day by day. */
         record Unsupported(Reason reason) implements Entry {}

@@ -11,6 +11,7 @@ import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -61,10 +62,20 @@ public interface ReportScanner {
             TableName table,
             List<Integer> passes,
             Map<Segment, Comparison> comparisons,
-            Map<Segment, Long> unstagedDigests) {}
+            Map<Segment, Long> unstagedDigests) {
+        public Comparison comparison(Segment segment) {
+            return Objects.requireNonNull(comparisons.get(segment));
+        }
+    }
 
     /** Writes nothing. */
     Map<Segment, Comparison> compare(Request request);
+
+    /** Whether any of these segments has other rows in the report than in the backup. */
+    default boolean differsFrom(RepairRecord.Backup backup, TableName report, String replica, List<Segment> segments) {
+        Request request = new Request(report, replica, segments, new Wanted.Backup(backup), Set.of());
+        return !segments.isEmpty() && compare(request).values().stream().anyMatch(Comparison::differs);
+    }
 
     /** Compares, and stages the wanted rows in the same scan. */
     Staged stage(Request request, Keys keys, TableName into);

@@ -22,7 +22,6 @@ public record ShardFacts(
         Map<TableName, OfTable> tables,
         @Nullable Reason queued,
         @Nullable Reason missing) implements Serializable {
-    public static final ShardFacts ALONE = new ShardFacts(false, Map.of(), null, null);
 
     /**
      * One detail table over all shards.

@@ -58,7 +58,7 @@ public record Freeze(
         }
         try {
             // A replica that is down may be the only one that has the record of a repair.
-            ports.replicas().parts(List.of(Scope.of(detail, "")));
+            ports.replicas().parts(Scope.of(detail, ""));
         } catch (BlockedException e) {
             throw unconfirmed(e.reason());
         }

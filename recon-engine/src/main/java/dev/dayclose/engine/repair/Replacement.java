@@ -5,7 +5,6 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
 import dev.dayclose.engine.parts.ExpectedParts;
-import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.parts.Part;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
@@ -14,7 +13,6 @@ import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.port.WriteResult;
 import dev.dayclose.engine.result.AttemptAbortedException;
-import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
@@ -23,7 +21,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,25 +55,14 @@ public record Replacement(
             List<Segment> segments,
             Map<Segment, ReportScanner.Staged> truths) {
         TableName table = ports.partitions().assemble(report.name(), replica, segments, truths);
-        PartsSnapshot parts = ports.replicas().parts(List.of(Scope.whole(table)));
+        PartsSnapshot parts = ports.replicas().parts(Scope.whole(table));
         // The statements refuse any other parts than these, so what is found in them now is what goes in.
         List<Segment> carried = segments.stream()
                 .filter(segment -> !truths.containsKey(segment))
                 .toList();
-        Map<Segment, Comparison> copies = carried.isEmpty()
-                ? Map.of()
-                : ports.scanner()
-                        .compare(new ReportScanner.Request(
-                                report.name(),
-                                replica,
-                                carried,
-                                new ReportScanner.Wanted.Backup(new RepairRecord.Backup(
-                                        table,
-                                        RepairRecord.Backup.Content.PARTITIONS,
-                                        Version.UNKNOWN.parts(),
-                                        Instant.MAX)),
-                                Set.of()));
-        if (copies.values().stream().anyMatch(Comparison::differs)
+        RepairRecord.Backup copy = new RepairRecord.Backup(
+                table, RepairRecord.Backup.Content.PARTITIONS, Version.UNKNOWN.parts(), Instant.MAX);
+        if (ports.scanner().differsFrom(copy, report.name(), replica, carried)
                 || truths.entrySet().stream()
                         .anyMatch(truth -> ports.scanner()
                                 .confirm(truth.getValue(), truth.getKey(), table)
@@ -94,7 +80,7 @@ public record Replacement(
     /** The backup is made of hard links. */
     public RepairRecord.Backup backUp(Instant keptUntil) {
         TableName table = ports.partitions().createBackup(report, replica);
-        PartsSnapshot current = ports.replicas().parts(List.of(new Scope(report, partitions)));
+        PartsSnapshot current = ports.replicas().parts(new Scope(report, partitions));
         for (String partition : partitions) {
             if (!current.parts(replica, Scope.of(report, partition)).isEmpty()) {
                 ports.partitions()
@@ -106,7 +92,7 @@ public record Replacement(
         return new RepairRecord.Backup(
                 table,
                 RepairRecord.Backup.Content.PARTITIONS,
-                Fingerprint.of(ports.replicas().parts(List.of(kept)).parts(replica, kept)),
+                ports.replicas().parts(kept).fingerprint(replica, kept),
                 keptUntil);
     }
 
@@ -157,7 +143,7 @@ public record Replacement(
                 .mapToLong(Part::maxBlock)
                 .max()
                 .orElse(-1);
-        List<Part> now = ports.replicas().parts(List.of(replaced)).parts(replica, replaced);
+        List<Part> now = ports.replicas().parts(replaced).parts(replica, replaced);
         return newestBefore < 0 ? now.isEmpty() : now.stream().anyMatch(part -> part.minBlock() <= newestBefore);
     }
 }

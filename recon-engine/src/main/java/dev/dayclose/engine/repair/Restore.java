@@ -8,7 +8,6 @@ import dev.dayclose.engine.compare.ChangeDetector;
 import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
 import dev.dayclose.engine.compare.Watch;
-import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.parts.Version;
@@ -17,7 +16,6 @@ import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Refusal;
 import dev.dayclose.engine.result.AttemptAbortedException;
-import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
@@ -86,9 +84,7 @@ final class Restore {
     private ReportLayout layOut(Undo.Layouts layouts, Set<LocalDate> days) {
         TableName report = first().report();
         return layouts.of(
-                report,
-                days,
-                ports.replicas().parts(List.of(Scope.whole(report))).partitions(report));
+                report, days, ports.replicas().parts(Scope.whole(report)).partitions(report));
     }
 
     List<RepairRecord> repairs() {
@@ -134,21 +130,18 @@ final class Restore {
                 && repairs.stream()
                         .flatMap(repair -> repair.segments().values().stream())
                         .anyMatch(note -> gate.gainedRows(note.detail(), seen));
-        if (!verified.backupIsComplete() || !unwritten || unseenRows || carriedRowsDiffer(seen.replica())) {
+        // Another writer may have changed a carried day before the replacement was verified, since that run need not
+        // compare it.
+        if (!verified.backupIsComplete()
+                || !unwritten
+                || unseenRows
+                || ports.scanner().differsFrom(backup(first()), first().report(), seen.replica(), carried)) {
             throw new BlockedException(
                     Refusal.WRITTEN_SINCE_BACKUP,
                     first().report(),
                     backup(first()).table());
         }
         return seen;
-    }
-
-    /** Another writer may have changed a carried day before the replacement was verified, since that run need not compare such days. */
-    private boolean carriedRowsDiffer(String replica) {
-        ReportScanner.Request request = new ReportScanner.Request(
-                first().report(), replica, carried, new ReportScanner.Wanted.Backup(backup(first())), Set.of());
-        return !carried.isEmpty()
-                && ports.scanner().compare(request).values().stream().anyMatch(Comparison::differs);
     }
 
     /** Returns once every replica has the old rows, and the detail has not changed. */
@@ -167,11 +160,7 @@ final class Restore {
         Map<Slice, Version> now = gate.passDetail(start);
         // A replay leaves the detail's rows as they were, but it may have been the first to bring one of them to the
         // report.
-        if (first().replacesPartitions()
-                && now.entrySet().stream()
-                        .anyMatch(days -> gate.detector()
-                                .between(days.getKey(), start.version(days.getKey()), days.getValue())
-                                .written())) {
+        if (first().replacesPartitions() && gate.wasWritten(start.watch().detail(), now::get)) {
             throw new AttemptAbortedException("the day was written meanwhile");
         }
     }
@@ -184,13 +173,14 @@ final class Restore {
                 first().partitions(),
                 seen.replica(),
                 source,
-                ports.replicas().parts(List.of(Scope.whole(source))),
+                ports.replicas().parts(Scope.whole(source)),
                 true,
                 ports,
                 gate);
         new RepairProtocol(ports, gate).apply(change, seen, intent(first(), change), journal, this::isFrozen);
         Scope scope = partitions.scope();
-        boolean hasTheParts = Fingerprint.of(gate.caughtUp(List.of(scope)).parts(seen.replica(), scope))
+        boolean hasTheParts = gate.caughtUp(List.of(scope))
+                .fingerprint(seen.replica(), scope)
                 .content()
                 .equals(backup(first()).parts().content());
         // The report may merge the parts at once, and then only the server's reply tells.
@@ -214,16 +204,13 @@ final class Restore {
                         replica,
                         new Watch(start.watch().detail(), Map.of(), Map.of(slice, now.version(slice))),
                         now.parts());
-                ReportScanner.Staged staged = ports.scanner()
-                        .stage(
-                                new ReportScanner.Request(
-                                        repair.report(),
-                                        replica,
-                                        List.of(segment),
-                                        new ReportScanner.Wanted.Backup(backup(repair)),
-                                        Set.of()),
-                                ReportScanner.Keys.ALL,
-                                staging);
+                ReportScanner.Request request = new ReportScanner.Request(
+                        repair.report(),
+                        replica,
+                        List.of(segment),
+                        new ReportScanner.Wanted.Backup(backup(repair)),
+                        Set.of());
+                ReportScanner.Staged staged = ports.scanner().stage(request, ReportScanner.Keys.ALL, staging);
                 // After the first change, the report's checksum no longer shows another writer, whose rows this would
                 // erase.
                 if (journal.hasOwnChange()
@@ -268,14 +255,13 @@ final class Restore {
     private String replicaWithBackup(RepairRecord repair) {
         RepairRecord.Backup backup = backup(repair);
         Scope table = Scope.whole(backup.table());
-        PartsSnapshot parts = ports.replicas().parts(List.of(table));
+        PartsSnapshot parts = ports.replicas().parts(table);
         boolean exists = ports.scratch().exists(backup.table());
         return Stream.concat(Stream.of(ports.replicas().answering()), ports.replicas().names().stream())
                 .filter(replica -> exists
                         && backup.parts()
                                 .content()
-                                .equals(Fingerprint.of(parts.parts(replica, table))
-                                        .content()))
+                                .equals(parts.fingerprint(replica, table).content()))
                 .findFirst()
                 .orElseThrow(() -> new BlockedException(
                         Refusal.BACKUP_GONE, repair.report(), backup.keptUntil().truncatedTo(ChronoUnit.SECONDS)));

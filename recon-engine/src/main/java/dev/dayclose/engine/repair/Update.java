@@ -7,7 +7,6 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.time.Clock;
 import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
-import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.parts.Part;
 import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.parts.Scope;
@@ -49,7 +48,7 @@ public record Update(RowWriter.Edits edits, Ports ports, Gate gate) implements C
         return new RepairRecord.Backup(
                 edits.backup(),
                 RepairRecord.Backup.Content.KEYS,
-                Fingerprint.of(ports.replicas().parts(List.of(table)).parts(edits.replica(), table)),
+                ports.replicas().parts(table).fingerprint(edits.replica(), table),
                 keptUntil);
     }
 
@@ -146,7 +145,7 @@ public record Update(RowWriter.Edits edits, Ports ports, Gate gate) implements C
         if (!gate.await(() -> !ports.rows().isMutating(edits.report(), edits.id()))) {
             return false;
         }
-        PartsSnapshot now = ports.replicas().parts(List.of(changed));
+        PartsSnapshot now = ports.replicas().parts(changed);
         return before.replicas().stream()
                 .allMatch(replica ->
                         hashes(now.parts(replica, changed)).containsAll(hashes(before.parts(replica, changed))));
@@ -160,7 +159,7 @@ public record Update(RowWriter.Edits edits, Ports ports, Gate gate) implements C
         TableName additions = edits.additions();
         if (additions != null) {
             ports.replicas()
-                    .parts(List.of(Scope.whole(additions)))
+                    .parts(Scope.whole(additions))
                     .partitions(additions)
                     .forEach(partition -> ports.rows().add(edits, partition).requireApplied());
         }

@@ -1,9 +1,9 @@
 package dev.dayclose.engine.result;
 
+import dev.dayclose.core.sql.Labelled;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.Wording;
 import java.io.Serializable;
-import java.util.Locale;
 
 /**
  * Why one day of one report drifted, as it is shown.
@@ -12,7 +12,7 @@ import java.util.Locale;
  */
 public record Cause(Kind kind, Span span, Reason evidence) implements Serializable {
     /** The labels are stored and printed, so they never change. */
-    public enum Kind {
+    public enum Kind implements Labelled {
         REPLAY,
         BATCH_IN_DOUBT,
         NEW_VERSIONS,
@@ -24,14 +24,6 @@ public record Cause(Kind kind, Span span, Reason evidence) implements Serializab
         VIEW_CHANGE,
         OTHER_WRITER,
         UNKNOWN;
-
-        public String label() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
-
-        public static Kind labelled(String label) {
-            return valueOf(label.toUpperCase(Locale.ROOT).replace('-', '_'));
-        }
     }
 
     public String sentence() {

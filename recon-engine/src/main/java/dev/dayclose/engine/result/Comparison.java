@@ -47,7 +47,7 @@ public record Comparison(
         additive.forEach(column -> zeros.put(column, BigDecimal.ZERO));
         Side nothing = new Side(0, zeros, 0);
         return new Comparison(
-                new Drift(0, zeros, zeros, Map.of(), List.of()),
+                new Drift(0, zeros, zeros, Map.of(), List.of(), null),
                 nothing,
                 nothing,
                 Differences.NONE,
@@ -79,7 +79,7 @@ public record Comparison(
     public Comparison afterRepair(Side repaired) {
         Drift none = empty(List.copyOf(drift.excess().keySet()), columns, ignored).drift;
         return new Comparison(
-                new Drift(0, none.excess(), drift.truth(), Map.of(), List.of()),
+                new Drift(0, none.excess(), drift.truth(), Map.of(), List.of(), null),
                 repaired,
                 truth,
                 differences.withoutDrift(),

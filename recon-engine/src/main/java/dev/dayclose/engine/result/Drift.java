@@ -33,22 +33,13 @@ public record Drift(
     public static final int WORST_KEYS = 10;
 
     /** Nothing was compared, or nothing differed. */
-    public static final Drift NONE = new Drift(0, Map.of(), Map.of(), Map.of(), List.of());
+    public static final Drift NONE = new Drift(0, Map.of(), Map.of(), Map.of(), List.of(), null);
 
     /** One report key, as the server prints it, and its excess. */
     public record Key(String key, Map<String, BigDecimal> excess) implements Serializable {
         BigDecimal weight() {
             return excess.values().stream().map(BigDecimal::abs).reduce(BigDecimal.ZERO, BigDecimal::add);
         }
-    }
-
-    public Drift(
-            long keys,
-            Map<String, BigDecimal> excess,
-            Map<String, BigDecimal> truth,
-            Map<Integer, Map<String, BigDecimal>> byHour,
-            List<Key> worstKeys) {
-        this(keys, excess, truth, byHour, worstKeys, null);
     }
 
     public Drift repairedBy(RepairMethod chosen) {
@@ -81,5 +72,16 @@ public record Drift(
     /** Exact decimal text, without exponent or trailing zeros. */
     public static String text(BigDecimal amount) {
         return amount.stripTrailingZeros().toPlainString();
+    }
+
+    /** Equal numbers give equal amounts, however many zeros their texts end in. */
+    public static BigDecimal amount(String number) {
+        return new BigDecimal(text(new BigDecimal(number)));
+    }
+
+    public static Map<String, String> texts(Map<String, BigDecimal> amounts) {
+        Map<String, String> texts = new LinkedHashMap<>();
+        amounts.forEach((column, amount) -> texts.put(column, text(amount)));
+        return texts;
     }
 }

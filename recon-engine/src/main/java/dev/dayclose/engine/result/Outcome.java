@@ -1,9 +1,9 @@
 package dev.dayclose.engine.result;
 
-import java.util.Locale;
+import dev.dayclose.core.sql.Labelled;
 
 /** What a run found or did for one day of one report, from the least to the most in need of attention. */
-public enum Outcome {
+public enum Outcome implements Labelled {
     UNCHANGED(0),
     CLEAN(0),
     UNAFFECTED(0),
@@ -30,14 +30,5 @@ public enum Outcome {
     /** Whether the report is known to equal the truth. */
     public boolean isVerified() {
         return this == UNCHANGED || this == CLEAN || this == REBUILT;
-    }
-
-    /** The name in output and in stored history. */
-    public String label() {
-        return name().toLowerCase(Locale.ROOT);
-    }
-
-    public static Outcome labelled(String label) {
-        return valueOf(label.toUpperCase(Locale.ROOT));
     }
 }

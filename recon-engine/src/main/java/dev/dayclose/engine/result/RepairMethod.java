@@ -1,9 +1,9 @@
 package dev.dayclose.engine.result;
 
-import java.util.Locale;
+import dev.dayclose.core.sql.Labelled;
 
 /** A way to bring report rows to their truth. The names of the constants are stored. */
-public enum RepairMethod {
+public enum RepairMethod implements Labelled {
     /** The drifted rows are changed where they lie, by a mutation. */
     UPDATE,
     /** The whole partition is exchanged for a new one. */
@@ -12,9 +12,4 @@ public enum RepairMethod {
     CORRECTION_ROWS,
     /** Only in records that release 0.2.0 stored. */
     DELETE_AND_REFILL;
-
-    /** The name in output. */
-    public String label() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
 }

@@ -13,24 +13,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * What {@code run} or {@code status} has to say about one detail table.
  *
- * @param now the server's clock
  * @param results by report and day; for {@code status}, the latest that history holds
  * @param problems what is wrong with the table as a whole; each means exit code 1
- * @param closingUnknown whether days were taken as closed although no write watermark says so
  * @param lastSuccess when a run over all days last ended with exit code 0, this one included
  * @param incidents for {@code status}: the cases in which an exactly-once sink may have written rows twice, newest first
  * @param labels the names under which the reports are shown
  * @param failureCode the exit code if the command could not work on this table at all; else 0
  */
 public record TableResult(
-        TableName detail,
-        ZoneId zone,
-        Instant now,
-        List<DayState> days,
-        List<PipelineState> pipelines,
+        TableDays state,
         List<DayResult> results,
         List<String> problems,
-        boolean closingUnknown,
         @Nullable Instant lastSuccess,
         List<Incident> incidents,
         Map<TableName, ReportLabel> labels,
@@ -44,19 +37,16 @@ public record TableResult(
             List<DayResult> results,
             List<String> problems,
             int failureCode) {
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                List.of(),
-                List.of(),
-                results,
-                problems,
-                false,
-                null,
-                List.of(),
-                Map.of(),
-                failureCode);
+        TableDays unknown = new TableDays(detail, zone, now, List.of(), List.of(), false);
+        return new TableResult(unknown, results, problems, null, List.of(), Map.of(), failureCode);
+    }
+
+    public TableName detail() {
+        return state.detail();
+    }
+
+    public ZoneId zone() {
+        return state.zone();
     }
 
     public static int worstExitCode(List<TableResult> tables) {
@@ -74,69 +64,21 @@ public record TableResult(
     }
 
     public TableResult withResults(List<DayResult> all) {
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                days,
-                pipelines,
-                all,
-                problems,
-                closingUnknown,
-                lastSuccess,
-                incidents,
-                labels,
-                failureCode);
+        return new TableResult(state, all, problems, lastSuccess, incidents, labels, failureCode);
     }
 
     public TableResult withProblems(List<String> further) {
         List<String> all =
                 Stream.concat(problems.stream(), further.stream()).distinct().toList();
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                days,
-                pipelines,
-                results,
-                all,
-                closingUnknown,
-                lastSuccess,
-                incidents,
-                labels,
-                failureCode);
+        return new TableResult(state, results, all, lastSuccess, incidents, labels, failureCode);
     }
 
     public TableResult withLastSuccess(@Nullable Instant success) {
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                days,
-                pipelines,
-                results,
-                problems,
-                closingUnknown,
-                success,
-                incidents,
-                labels,
-                failureCode);
+        return new TableResult(state, results, problems, success, incidents, labels, failureCode);
     }
 
     /** With what is the same for all shards. */
     public TableResult withLabels(Map<TableName, ReportLabel> names, List<Incident> stored) {
-        return new TableResult(
-                detail,
-                zone,
-                now,
-                days,
-                pipelines,
-                results,
-                problems,
-                closingUnknown,
-                lastSuccess,
-                stored,
-                names,
-                failureCode);
+        return new TableResult(state, results, problems, lastSuccess, stored, names, failureCode);
     }
 }

@@ -6,7 +6,6 @@ import dev.dayclose.engine.compare.Gate;
 import dev.dayclose.engine.compare.Observation;
 import dev.dayclose.engine.compare.Scan;
 import dev.dayclose.engine.compare.SegmentComparer;
-import dev.dayclose.engine.compare.StoredComparisons;
 import dev.dayclose.engine.decide.Assessment;
 import dev.dayclose.engine.decide.Decision;
 import dev.dayclose.engine.decide.OutcomePolicy;
@@ -24,10 +23,8 @@ import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.ScanStoppedException;
-import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
-import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.state.SegmentRecord;
@@ -35,7 +32,6 @@ import dev.dayclose.engine.task.PlannedSegment;
 import dev.dayclose.engine.task.Task;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,110 +42,83 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The middle of an attempt: compares each segment of a task as far as its decision needs, and finds the origin of each drift. */
-final class Assessor {
-    private final Ports ports;
-    private final Gate gate;
-    private final SegmentComparer comparer;
-    private final StoredComparisons stored;
-    private final RepairJournal journal;
-    private final Instant deadline;
-    private final List<DayResult> held;
-    private final Map<Segment, Assessment> stopped = new HashMap<>();
-
-    /** {@code held} lists the held days of other reports, of which those upstream hold this report's too. */
-    Assessor(
-            Ports ports,
-            Gate gate,
-            SegmentComparer comparer,
-            StoredComparisons stored,
-            RepairJournal journal,
-            Instant deadline,
-            List<DayResult> held) {
-        this.ports = ports;
-        this.gate = gate;
-        this.comparer = comparer;
-        this.stored = stored;
-        this.journal = journal;
-        this.deadline = deadline;
-        this.held = held;
-    }
-
-    /** These segments are not scanned again in this run. */
-    void stop(Segment segment, Reason why) {
-        stopped.put(segment, new Assessment.Failed(why));
-    }
+/**
+ * The middle of one attempt: compares each segment of a task as far as its decision needs, and finds the origin of each drift.
+ *
+ * @param held the held days of other reports, of which those upstream hold this report's too
+ */
+record Assessor(
+        Task task,
+        OutcomePolicy policy,
+        Observation seen,
+        Gate gate,
+        Ports ports,
+        SegmentComparer comparer,
+        RepairJournal journal,
+        StoppedScans stopped,
+        Instant deadline,
+        List<DayResult> held) {
 
     /** In the task's order. When it returns, the gate has shown that the detail did not change meanwhile. */
-    List<Judged> assess(Task task, OutcomePolicy policy, Observation seen) {
+    List<Judged> assess() {
         Map<Segment, Judged> all = new LinkedHashMap<>();
-        task.planned().forEach(planned -> all.put(planned.segment(), withoutScan(task, planned, policy, seen)));
+        task.planned().forEach(planned -> all.put(planned.segment(), withoutScan(planned)));
         List<Judged> due = all.values().stream()
                 .filter(each -> each.decision(policy) instanceof Decision.Compare)
                 .sorted(Comparator.comparing(each -> policy.state()
                         .marks()
-                        .find(
-                                DayMark.Kind.SLOW,
-                                task.report().name(),
-                                each.segment().day())
+                        .stopped(task.report().name(), each.segment())
                         .isPresent()))
                 .toList();
         // Where every day needs FINAL over the whole table, one scan serves all.
         List<List<Judged>> scans = task.report().needsFullScan() && !due.isEmpty()
                 ? List.of(due)
                 : due.stream().map(List::of).toList();
-        scans.forEach(together -> scan(task, together, policy, seen).forEach(each -> all.put(each.segment(), each)));
+        scans.forEach(together -> scan(together).forEach(each -> all.put(each.segment(), each)));
         Map<Slice, Version> detailNow = gate.passDetail(seen);
-        List<Judged> explained = all.values().stream()
-                .map(each -> withOrigin(task, each, policy, seen, detailNow))
-                .toList();
+        List<Judged> explained =
+                all.values().stream().map(each -> withOrigin(each, detailNow)).toList();
         // Evidence is read from the detail too, and it stays on record, so rows that arrived meanwhile must not pass
         // for any.
         if (explained.stream()
-                .anyMatch(each -> each.compared()
-                        .map(Assessment.Compared::origin)
-                        .filter(Origin::forbidsRepair)
-                        .isPresent())) {
+                .map(each -> each.assessment().origin())
+                .anyMatch(origin -> origin != null && origin.forbidsRepair())) {
             gate.passDetail(seen);
         }
         return explained;
     }
 
-    private Judged withoutScan(Task task, PlannedSegment planned, OutcomePolicy policy, Observation seen) {
+    private Judged withoutScan(PlannedSegment planned) {
         Segment segment = planned.segment();
         RepairRecord unverified = journal.firstFor(segment, note -> gate.gainedRows(note.detail(), seen))
                 .orElse(null);
-        Judged unknown =
-                new Judged(planned, stopped.getOrDefault(segment, new Assessment.NotCompared()), null, unverified);
+        Judged unknown = new Judged(planned, stopped.of(segment), null, unverified);
         if (!(unknown.decision(policy) instanceof Decision.Compare)) {
             return unknown;
         }
-        return attempt(
-                        List.of(unknown),
-                        task,
-                        policy,
-                        () -> List.of((unverified == null
-                                        ? comparer.fromRecord(planned, seen)
-                                                .map(scan -> new Judged(
-                                                        planned,
-                                                        Assessment.Compared.of(
-                                                                task,
-                                                                Objects.requireNonNull(scan.stored()),
-                                                                ports.history().run()),
-                                                        scan,
-                                                        null))
-                                        : comparer.confirm(segment, seen)
-                                                .map(scan -> compared(task, unknown, scan, null, seen)))
-                                .filter(known -> !(known.decision(policy) instanceof Decision.Repair))
-                                .orElse(unknown)))
-                .get(0);
+        Supplier<Judged> known = () -> fromEarlierScan(unknown)
+                .filter(each -> !(each.decision(policy) instanceof Decision.Repair))
+                .orElse(unknown);
+        return attempt(List.of(unknown), () -> List.of(known.get())).get(0);
     }
 
-    private List<Judged> scan(Task task, List<Judged> due, OutcomePolicy policy, Observation seen) {
+    /** From the truth that was staged for its repair, or else from its record. */
+    private Optional<Judged> fromEarlierScan(Judged each) {
+        if (each.unverified() != null) {
+            return comparer.confirm(each.segment(), seen).map(scan -> compared(each, scan, null));
+        }
+        return comparer.fromRecord(each.planned(), seen).map(scan -> {
+            Assessment known = Assessment.Compared.of(
+                    task, Objects.requireNonNull(scan.stored()), ports.history().run());
+            return new Judged(each.planned(), known, scan, null);
+        });
+    }
+
+    private List<Judged> scan(List<Judged> due) {
         if (!ports.clock().now().isBefore(deadline) && due.stream().allMatch(each -> each.unverified() == null)) {
             return all(due, new Assessment.OutOfTime());
         }
-        return attempt(due, task, policy, () -> {
+        return attempt(due, () -> {
             long errors = !policy.options().has(RunOptions.Flag.VERIFY_FINAL)
                             || !journal.unverified().isEmpty()
                     ? 0
@@ -160,27 +129,20 @@ final class Assessor {
             if (errors > 0) {
                 return all(due, new Assessment.Failed(ServerState.SHORTCUT_DIFFERS.with(errors)));
             }
-            ReportScanner.Keys keys = keysToStage(task, due, policy, seen);
+            ReportScanner.Keys keys = keysToStage(due);
             Map<Segment, Scan> scans =
                     comparer.scan(due.stream().map(Judged::segment).toList(), seen, keys, Set.of());
             return due.stream()
                     .map(each -> {
                         Scan scan = Objects.requireNonNull(scans.get(each.segment()));
-                        return compared(
-                                task, each, withoutAddedColumns(task, each, scan, keys, policy, seen), null, seen);
+                        return compared(each, withoutAddedColumns(each, scan, keys), null);
                     })
                     .toList();
         });
     }
 
     /** A segment whose rows are older than some columns is compared on those that it had. */
-    private Scan withoutAddedColumns(
-            Task task,
-            Judged each,
-            Scan scan,
-            ReportScanner.@Nullable Keys keys,
-            OutcomePolicy policy,
-            Observation seen) {
+    private Scan withoutAddedColumns(Judged each, Scan scan, ReportScanner.@Nullable Keys keys) {
         if (!scan.comparison().differs() || policy.options().has(RunOptions.Flag.ACCEPT_VIEW_CHANGE)) {
             return scan;
         }
@@ -192,66 +154,47 @@ final class Assessor {
         if (each.unverified() == null
                 && !policy.isForced(each.planned())
                 && withKeys.addAll(finder.addedKeyColumns(drift))) {
-            Scan coarser = scanOne(each.segment(), seen, null, withKeys);
+            Scan coarser = scanOne(each.segment(), null, withKeys);
             if (!coarser.comparison().differs()) {
                 return coarser;
             }
         }
-        return added.isEmpty() ? scan : scanOne(each.segment(), seen, keys, added);
+        return added.isEmpty() ? scan : scanOne(each.segment(), keys, added);
     }
 
-    private Scan scanOne(Segment segment, Observation seen, ReportScanner.@Nullable Keys keys, Set<String> ignored) {
+    private Scan scanOne(Segment segment, ReportScanner.@Nullable Keys keys, Set<String> ignored) {
         return Objects.requireNonNull(
                 comparer.scan(List.of(segment), seen, keys, ignored).get(segment));
     }
 
     /** Null if no repair can follow. Where a comparison cannot tell which keys are wrong, all are taken to be. */
-    private ReportScanner.@Nullable Keys keysToStage(
-            Task task, List<Judged> due, OutcomePolicy policy, Observation seen) {
+    private ReportScanner.@Nullable Keys keysToStage(List<Judged> due) {
         if (due.stream().noneMatch(each -> policy.mayRepair(task.report(), each.planned(), each.unverified()))) {
             return null;
         }
         boolean everyKey = task.report().blindToReplays() != null
                 || policy.options().method() == RepairMethod.REPLACE_PARTITION
                 || policy.options().has(RunOptions.Flag.FORCE)
-                || due.stream().anyMatch(each -> mayBeHalfChanged(task, each.segment(), policy, seen));
+                || due.stream().anyMatch(each -> mayBeHalfChanged(each.segment()));
         return everyKey ? ReportScanner.Keys.ALL : ReportScanner.Keys.DRIFTED;
     }
 
     /** An interrupted repair is given up when its day expires, so an expired day may be half changed too. */
-    private boolean mayBeHalfChanged(Task task, Segment segment, OutcomePolicy policy, Observation seen) {
+    private boolean mayBeHalfChanged(Segment segment) {
         DayMarks marks = policy.state().marks();
-        return unseenColumns(task, segment, seen) == Assessment.UnseenColumns.HALF_REWRITTEN
+        return unseenColumns(segment) == Assessment.UnseenColumns.HALF_REWRITTEN
                 || marks.expired(task.report().name(), segment.day()).isPresent();
     }
 
     /** What stops the work on some segments is their result, and the task's other segments go on. */
-    private List<Judged> attempt(List<Judged> segments, Task task, OutcomePolicy policy, Supplier<List<Judged>> work) {
+    private List<Judged> attempt(List<Judged> segments, Supplier<List<Judged>> work) {
         try {
             return work.get();
         } catch (ScanStoppedException e) {
-            markSlow(task.report(), segments.stream().map(Judged::segment).toList(), policy, e);
+            stopped.add(segments.stream().map(Judged::segment).toList(), policy, e);
             return all(segments, Assessment.of(e));
         } catch (BlockedException e) {
             return all(segments, Assessment.of(e));
-        }
-    }
-
-    /** They go last in the next run. */
-    void markSlow(ReportInfo report, List<Segment> segments, OutcomePolicy policy, ScanStoppedException cause) {
-        segments.forEach(segment -> stopped.put(segment, Assessment.of(cause)));
-        if (!policy.options().isDryRun()) {
-            ports.stored()
-                    .mark(
-                            policy.state().marks(),
-                            segments.stream()
-                                    .map(segment -> new DayMark(
-                                            DayMark.Kind.SLOW,
-                                            report.name(),
-                                            segment.day(),
-                                            String.valueOf(cause.getMessage()),
-                                            ports.clock().now()))
-                                    .toList());
         }
     }
 
@@ -261,8 +204,7 @@ final class Assessor {
                 .toList();
     }
 
-    private Judged withOrigin(
-            Task task, Judged each, OutcomePolicy policy, Observation seen, Map<Slice, Version> detailNow) {
+    private Judged withOrigin(Judged each, Map<Slice, Version> detailNow) {
         Scan scan = each.scan();
         if (scan == null
                 || scan.stored() != null
@@ -272,14 +214,8 @@ final class Assessor {
         Segment segment = each.segment();
         SegmentRecord last = each.planned().stored();
         boolean written = last == null
-                || !stored.isUnwritten(segment, last.detail(), scan.detail())
-                || seen.dayVersions(segment).entrySet().stream()
-                        .anyMatch(days -> gate.detector()
-                                .between(
-                                        days.getKey(),
-                                        days.getValue(),
-                                        Objects.requireNonNull(detailNow.get(days.getKey())))
-                                .written());
+                || !comparer.stored().isUnwritten(segment, last.detail(), scan.detail())
+                || gate.wasWritten(seen.dayVersions(segment), detailNow::get);
         DriftedSegment drift = new DriftedSegment(
                 task,
                 each.planned(),
@@ -291,15 +227,11 @@ final class Assessor {
                         && journal.completedSince(segment, last.report().at())
                                 .filter(note -> !note.onlyAdding())
                                 .isPresent());
-        return attempt(
-                        List.of(each),
-                        task,
-                        policy,
-                        () -> List.of(compared(task, each, scan, new OriginFinder(ports).find(drift), seen)))
+        return attempt(List.of(each), () -> List.of(compared(each, scan, new OriginFinder(ports).find(drift))))
                 .get(0);
     }
 
-    private Judged compared(Task task, Judged each, Scan scan, @Nullable Origin origin, Observation seen) {
+    private Judged compared(Judged each, Scan scan, @Nullable Origin origin) {
         Segment segment = each.segment();
         Reason upstream = held.stream()
                 .filter(result -> task.report().upstream().contains(result.report())
@@ -309,20 +241,19 @@ final class Assessor {
                 .orElse(null);
         return new Judged(
                 each.planned(),
-                new Assessment.Compared(
-                        task, scan.comparison(), origin, false, unseenColumns(task, segment, seen), upstream),
+                new Assessment.Compared(task, scan.comparison(), origin, false, unseenColumns(segment), upstream),
                 scan,
                 each.unverified());
     }
 
-    private Assessment.UnseenColumns unseenColumns(Task task, Segment segment, Observation seen) {
+    private Assessment.UnseenColumns unseenColumns(Segment segment) {
         Optional<RepairRecord.Note> completed = journal.completed(segment);
         if (completed.isPresent()) {
             // An update misses a key into which a late row has merged. If that key's compared columns were right, they
             // do not show it.
             Map<Slice, Version> before = completed.get().detail();
             boolean mayHaveMissed = task.report().blindToReplays() != null
-                    ? gate.wasWritten(before, seen)
+                    ? gate.wasWritten(before, seen::version)
                     : task.report().hasUnseenColumns() && gate.gainedRows(before, seen);
             return mayHaveMissed ? Assessment.UnseenColumns.HALF_REWRITTEN : Assessment.UnseenColumns.REWRITTEN;
         }

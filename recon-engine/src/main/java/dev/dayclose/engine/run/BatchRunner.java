@@ -81,7 +81,7 @@ public final class BatchRunner {
             if (!knowsEarlierTries) {
                 task = refreshed(planned);
                 runner = runners.apply(task);
-                runner.recallStopped(ports.stored().marks());
+                runner.recallStopped();
                 knowsEarlierTries = true;
             }
             return !ports.clock().now().isBefore(deadline) && task.unverified().isEmpty() && !wasBegun(task)

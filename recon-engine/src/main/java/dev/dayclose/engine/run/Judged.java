@@ -40,8 +40,7 @@ record Judged(
 
     /** Whether nothing accounts for its drift. */
     boolean isUnexplained() {
-        return compared()
-                .map(Assessment.Compared::origin)
+        return Optional.ofNullable(assessment.origin())
                 .flatMap(origin -> origin.evidenceOf(Cause.Kind.UNKNOWN))
                 .isPresent();
     }

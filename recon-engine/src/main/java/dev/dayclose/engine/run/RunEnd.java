@@ -36,7 +36,7 @@ public record RunEnd(RunHistory history, ScratchCleanup cleanup) {
             if (plan.isRecorded()) {
                 history.add(joined.values());
                 history.end(
-                        known.now(),
+                        known.state().now(),
                         plan.options().selection().equals(Selection.ALL)
                                 ? RunHistory.Coverage.ALL_DAYS
                                 : RunHistory.Coverage.SOME_DAYS,

@@ -17,8 +17,6 @@ import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.repair.Change;
 import dev.dayclose.engine.repair.RepairJournal;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.Drift;
-import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
@@ -36,7 +34,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Turns what was found for one task into its stored records and its results. */
 record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal, Ports ports, Gate gate) {
@@ -60,16 +57,14 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
         if (scan.stored() != null) {
             return scan.stored().with(scan.detail(), scan.report());
         }
-        Optional<Repaired> repaired = repaired(each);
+        Optional<Assessment.Repaired> repaired = repaired(each);
         SegmentRecord.Verified verified = found.isRight()
                 ? new SegmentRecord.Verified(
                         report.viewDigest(),
                         seen.began(),
                         scan.comparison(),
-                        each.segment().sources().stream()
-                                .collect(toMap(
-                                        source -> source.table().name(),
-                                        source -> seen.version(source.slice()).blocks())))
+                        each.segment()
+                                .byTable(source -> seen.version(source.slice()).blocks()))
                 : each.planned().verified().orElse(null);
         Optional<BigDecimal> sizeWhenExpired = policy.state()
                 .marks()
@@ -83,10 +78,10 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                 scan.detail(),
                 scan.report(),
                 scan.comparison(),
-                repaired.map(Repaired::origin).orElse(found.origin()),
+                repaired.map(Assessment.Repaired::origin).orElse(found.origin()),
                 verified,
                 ports.history().run(),
-                repaired.map(Repaired::drift).orElse(null),
+                repaired.map(Assessment.Repaired::drift).orElse(null),
                 found.isRight() ? null : sizeWhenExpired.orElse(null));
     }
 
@@ -137,16 +132,10 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
                             judged.stream().flatMap(each -> marks(each, policy)).toList());
         }
         List<DayResult> results = new ArrayList<>();
-        judged.forEach(each -> results.addAll(repaired(each)
-                .map(repaired -> policy.results(
-                        report.name(),
-                        report.notCompared(),
-                        each.planned(),
-                        new Assessment.Repaired(),
-                        null,
-                        repaired.drift,
-                        repaired.origin))
-                .orElseGet(() -> policy.results(report, each.planned(), each.assessment(), each.unverified()))));
+        for (Judged each : judged) {
+            Assessment known = repaired(each).map(Assessment.class::cast).orElse(each.assessment());
+            results.addAll(policy.results(report, each.planned(), known, each.unverified()));
+        }
         // An update that was applied in full has erased nothing. An expired day cannot be repaired, so it is reported
         // once.
         boolean nothingLeft = judged.stream()
@@ -194,23 +183,20 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
         return Stream.concat(lifted, expired.stream());
     }
 
-    /** The drift that readers saw before the repair. */
-    private record Repaired(Drift drift, @Nullable Origin origin) {}
-
     /** Flink may run a task twice, and the second time must report what the first repaired. */
-    private Optional<Repaired> repaired(Judged each) {
+    private Optional<Assessment.Repaired> repaired(Judged each) {
         if (!each.isRight() || options.isDryRun()) {
             return Optional.empty();
         }
         return journal.changing(each.segment())
                 .findFirst()
                 .flatMap(repair -> repair.note(each.segment())
-                        .map(note -> new Repaired(
+                        .map(note -> new Assessment.Repaired(
                                 Objects.requireNonNull(note.repaired()).drift().repairedBy(repair.method()),
                                 note.origin())))
                 .or(() -> Optional.ofNullable(each.planned().stored())
                         .filter(last -> last.run().equals(ports.history().run()) && last.rebuilt() != null)
-                        .map(last -> new Repaired(Objects.requireNonNull(last.rebuilt()), last.origin())));
+                        .map(last -> new Assessment.Repaired(Objects.requireNonNull(last.rebuilt()), last.origin())));
     }
 
     private RepairRecord.Verification verification(List<Judged> judged, Observation seen) {
@@ -252,7 +238,8 @@ record TaskRecorder(ReportInfo report, RunOptions options, RepairJournal journal
         boolean replayRuledOut = note.repaired() != null
                 && !note.repaired().differences().needsAdding()
                 && journal.changing(segment).count() == 1;
-        boolean written = replayRuledOut ? gate.gainedRows(note.detail(), seen) : gate.wasWritten(note.detail(), seen);
+        boolean written =
+                replayRuledOut ? gate.gainedRows(note.detail(), seen) : gate.wasWritten(note.detail(), seen::version);
         return !written && !gate.checksumsDiffer(note.detail(), seen);
     }
 }

@@ -27,13 +27,10 @@ import dev.dayclose.engine.repair.Replacement;
 import dev.dayclose.engine.repair.Update;
 import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.ScanStoppedException;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
-import dev.dayclose.engine.state.DayMark;
-import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.state.SegmentRecord;
 import dev.dayclose.engine.task.Plan;
@@ -64,7 +61,9 @@ final class TaskRunner implements AutoCloseable {
     private final TableStateReader states;
     private final RepairJournal journal;
     private final SegmentComparer comparer;
-    private final Assessor assessor;
+    private final StoppedScans stopped;
+    private final Instant deadline;
+    private final List<DayResult> held;
     private final TaskRecorder recorder;
     private Task task;
     private OutcomePolicy policy;
@@ -81,17 +80,15 @@ final class TaskRunner implements AutoCloseable {
         this.policy = new OutcomePolicy(plan.options(), plan.state());
         this.journal = new RepairJournal(ports.stored(), task.unverified());
         this.comparer = new SegmentComparer(ports, stored);
-        this.assessor = new Assessor(ports, gate, comparer, stored, journal, deadline, held);
+        this.stopped = new StoppedScans(ports, task.report().name());
+        this.deadline = deadline;
+        this.held = held;
         this.recorder = new TaskRecorder(task.report(), plan.options(), journal, ports, gate);
     }
 
     /** Takes over the scans that an earlier try of this run saw stopped. */
-    void recallStopped(DayMarks marks) {
-        task.segments()
-                .forEach(segment -> marks.find(DayMark.Kind.SLOW, task.report().name(), segment.day())
-                        .filter(mark ->
-                                mark.at().isAfter(policy.state().closing().now()))
-                        .ifPresent(mark -> assessor.stop(segment, mark.reason())));
+    void recallStopped() {
+        stopped.recall(task.segments(), policy.state().closing().now());
     }
 
     /** Throws the failure of its last attempt; {@link #giveUp} then has the results. */
@@ -103,7 +100,7 @@ final class TaskRunner implements AutoCloseable {
                     return results.get();
                 }
             } catch (ScanStoppedException e) {
-                assessor.markSlow(task.report(), task.segments(), policy, e);
+                stopped.add(task.segments(), policy, e);
                 throw e;
             } catch (AttemptAbortedException | ClickHouseException e) {
                 startOver(e);
@@ -119,7 +116,8 @@ final class TaskRunner implements AutoCloseable {
         }
         Observation seen = gate.observe(Watch.of(task.report(), task.planned()), comparer.replica());
 
-        List<Judged> found = assessor.assess(task, policy, seen);
+        List<Judged> found =
+                new Assessor(task, policy, seen, gate, ports, comparer, journal, stopped, deadline, held).assess();
         ports.scanner().requireSameDefinition(task.report().name(), seen.replica());
         // Another run's update may have set the compared columns and not yet the others. And the comparison may be of
         // its result, while the version that goes on record is of the parts that an undo brings back. Nor may its
@@ -250,25 +248,16 @@ final class TaskRunner implements AutoCloseable {
         Map<Segment, Judged> last = judged.stream().collect(toMap(Judged::segment, each -> each));
         List<DayResult> results = new ArrayList<>();
         for (PlannedSegment planned : task.planned()) {
-            Optional<Judged> own = Optional.ofNullable(last.get(planned.segment()));
-            Optional<Assessment.Compared> compared = own.flatMap(Judged::compared);
-            results.addAll(
-                    unverified.isEmpty()
-                                    && own.filter(each -> each.unverified() == null
-                                                    && each.decision(policy) instanceof Decision.Verdict)
-                                            .isPresent()
-                            ? policy.results(task.report(), planned, own.get().assessment(), null)
-                            : policy.results(
-                                    task.report().name(),
-                                    task.report().notCompared(),
-                                    planned,
-                                    told,
-                                    journal.changing(planned.segment())
-                                            .findFirst()
-                                            .orElse(null),
-                                    compared.map(found -> found.comparison().drift())
-                                            .orElse(Drift.NONE),
-                                    compared.map(Assessment.Compared::origin).orElse(null)));
+            Judged own =
+                    last.getOrDefault(planned.segment(), new Judged(planned, new Assessment.NotCompared(), null, null));
+            boolean settled = unverified.isEmpty()
+                    && last.containsKey(planned.segment())
+                    && own.unverified() == null
+                    && own.decision(policy) instanceof Decision.Verdict;
+            RepairRecord changing =
+                    journal.changing(planned.segment()).findFirst().orElse(null);
+            results.addAll(policy.results(
+                    task.report(), planned, settled ? own.assessment() : told, changing, own.assessment()));
         }
         return results;
     }

@@ -1,5 +1,6 @@
 package dev.dayclose.engine.segment;
 
+import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.parts.Scope;
 import java.io.Serializable;
 import java.time.LocalDate;
@@ -15,6 +16,10 @@ import java.util.stream.Stream;
  */
 public record DetailDays(DetailInfo table, NavigableSet<LocalDate> days, List<String> partitions)
         implements Serializable {
+    public TableName tableName() {
+        return table.name();
+    }
+
     public DetailDays and(DetailDays more) {
         NavigableSet<LocalDate> all = new TreeSet<>(days);
         all.addAll(more.days);

@@ -1,5 +1,7 @@
 package dev.dayclose.engine.segment;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.dayclose.core.sql.TableName;
 import java.io.Serializable;
 import java.time.Instant;
@@ -11,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,10 +50,15 @@ public record Segment(
         return sources.get(0).days();
     }
 
+    /** A value for each of its detail tables. */
+    public <T> Map<TableName, T> byTable(Function<DetailDays, T> value) {
+        return sources.stream().collect(toMap(DetailDays::tableName, value));
+    }
+
     public Segment fedAlsoBy(DetailDays further) {
         Map<TableName, DetailDays> all = new LinkedHashMap<>();
         Stream.concat(sources.stream(), Stream.of(further))
-                .forEach(source -> all.merge(source.table().name(), source, DetailDays::and));
+                .forEach(source -> all.merge(source.tableName(), source, DetailDays::and));
         return new Segment(day, List.copyOf(all.values()), periods, partitions, from, to, start, end);
     }
 
@@ -76,7 +84,7 @@ public record Segment(
     public static DetailDays daysOf(DetailInfo table, Collection<Segment> segments) {
         return segments.stream()
                 .flatMap(segment -> segment.sources.stream())
-                .filter(source -> source.table().name().equals(table.name()))
+                .filter(source -> source.tableName().equals(table.name()))
                 .reduce(new DetailDays(table, new TreeSet<>(), List.of()), DetailDays::and);
     }
 

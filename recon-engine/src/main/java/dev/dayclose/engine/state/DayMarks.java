@@ -45,6 +45,11 @@ public final class DayMarks implements Serializable {
         return find(DayMark.Kind.EMPTIED, report, day).or(() -> find(DayMark.Kind.EXPIRED, report, day));
     }
 
+    /** The mark that says that the segment's last scan was stopped. */
+    public Optional<DayMark> stopped(TableName report, Segment segment) {
+        return find(DayMark.Kind.SLOW, report, segment.day());
+    }
+
     /** The mark that freezes the day, whether the operator or an undo has set it. */
     public Optional<DayMark> frozen(TableName detail, LocalDate day) {
         return find(DayMark.Kind.FROZEN, detail, day).or(() -> find(DayMark.Kind.UNDONE, detail, day));
@@ -53,8 +58,7 @@ public final class DayMarks implements Serializable {
     /** A freeze of any day that feeds the segment. One that the operator has set comes first. */
     public Optional<DayMark> frozen(Segment segment) {
         return segment.sources().stream()
-                .flatMap(source -> source.days().stream()
-                        .flatMap(day -> frozen(source.table().name(), day).stream()))
+                .flatMap(source -> source.days().stream().flatMap(day -> frozen(source.tableName(), day).stream()))
                 .min(Comparator.comparing(DayMark::kind));
     }
 

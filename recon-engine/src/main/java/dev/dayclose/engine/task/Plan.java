@@ -17,6 +17,10 @@ import java.util.List;
 public record Plan(
         List<DetailInfo> details, RunOptions options, TableState state, TableResult known, List<Batch> batches)
         implements Serializable {
+    public Plan with(TableResult result, List<Batch> work) {
+        return new Plan(details, options, state, result, work);
+    }
+
     /** Whether the run writes history. */
     public boolean isRecorded() {
         return !options.isDryRun() && state.closing().canClose();

@@ -88,7 +88,7 @@ class BrakesTest extends ScriptedTest {
         TableResult result = run(Options.allDays().with(RunOptions.Flag.DRY_RUN));
 
         assertThat(outcomes(result)).isEqualTo("clean drifted clean open");
-        assertThat(result.closingUnknown()).isTrue();
+        assertThat(result.state().closingUnknown()).isTrue();
         assertThat(result.problems()).isEmpty();
         assertThat(world.reported(DAY)).isEqualTo(8);
     }

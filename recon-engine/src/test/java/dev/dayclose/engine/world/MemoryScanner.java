@@ -200,7 +200,7 @@ record MemoryScanner(World world, Connection connection) implements ReportScanne
         Set<String> filled = new HashSet<>();
         sides.found.values().forEach(row -> filled.addAll(differingColumns(row, ReportRow.absent(row.key()), columns)));
         return new Comparison(
-                new Drift(drifted.size(), excess, wanted.magnitudes(), byHour, List.of()),
+                new Drift(drifted.size(), excess, wanted.magnitudes(), byHour, List.of(), null),
                 found,
                 wanted,
                 new Differences(

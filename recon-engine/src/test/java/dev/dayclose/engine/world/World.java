@@ -148,7 +148,7 @@ public final class World {
     /** Whether the server keeps query_log and part_log. */
     boolean logs;
 
-    ShardFacts shards = ShardFacts.ALONE;
+    ShardFacts shards = new ShardFacts(false, Map.of(), null, null);
     Consumer<Repair> afterRepair = repair -> {};
     Instant now = DAYS.start(TODAY).plusSeconds(3600);
     long lastId;

@@ -89,7 +89,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
             reasons.add(e.reason());
         }
         return model.isUnaffectedDespite(reasons)
-                ? new Entry.Unaffected()
+                ? new Entry.Unaffected(SchemaLimit.UNAFFECTED.with(name))
                 : new Entry.Unsupported(reasons.stream().reduce(Reason::and).orElseThrow());
     }
 
@@ -131,8 +131,7 @@ public final class ClickHouseCatalog implements ReportCatalog {
         laidOut.put(name, sql);
         List<Segment> unfed = layout.segments().stream()
                 .filter(segment -> segment.sources().stream()
-                        .allMatch(source -> Collections.disjoint(
-                                source.days(), withRows.apply(source.table().name()))))
+                        .allMatch(source -> Collections.disjoint(source.days(), withRows.apply(source.tableName()))))
                 .toList();
         Set<LocalDate> firstDays = layout.segments().stream()
                 .flatMap(segment -> segment.sources().stream())

@@ -1,6 +1,5 @@
 package dev.dayclose.recon.adapter;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.dayclose.core.sql.Query;
@@ -85,7 +84,7 @@ final class ClickHouseDetailReader implements DetailReader {
 
     @Override
     public Optional<Reason> undeclaredCopies(DetailDays days, String replica, Version version) {
-        DetailTable detail = target.model().detail(days.table().name());
+        DetailTable detail = target.model().detail(days.tableName());
         CopySearch search = detail.copySearch();
         return search == null
                 ? Optional.empty()
@@ -105,10 +104,7 @@ final class ClickHouseDetailReader implements DetailReader {
                         .findFirst()
                         .map(row -> row.flag("stamped")
                                 ? SchemaLimit.ROWS_DIFFER_IN_STAMP.with(
-                                        detail.name(),
-                                        search.stamps().stream()
-                                                .map(column -> Sql.display(column.name()))
-                                                .collect(joining(", ")))
+                                        detail.name(), Sql.list(search.stamps(), column -> Sql.display(column.name())))
                                 : SchemaLimit.IDENTICAL_ROWS.with(detail.name()));
     }
 
@@ -119,10 +115,7 @@ final class ClickHouseDetailReader implements DetailReader {
         }
         Query days = Query.of(
                 "SELECT toDate(min(number)) AS dayclose_day, %s AS id FROM numbers(%s) WHERE id IN %s GROUP BY id"
-                        .formatted(
-                                detail.axis().partitionIdAt(detail.noon("number")),
-                                Days.LAST.toEpochDay() + 1,
-                                Sql.array(partitions)));
+                        .formatted(detail.partitionOf("number"), Days.LAST.toEpochDay() + 1, Sql.array(partitions)));
         return session.remembering().query(days).stream()
                 .collect(toMap(row -> row.text("id"), row -> row.date("dayclose_day")));
     }

@@ -109,8 +109,7 @@ final class ClickHouseEvidence implements Evidence {
         DetailTable detail = model.detail(table);
         Map<String, String> ofTime = detail.timeColumns();
         String key = detail.table().partitionKeyElements().stream()
-                .filter(element ->
-                        ofTime.keySet().containsAll(element.reads(detail.table().columnNames())))
+                .filter(element -> ofTime.keySet().containsAll(detail.table().columnsIn(element)))
                 .map(element -> ", " + element.substitute(ofTime))
                 .collect(joining("", "toString(tuple(0", "))"));
         TimeColumn time = detail.axis().time();
@@ -154,12 +153,10 @@ final class ClickHouseEvidence implements Evidence {
                 .distinct()
                 .toList();
         Instant definedAt = replicas
-                .askAvailable(Query.of(
+                .rowsOfAvailable(Query.of(
                         "SELECT toInt64(max(metadata_modification_time)) * 1000 AS defined FROM system.tables WHERE "
                                 + Replicas.isAmong("name", views)))
-                .values()
                 .stream()
-                .flatMap(List::stream)
                 .map(row -> row.instant("defined"))
                 .min(Comparator.naturalOrder())
                 .orElse(Instant.EPOCH);

@@ -86,7 +86,7 @@ record ClickHouseReplicaSet(JobClient session, Replicas replicas, Set<TableName>
         PartsSnapshot snapshot = new PartsSnapshot(all.keySet());
         all.forEach((replica, rows) -> rows.forEach(row -> snapshot.add(
                 replica,
-                new TableName(row.text("database"), row.text("table")),
+                row.table("table"),
                 new Part(
                         row.text("name"),
                         row.text("base_partition"),

@@ -6,6 +6,7 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateStore;
+import dev.dayclose.core.watermark.Progress;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.port.RowWriter;
@@ -128,7 +129,7 @@ final class ClickHouseRowWriter implements RowWriter {
 
     /** Edits from a staging table that a crash has emptied would change too little, and what is left would pass for another writer's. */
     private void requireStagedRows(ReportScanner.Staged staged, Segment segment, Node node) {
-        Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
+        Comparison found = staged.comparison(segment);
         String anyRow = "SELECT pass FROM %s WHERE pass IN %s AND %s LIMIT 1"
                 .formatted(staged.table().sql(), staged.passes(), node.guard());
         if (found.differs() && read(node, anyRow).isEmpty()) {
@@ -193,7 +194,7 @@ final class ClickHouseRowWriter implements RowWriter {
         return ClickHousePartitionWriter.resultOf(() -> {
             if (isReplicated(edits) || topology.isOneServer() || topology.sharesStatements()) {
                 session.on(replicas.node(edits.replica()), statement);
-            } else if (!session.sendUntil(() -> statement, arrived)) {
+            } else if (!session.sendUntil(statement, arrived)) {
                 throw new AttemptAbortedException("replica " + edits.replica() + " was out of reach");
             }
         });

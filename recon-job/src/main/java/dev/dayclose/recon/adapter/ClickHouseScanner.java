@@ -123,48 +123,35 @@ final class ClickHouseScanner implements ReportScanner {
         }
     }
 
-    /** Slices that had to be cut smaller for one statement stay so for the next. */
     private ComparisonScan scan(Request request, List<Segment> segments, KeyComparison.Sides sides) {
         ReportSql sql = reports.apply(request.report());
-        Wanted.Truth truth = request.wanted() instanceof Wanted.Truth wanted ? wanted : Wanted.Truth.AS_IT_IS;
+
         return new ComparisonScan(
                 session,
                 replicas.node(request.replica()),
                 new KeyComparison(sql, segments, request.ignored(), sides),
-                slices.computeIfAbsent(
-                        List.of(request.report(), segments),
-                        any -> new Slices(session, sql, segments, detailRows(truth))),
+                slices(request, segments),
                 new SameDetail(
-                        truth.seen(),
+                        truth(request).seen(),
                         sql.report().sources().stream()
                                 .map(detail -> checksums.apply(detail.name()))
                                 .toList()));
     }
 
-    /** Days that are partitions are counted by their parts, and other days by their checksums. */
-    private static long detailRows(Wanted.Truth truth) {
-        return truth.detailRows()
-                + truth.seen().values().stream()
-                        .mapToLong(version -> DayChecksums.rows(version.checksum()))
-                        .sum();
+    private static Wanted.Truth truth(Request request) {
+        return request.wanted() instanceof Wanted.Truth wanted ? wanted : Wanted.Truth.AS_IT_IS;
     }
 
-    /** The scan that checks a repair. Under FINAL it holds only the staged keys' sets in memory, so for few keys one slice is enough. */
-    private ComparisonScan confirming(Staged staged, Segment segment) {
-        Request request = staged.request();
-        ReportSql sql = reports.apply(request.report());
-        ComparisonScan whole = scan(request, List.of(segment), KeyComparison.Sides.STAGED);
-        Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
-        boolean few = sql.readsFolded()
-                && staged.keys() == Keys.DRIFTED
-                && found.drift().keys() * whole.slices().size()
-                        <= found.report().keys();
-        return new ComparisonScan(
-                session,
-                whole.node(),
-                whole.keys(),
-                few ? new Slices(session, sql, List.of(segment), 0) : whole.slices(),
-                SameDetail.unchecked());
+    /** Slices that had to be cut smaller for one statement stay so for the next. */
+    private Slices slices(Request request, List<Segment> segments) {
+        // Days that are partitions are counted by their parts, and other days by their checksums.
+        long rows = truth(request).detailRows()
+                + truth(request).seen().values().stream()
+                        .mapToLong(version -> DayChecksums.rows(version.checksum()))
+                        .sum();
+        return slices.computeIfAbsent(
+                List.of(request.report(), segments),
+                any -> new Slices(session, reports.apply(request.report()), segments, rows));
     }
 
     private String reportSide(Request request) {
@@ -217,23 +204,30 @@ final class ClickHouseScanner implements ReportScanner {
     /** Compared with the staged rows alone, every other key looks as if it had vanished. */
     @Override
     public Optional<Comparison.Side> confirm(Staged staged, Segment segment, TableName table) {
-        ReportSql sql = reports.apply(staged.request().report());
-        ComparisonQuery.Summary found = Objects.requireNonNull(confirming(staged, segment)
-                .compare(
-                        reportSide(staged.request(), table, List.of(segment)),
-                        new StagedRows(sql.report()).asRows(staged, segment, sql.axis()))
-                .get(segment));
-        Comparison comparison = found.comparison();
-        return Optional.of(comparison.report())
-                .filter(any -> comparison.drift().keys()
-                                == comparison.differences().count(Differences.Kind.VANISHED)
-                        && found.vanishedDigest()
-                                == Objects.requireNonNull(
-                                        staged.unstagedDigests().get(segment))
-                        && comparison.report().keys()
-                                == Objects.requireNonNull(staged.comparisons().get(segment))
-                                        .truth()
-                                        .keys());
+        Request request = staged.request();
+        ReportSql sql = reports.apply(request.report());
+        List<Segment> one = List.of(segment);
+        Comparison before = staged.comparison(segment);
+        Slices all = slices(request, one);
+        // Under FINAL it holds only the staged keys' sets in memory, so for few keys one slice is enough.
+        boolean few = sql.readsFolded()
+                && staged.keys() == Keys.DRIFTED
+                && before.drift().keys() * all.size() <= before.report().keys();
+        ComparisonScan scan = new ComparisonScan(
+                session,
+                replicas.node(request.replica()),
+                new KeyComparison(sql, one, request.ignored(), KeyComparison.Sides.STAGED),
+                few ? new Slices(session, sql, one, 0) : all,
+                SameDetail.unchecked());
+        String wanted = new StagedRows(sql.report()).asRows(staged, segment, sql.axis());
+        ComparisonQuery.Summary found = Objects.requireNonNull(
+                scan.compare(reportSide(request, table, one), wanted).get(segment));
+        Comparison now = found.comparison();
+        boolean right = now.drift().keys() == now.differences().count(Differences.Kind.VANISHED)
+                && Objects.equals(
+                        found.vanishedDigest(), staged.unstagedDigests().get(segment))
+                && now.report().keys() == before.truth().keys();
+        return right ? Optional.of(now.report()) : Optional.empty();
     }
 
     @Override

@@ -83,14 +83,9 @@ record ClickHouseScratch(
     }
 
     private TableName createLocal(String kind, String replica, String columns, String engine) {
-        try {
-            return create(newName(kind), replica, columns, () -> engine);
-        } catch (ClickHouseException e) {
-            if (e.code() != ONLY_REPLICATED_ALLOWED) {
-                throw e;
-            }
-            return create(newName(kind), replica, columns, () -> "Replicated" + engine);
-        }
+        return ClickHouseException.unlessRefused(
+                        ONLY_REPLICATED_ALLOWED, () -> create(newName(kind), replica, columns, () -> engine))
+                .orElseGet(() -> create(newName(kind), replica, columns, () -> "Replicated" + engine));
     }
 
     /**
@@ -130,7 +125,7 @@ record ClickHouseScratch(
         Query exists = Query.of("SELECT count() AS found FROM system.tables WHERE " + Replicas.is("name", name)
                 + " AND " + node.guard());
         if (!session.sendUntil(
-                () -> create,
+                create,
                 () -> replicas.topology().isOneServer()
                         || session.on(node, exists).get(0).flag("found"))) {
             throw new AttemptAbortedException("a table could not be created on replica " + replica);
@@ -172,7 +167,7 @@ record ClickHouseScratch(
 
     @Override
     public boolean dropEverywhere(TableName scratchTable) {
-        return session.sendUntil(() -> drop(scratchTable), () -> !exists(scratchTable));
+        return session.sendUntil(drop(scratchTable), () -> !exists(scratchTable));
     }
 
     /** The server's limit on the size of a dropped table is there to protect users' tables, not these. */

@@ -68,10 +68,7 @@ public record CopiesAcrossShards(JobClient session, Node node, Cluster cluster, 
                             .map(element -> ", ifNull(sipHash128(" + element.sql() + "), toFixedString('', 16))")
                             .collect(joining("", "sipHash128(0", ")")),
                     "1",
-                    key.stream()
-                            .filter(element -> element.size() == 1)
-                            .map(element -> element.at(0).value())
-                            .collect(toSet())));
+                    detail.table().sortingColumns()));
         }
         detail.folding()
                 .rowId()
@@ -92,8 +89,7 @@ public record CopiesAcrossShards(JobClient session, Node node, Cluster cluster, 
         return cluster.distributions().stream()
                 .filter(each -> each.local().equals(detail.name()))
                 .filter(each -> {
-                    Set<String> read =
-                            Tokens.of(each.shardingKey()).reads(detail.table().columnNames());
+                    Set<String> read = detail.table().columnsIn(each.shardingKey());
                     return !read.isEmpty()
                             && (identity.columns.containsAll(read)
                                     || (detail.folding().rowId().isEmpty() && sortingKey.contains(each.shardingKey())))

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toMap;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.Evidence;
@@ -23,58 +22,40 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /** Looks for the mutations and the dropped parts that may have taken rows from some days of a detail table. */
 record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) {
 
     Optional<Evidence.Loss> find(
             DetailDays days, Instant since, List<Version.Blocks> before, List<Version.Blocks> now) {
-        DetailTable detail = target.model().detail(days.table().name());
+        DetailTable detail = target.model().detail(days.tableName());
         boolean mutated = now.stream().anyMatch(part -> part.mutation() >= 0);
-        List<Row> mutations = server.onEveryReplica(Query.of("""
-                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created, arrayMap(x -> toString(x), block_numbers.number) AS numbers, block_numbers.partition_id AS partitions
-                FROM system.mutations WHERE\s""" + Replicas.is("table", detail.name())));
+        List<ListedMutations.Entry> mutations =
+                ListedMutations.read(server, detail.name()).entries();
+        MutationEffect effect =
+                new MutationEffect(server, detail, target.source(detail.name()).readColumns());
         return (mutated ? marked(detail, days) : Optional.<Evidence.Loss>empty())
                 .or(() -> mutations.stream()
-                        .filter(row -> !row.instant("created").plusSeconds(1).isBefore(since)
-                                && before.stream().noneMatch(part -> made(row, part)))
-                        .filter(row -> mutated || !row.text("command").contains(" IN PARTITION "))
-                        .collect(toMap(row -> row.text("command"), row -> row, (one, other) -> one, TreeMap::new))
+                        .filter(each -> each.isSince(since) && before.stream().noneMatch(each::made))
+                        .filter(each -> mutated || !each.command().contains(" IN PARTITION "))
+                        .collect(toMap(ListedMutations.Entry::command, each -> each, (one, other) -> one, TreeMap::new))
                         .values()
                         .stream()
-                        .flatMap(row -> new MutationEffect(
-                                        server,
-                                        detail,
-                                        target.source(detail.name()).readColumns())
-                                        .on(days, Tokens.of(row.text("command")))
-                                        .map(effect -> new Evidence.Loss(
-                                                DriftEvidence.MUTATION.with(
-                                                        row.text("id"), detail.name(), row.instant("created")),
-                                                effect == MutationEffect.Reach.FIRST_ROWS))
-                                        .stream())
+                        .flatMap(each -> effect.on(days, each).stream())
                         .min(Comparator.comparing(Evidence.Loss::oldestFirst)))
                 .or(() -> now.stream()
                         .filter(part -> part.mutation() >= 0
                                 && before.stream()
                                         .noneMatch(old -> old.partition().equals(part.partition())
                                                 && old.mutation() >= part.mutation()))
-                        .filter(part -> mutations.stream().noneMatch(row -> made(row, part)))
+                        .filter(part -> mutations.stream().noneMatch(each -> each.made(part)))
                         .findFirst()
                         .map(part -> new Evidence.Loss(DriftEvidence.FORGOTTEN_MUTATION.with(detail.name()), false)))
                 .or(() -> dropped(detail, days, since, now));
     }
 
-    /** Whether it was the last to pass over the part. A replicated table numbers a mutation in each partition by itself. */
-    private static boolean made(Row mutation, Version.Blocks part) {
-        List<String> partitions = mutation.texts("partitions");
-        return IntStream.range(0, partitions.size())
-                .anyMatch(i -> (partitions.get(i).isEmpty() || partitions.get(i).equals(part.partition()))
-                        && mutation.texts("numbers").get(i).equals(Long.toString(part.mutation())));
-    }
-
     private Optional<Evidence.Loss> marked(DetailTable detail, DetailDays days) {
-        String time = Sql.identifier(detail.axis().time().column().name());
+        String time = detail.axis().time().column().sql();
         return server
                 .onAnyReplica(Query.of(
                                 "SELECT countIf(NOT _row_exists) AS gone, ifNull(maxIf(%1$s, NOT _row_exists) <= minIf(%1$s, _row_exists), 0) AS first FROM %2$s WHERE %3$s"
@@ -97,12 +78,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
         Scope scope = new Scope(
                 detail.name(),
                 shared ? now.stream().map(Version.Blocks::partition).distinct().toList() : days.partitions());
-        if (shared
-                && (now.isEmpty()
-                        || detail.table()
-                                .engineClause()
-                                .filter(clause -> clause.find("TTL") < 0)
-                                .isEmpty())) {
+        if (shared && (now.isEmpty() || !detail.table().lacksTtl())) {
             return Optional.empty();
         }
         Function<List<Version.Blocks>, String> uncovered = parts -> parts.stream()

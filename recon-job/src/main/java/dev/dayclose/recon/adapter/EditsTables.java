@@ -18,7 +18,6 @@ import dev.dayclose.recon.server.Topology;
 import dev.dayclose.recon.update.EditsTable;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** Puts each report's {@link EditsTable} on every replica, and finds and drops the edits in them. */
@@ -46,15 +45,18 @@ final class EditsTables {
                 topology.shard() == null || topology.sharesStatements()
                         ? ""
                         : "shard " + topology.shard().number());
-        if (!present.contains(table) && !lacking(table).isEmpty()) {
+        if (!present.contains(table) && !replicas.lacking(table.name()).isEmpty()) {
             Query create = StateStore.ddl(table.ddl(
                     report.table().isReplicated()
                             ? scratch.replicated("MergeTree()", report.table(), table.name(), replicas.anyReplica())
                             : "MergeTree",
                     report.name()));
-            if (!session.sendUntil(() -> create, () -> lacking(table).isEmpty()) && !sendDirectly(create, table)) {
+            if (!session.sendUntil(create, () -> replicas.lacking(table.name()).isEmpty())
+                    && !sendDirectly(create, table)) {
                 throw new BlockedException(
-                        ServerState.REPLICA_WITHOUT_URL, table.name(), String.join(", ", lacking(table)));
+                        ServerState.REPLICA_WITHOUT_URL,
+                        table.name(),
+                        String.join(", ", replicas.lacking(table.name())));
             }
         }
         present.add(table);
@@ -75,20 +77,10 @@ final class EditsTables {
         }
         try (JobClient direct = new JobClient(session.access().through(addresses))) {
             direct.useEveryAddress();
-            return direct.sendUntil(() -> create, () -> lacking(table).isEmpty());
+            return direct.sendUntil(create, () -> replicas.lacking(table.name()).isEmpty());
         } catch (ClickHouseException | ConfigurationException e) {
             return false;
         }
-    }
-
-    private List<String> lacking(EditsTable table) {
-        return replicas
-                .askAll(Query.of("SELECT name FROM system.tables WHERE " + Replicas.is("name", table.name())))
-                .entrySet()
-                .stream()
-                .filter(replica -> replica.getValue().isEmpty())
-                .map(Map.Entry::getKey)
-                .toList();
     }
 
     /** Those of the reports that have ever been updated. */
@@ -128,7 +120,7 @@ final class EditsTables {
                                 "max_partition_size_to_drop",
                                 0);
                 session.sendUntil(
-                        () -> drop,
+                        drop,
                         () -> replicas.topology().shard() == null
                                 || !stored(List.of(report)).contains(edits));
             }
@@ -136,12 +128,8 @@ final class EditsTables {
     }
 
     private List<Row> ask(String sql) {
-        return replicas
-                .askAvailable(Query.of(sql).bind("database", scratch.database()).bind("prefix", EditsTable.PREFIX))
-                .values()
-                .stream()
-                .flatMap(List::stream)
-                .toList();
+        return replicas.rowsOfAvailable(
+                Query.of(sql).bind("database", scratch.database()).bind("prefix", EditsTable.PREFIX));
     }
 
     private static boolean belongs(Row table, TableName report) {

@@ -21,9 +21,7 @@ record EvidenceQueries(JobClient session, Replicas replicas) {
     }
 
     List<Row> onEveryReplica(Query query) {
-        return ifPossible(() -> replicas.askAvailable(query).values().stream()
-                .flatMap(List::stream)
-                .toList());
+        return ifPossible(() -> replicas.rowsOfAvailable(query));
     }
 
     /** The query calls the log {@code $table}. */
@@ -35,9 +33,7 @@ record EvidenceQueries(JobClient session, Replicas replicas) {
         try {
             return question.get();
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             LOG.info("Some evidence about a drift cannot be read: {}", e.getMessage());
             return List.of();
         }

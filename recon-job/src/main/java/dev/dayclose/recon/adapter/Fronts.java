@@ -1,7 +1,6 @@
 package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
@@ -9,44 +8,38 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Token;
 import dev.dayclose.core.sql.Tokens;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Predicate;
 
-/** Finds the Distributed, Buffer and Alias tables, which pass inserts on to another table. */
-final class Fronts {
-    private Fronts() {}
-
-    /** Those that may lead to one of these tables. One whose definition is hidden may lead anywhere. */
-    static Set<TableName> of(Statements server, Collection<TableName> tables) {
-        return list(server).entrySet().stream()
-                .filter(front -> front.getValue().size() == 0 || leadsTo(front.getValue(), tables))
-                .map(Map.Entry::getKey)
-                .collect(toSet());
-    }
-
-    /** Those that are seen to lead to one of them. */
-    static Set<TableName> certainlyOf(Statements server, Collection<TableName> tables) {
-        return list(server).entrySet().stream()
-                .filter(front -> leadsTo(front.getValue(), tables))
-                .map(Map.Entry::getKey)
-                .collect(toSet());
-    }
-
-    private static boolean leadsTo(Tokens engine, Collection<TableName> tables) {
-        Set<String> words = engine.list().stream().map(Token::value).collect(toSet());
-        return tables.stream()
-                .anyMatch(table ->
-                        words.contains(table.table()) && (words.contains(table.database()) || words.contains("")));
-    }
-
-    private static Map<TableName, Tokens> list(Statements server) {
-        return server
-                .query(
-                        Query.of(
-                                "SELECT database, name, engine_full FROM system.tables WHERE engine IN ('Distributed', 'Buffer', 'Alias')"))
-                .stream()
+/** The Distributed, Buffer and Alias tables, which pass inserts on to another table, each with the words of its engine clause. */
+record Fronts(Map<TableName, List<String>> words) {
+    static Fronts read(Statements server) {
+        Query listing = Query.of(
+                "SELECT database, name, engine_full FROM system.tables WHERE engine IN ('Distributed', 'Buffer', 'Alias')");
+        return new Fronts(server.query(listing).stream()
                 .collect(toMap(
-                        row -> new TableName(row.text("database"), row.text("name")),
-                        row -> Tokens.of(row.text("engine_full"))));
+                        row -> row.table("name"),
+                        row -> Tokens.of(row.text("engine_full")).list().stream()
+                                .map(Token::value)
+                                .toList())));
+    }
+
+    /** Those that are seen to lead to one of these tables. */
+    List<TableName> of(Collection<TableName> tables) {
+        return with(engine -> tables.stream()
+                .anyMatch(table ->
+                        engine.contains(table.table()) && (engine.contains(table.database()) || engine.contains(""))));
+    }
+
+    /** Those whose definition is hidden, so that they may lead anywhere. */
+    List<TableName> hidden() {
+        return with(List::isEmpty);
+    }
+
+    private List<TableName> with(Predicate<List<String>> engine) {
+        return words.keySet().stream()
+                .filter(front -> engine.test(words.getOrDefault(front, List.of())))
+                .toList();
     }
 }

@@ -1,40 +1,92 @@
 package dev.dayclose.recon.adapter;
 
+import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.recon.server.Replicas;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** A table's entries in system.mutations. A part that a mutation has passed over carries that mutation's number. */
 record ListedMutations(List<Entry> entries) {
-    /** @param partition empty if the number holds for all partitions */
-    record Entry(String partition, long number, boolean isRepair) {
-        boolean isIn(Version.Blocks part) {
-            return partition.isEmpty() || partition.equals(part.partition());
+    /**
+     * One command of a mutation.
+     *
+     * @param numbers by partition, since a replicated table numbers a mutation in each by itself; under the empty text if one holds for all
+     */
+    record Entry(String id, String command, Instant created, Map<String, Long> numbers) {
+        boolean isRepair() {
+            return command.contains("dayclose_");
+        }
+
+        /** -1 if it is not for the part's partition. */
+        long number(Version.Blocks part) {
+            return numbers.getOrDefault(part.partition(), numbers.getOrDefault("", -1L));
+        }
+
+        /** Whether it was the last to pass over the part. */
+        boolean made(Version.Blocks part) {
+            return part.mutation() >= 0 && number(part) == part.mutation();
+        }
+
+        /** The server's times are whole seconds. */
+        boolean isSince(Instant time) {
+            return created.getEpochSecond() >= time.getEpochSecond();
+        }
+
+        /** What stands before its WHERE. */
+        Tokens action() {
+            return Tokens.of(command).unwrapped().until("WHERE");
+        }
+
+        /** The parts of its WHERE that must all hold. */
+        List<Tokens> conditions() {
+            return Tokens.of(command).unwrapped().from(action().size() + 1).conjuncts();
+        }
+
+        /** The columns that it sets, if it is an UPDATE. */
+        Stream<String> assigned() {
+            return action().at(0).is("UPDATE")
+                    ? action().from(1).split().stream()
+                            .map(assignment -> assignment.at(0).value())
+                    : Stream.empty();
         }
     }
 
     static ListedMutations read(EvidenceQueries server, TableName table) {
         Query listed = Query.of("""
-                SELECT id, number, position(command, 'dayclose_') > 0 AS own FROM system.mutations
-                ARRAY JOIN block_numbers.partition_id AS id, block_numbers.number AS number WHERE %s""".formatted(Replicas.is("table", table)));
+                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created,
+                       block_numbers.partition_id AS partitions, block_numbers.number AS numbers
+                FROM system.mutations WHERE %s""".formatted(Replicas.is("table", table)));
         return new ListedMutations(server.onEveryReplica(listed).stream()
-                .map(row -> new Entry(row.text("id"), row.number("number"), row.flag("own")))
+                .map(ListedMutations::entry)
+                .distinct()
                 .toList());
     }
 
-    /** Whether no mutation other than a repair's has passed over the parts between the two versions. */
+    private static Entry entry(Row row) {
+        Map<String, Long> numbers = new HashMap<>();
+        Iterator<String> number = row.texts("numbers").iterator();
+        row.texts("partitions").forEach(partition -> numbers.put(partition, Long.valueOf(number.next())));
+        return new Entry(row.text("id"), row.text("command"), row.instant("created"), numbers);
+    }
+
+    /** Whether no mutation other than a repair's has passed over the parts between the two versions. A lightweight update is never listed, so its number does not pass for a repair's. */
     boolean onlyRepairsBetween(Version before, Version now) {
         return before.blocks().stream().noneMatch(this::hasLaterMutationByOthers)
                 && now.blocks().stream()
                         .filter(part -> wasMutatedSince(before, part))
-                        .allMatch(this::wasLastMutatedByARepair);
+                        .allMatch(part -> entries.stream().anyMatch(entry -> entry.isRepair() && entry.made(part)));
     }
 
     private boolean hasLaterMutationByOthers(Version.Blocks part) {
-        return entries.stream()
-                .anyMatch(entry -> !entry.isRepair && entry.isIn(part) && entry.number > part.dataVersion());
+        return entries.stream().anyMatch(entry -> !entry.isRepair() && entry.number(part) > part.dataVersion());
     }
 
     private static boolean wasMutatedSince(Version before, Version.Blocks part) {
@@ -42,11 +94,5 @@ record ListedMutations(List<Entry> entries) {
                 && before.blocks().stream()
                         .noneMatch(
                                 old -> old.partition().equals(part.partition()) && old.mutation() == part.mutation());
-    }
-
-    /** A lightweight update is never listed, so its number does not pass for a repair's. */
-    private boolean wasLastMutatedByARepair(Version.Blocks part) {
-        return entries.stream()
-                .anyMatch(entry -> entry.isRepair && entry.isIn(part) && entry.number == part.mutation());
     }
 }

@@ -7,8 +7,9 @@ import dev.dayclose.core.catalog.TimeColumn;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
+import dev.dayclose.engine.port.Evidence;
+import dev.dayclose.engine.reason.DriftEvidence;
 import dev.dayclose.engine.segment.DetailDays;
-import dev.dayclose.recon.schema.Conditions;
 import dev.dayclose.recon.schema.DetailTable;
 import java.time.Duration;
 import java.util.List;
@@ -28,35 +29,20 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
 
     private static final Pattern WHOLE_DAYS = Pattern.compile("\\(*to(Date|YYYY\\w+|StartOf\\w+|Year|Month)\\(.*");
 
-    /** Which of the days' rows it can reach. */
-    enum Reach {
-        /** Those up to some time. */
-        FIRST_ROWS,
-        ANY_ROWS
-    }
-
     /** Empty if it is certain to have spared the days. */
-    Optional<Reach> on(DetailDays days, Tokens whole) {
-        Tokens command = Conditions.unwrapped(whole);
-        Tokens action = command.until("WHERE");
+    Optional<Evidence.Loss> on(DetailDays days, ListedMutations.Entry mutation) {
+        Tokens action = mutation.action();
         Set<String> names = read.stream().map(Column::name).collect(toSet());
         boolean deletes = action.at(0).is("DELETE") || action.at(1).value().equals("_row_exists");
         boolean matters = deletes
-                || (action.at(0).is("UPDATE")
-                        ? action.from(1).split().stream()
-                                .anyMatch(assignment ->
-                                        names.contains(assignment.at(0).value()))
-                        : action.at(1).is("TTL")
-                                ? detail.table()
-                                        .engineClause()
-                                        .filter(clause -> clause.find("TTL") >= 0)
-                                        .isEmpty()
-                                : action.matches(0, "CLEAR", "COLUMN")
-                                        && names.contains(action.at(2).value()));
+                || mutation.assigned().anyMatch(names::contains)
+                || (action.at(1).is("TTL") && detail.table().ttlRules().isEmpty())
+                || (action.matches(0, "CLEAR", "COLUMN")
+                        && names.contains(action.at(2).value()));
         if (!matters) {
             return Optional.empty();
         }
-        List<Tokens> conditions = Conditions.conjuncts(command.from(action.size() + 1));
+        List<Tokens> conditions = mutation.conditions();
         List<Row> ofTime = conditions.stream()
                 .filter(this::canBeTried)
                 .flatMap(condition -> server.onAnyReplica(tried(condition, days)).stream())
@@ -69,7 +55,8 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
         boolean byAge = ofTime.stream().allMatch(row -> row.number("last") + 1 == row.number("hits"))
                 && (ofTime.size() == conditions.size()
                         || ofTime.stream().anyMatch(row -> row.number("hits") < seconds(days)));
-        return Optional.of(deletes && byAge ? Reach.FIRST_ROWS : Reach.ANY_ROWS);
+        return Optional.of(new Evidence.Loss(
+                DriftEvidence.MUTATION.with(mutation.id(), detail.name(), mutation.created()), deletes && byAge));
     }
 
     /** Whether a condition on the time alone fails in every second of the days. */
@@ -79,7 +66,7 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
     }
 
     private boolean canBeTried(Tokens condition) {
-        Set<String> columns = condition.reads(detail.table().columnNames());
+        Set<String> columns = detail.table().columnsIn(condition);
         boolean ofDays = WHOLE_DAYS.matcher(condition.sql()).matches()
                 || columns.stream()
                         .allMatch(name -> detail.table()
@@ -101,7 +88,7 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
     }
 
     private Query tried(Tokens condition, DetailDays days) {
-        long start = Math.max(0, detail.days().start(days.days().first()).getEpochSecond());
+        long start = detail.days().startSecond(days.days().first());
         String ofTime = condition.substitute(detail.timeColumns());
         TimeColumn time = detail.axis().time();
         return Query.of("SELECT count() AS hits, max(number) AS last FROM numbers(%s) WHERE (%s) OR (%s)"

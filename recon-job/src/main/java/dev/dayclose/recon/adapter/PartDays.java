@@ -10,7 +10,6 @@ import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import dev.dayclose.recon.store.PartDaysStore;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -68,7 +67,7 @@ final class PartDays {
             // Naming the parts to skip, and not those to read, also finds rows that a merge has moved since the
             // listing.
             Query scan = Query.of(
-                    "SELECT _part AS part, arrayStringConcat(groupUniqArray(%s), ' ') AS days FROM %s WHERE _part NOT IN %s AND %s GROUP BY _part"
+                    "SELECT _part AS part, groupUniqArray(%s) AS days FROM %s WHERE _part NOT IN %s AND %s GROUP BY _part"
                             .formatted(
                                     epochDay,
                                     detail.name().sql(),
@@ -77,10 +76,8 @@ final class PartDays {
                                     node.guard()));
             for (Row row : session.scan(
                     node, scan.setting("apply_deleted_mask", "0"), "finding the days of " + detail.name())) {
-                List<Long> days = Arrays.stream(row.text("days").split(" ", -1))
-                        .map(Long::valueOf)
-                        .sorted()
-                        .toList();
+                List<Long> days =
+                        row.texts("days").stream().map(Long::valueOf).sorted().toList();
                 String listed = files.get(row.text("part"));
                 found.put(row.text("part"), days);
                 if (listed != null) {

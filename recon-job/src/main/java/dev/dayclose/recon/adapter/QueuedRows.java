@@ -51,7 +51,7 @@ record QueuedRows(Replicas allNodes, Cluster cluster, Target target) {
                                                 .map(Distribution::table)
                                                 .toList())))
                 .forEach((node, rows) -> rows.forEach(row -> {
-                    TableName table = new TableName(row.text("database"), row.text("table"));
+                    TableName table = row.table("table");
                     if (isForAnotherShard(table, row.text("data_path"))) {
                         return;
                     }

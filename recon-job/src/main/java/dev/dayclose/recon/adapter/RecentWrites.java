@@ -6,7 +6,6 @@ import dev.dayclose.core.catalog.TimeColumn;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.server.Replicas;
@@ -37,8 +36,7 @@ record RecentWrites(
                 WHERE %s AND min_block_number = max_block_number AND data_version = min_block_number AND level <= 1 AND rows > 0
                 """.formatted(Replicas.is("table", detail.name())));
         // A part's time on another replica is that of the fetch, so the earliest is the insert's.
-        Collection<Row> inserted = replicas.askAvailable(listing).values().stream()
-                .flatMap(List::stream)
+        Collection<Row> inserted = replicas.rowsOfAvailable(listing).stream()
                 .collect(toMap(
                         row -> row.text("name"),
                         row -> row,
@@ -65,8 +63,7 @@ record RecentWrites(
     /** A part shows its first and last time if the partition key reads the time column. Otherwise it shows its days only until it is merged. */
     private Map<LocalDate, Instant> byRows(Collection<Row> inserted) {
         Map<LocalDate, Instant> writes = new HashMap<>();
-        Set<String> inKey =
-                Tokens.of(detail.table().partitionKey()).reads(detail.table().columnNames());
+        Set<String> inKey = detail.table().columnsIn(detail.table().partitionKey());
         for (TimeColumn time : List.of(detail.axis().time(), detail.axis().indexed())) {
             for (Row part : inKey.contains(time.column().name()) ? inserted : List.<Row>of()) {
                 Stream.of("min", "max")
@@ -83,8 +80,7 @@ record RecentWrites(
         if (!unmerged.isEmpty()) {
             Query days = Query.of("SELECT DISTINCT _part AS dayclose_part, %s AS dayclose_day FROM %s WHERE _part IN %s"
                     .formatted(detail.axis().indexed().epochDay(), detail.name().sql(), Sql.array(unmerged.keySet())));
-            replicas.askAvailable(days).values().stream()
-                    .flatMap(List::stream)
+            replicas.rowsOfAvailable(days).stream()
                     .forEach(row -> writes.merge(
                             LocalDate.ofEpochDay(row.number("dayclose_day")),
                             Objects.requireNonNull(unmerged.get(row.text("dayclose_part"))),

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.dayclose.core.catalog.TimeColumn;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
+import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.port.Evidence;
 import dev.dayclose.engine.result.Span;
@@ -50,9 +51,7 @@ record StoredCopyCount(EvidenceQueries server, Feed feed) {
                 .map(id -> RowHash.of(id.columns()))
                 .orElse(
                         detail.folds()
-                                ? detail.table().sortingKeyElements().stream()
-                                        .map(element -> ", " + element.sql())
-                                        .collect(joining("", "tuple(0", ")"))
+                                ? "tuple(0" + Sql.more(detail.table().sortingKeyElements(), Tokens::sql) + ")"
                                 : "(_part, _part_offset)");
         String wasReplayed = replayed.stream()
                 .map(each -> " OR " + column() + " BETWEEN " + at(each.from()) + " AND "
@@ -86,7 +85,7 @@ record StoredCopyCount(EvidenceQueries server, Feed feed) {
     }
 
     private String column() {
-        return Sql.identifier(time().column().name());
+        return time().column().sql();
     }
 
     private String at(Instant instant) {

@@ -186,7 +186,9 @@ public record Target(
                 }
             }
         }
-        tables.addAll(Fronts.of(session, tables));
+        Fronts fronts = Fronts.read(session);
+        tables.addAll(fronts.of(tables));
+        tables.addAll(fronts.hidden());
         return tables;
     }
 }

@@ -1,7 +1,5 @@
 package dev.dayclose.recon.adapter;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.sql.Query;
@@ -20,7 +18,7 @@ final class UnusedPartition {
 
     /** SQL for each element of the key. Throws {@link BlockedException} if some node has that partition after all. */
     static List<String> of(JobClient session, Replicas allNodes, Table report) {
-        String key = report.partitionKeyElements().stream().map(Tokens::sql).collect(joining(", "));
+        String key = Sql.list(report.partitionKeyElements(), Tokens::sql);
         List<String> values =
                 session
                         .query(Query.of("DESCRIBE (SELECT " + key + " FROM "
@@ -30,13 +28,9 @@ final class UnusedPartition {
                         .toList();
         Query used = Query.of("SELECT partition FROM system.parts WHERE active AND "
                 + Replicas.is("table", report.name()) + " AND partition_id = " + Report.partitionId(values));
-        allNodes.askAvailable(used).values().stream()
-                .flatMap(List::stream)
-                .findFirst()
-                .ifPresent(row -> {
-                    throw new BlockedException(
-                            SchemaLimit.PLACEHOLDER_PARTITION_USED, report.name(), row.text("partition"));
-                });
+        allNodes.rowsOfAvailable(used).stream().findFirst().ifPresent(row -> {
+            throw new BlockedException(SchemaLimit.PLACEHOLDER_PARTITION_USED, report.name(), row.text("partition"));
+        });
         return values;
     }
 

@@ -147,10 +147,8 @@ public final class Wiring implements AutoCloseable {
 
     private ShardFacts shardFacts() {
         Cluster cluster = target.cluster();
-        Optional<Reason> missing = cluster.outOfReach().entrySet().stream()
-                .filter(any -> target.extent() == Target.Extent.ALL_SHARDS)
-                .findFirst()
-                .map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
+        Optional<Reason> missing =
+                cluster.missingShards().stream().findFirst().filter(any -> target.extent() == Target.Extent.ALL_SHARDS);
         return new ShardFacts(
                 cluster.isSharded(),
                 target.survey(),

@@ -14,7 +14,6 @@ import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.compare.ReportSql;
-import dev.dayclose.recon.schema.Conditions;
 import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.server.JobClient;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -51,28 +51,18 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
         Feed feed = report.firstFeed();
         MutationEffect effect = new MutationEffect(server, feed.source(), List.of());
         DetailDays days = Segment.daysOf(feed.source().info(), List.of(segment));
-        return server
-                .onEveryReplica(Query.of(
-                        """
-                SELECT mutation_id AS id, command, toInt64(create_time) * 1000 AS created FROM system.mutations
-                WHERE %s AND create_time >= %s AND position(command, 'dayclose_') = 0""".formatted(Replicas.is("table", report.name()), Math.max(0, since.getEpochSecond()))))
-                .stream()
-                .filter(row -> {
-                    Tokens command = Conditions.unwrapped(Tokens.of(row.text("command")));
-                    Tokens action = command.until("WHERE");
-                    return action.at(0).is("UPDATE")
-                            && action.from(1).split().stream()
-                                    .map(assignment -> assignment.at(0).value())
-                                    .anyMatch(
-                                            name -> report.table().column(name).isPresent()
-                                                    && !report.notCompared().contains(name))
-                            && Conditions.conjuncts(command.from(action.size() + 1)).stream()
-                                    .flatMap(condition -> feed.inTermsOfTime(condition.sql()).stream())
-                                    .noneMatch(condition ->
-                                            !days.days().isEmpty() && effect.neverHolds(Tokens.of(condition), days));
-                })
+        Predicate<String> isCompared = name ->
+                report.table().column(name).isPresent() && !report.notCompared().contains(name);
+        return ListedMutations.read(server, report.name()).entries().stream()
+                .filter(each -> !each.isRepair()
+                        && each.isSince(since)
+                        && each.assigned().anyMatch(isCompared))
+                .filter(each -> each.conditions().stream()
+                        .flatMap(condition -> feed.inTermsOfTime(condition.sql()).stream())
+                        .noneMatch(
+                                condition -> !days.days().isEmpty() && effect.neverHolds(Tokens.of(condition), days)))
                 .findFirst()
-                .map(row -> DriftEvidence.REPORT_EDITED.with(row.text("id"), report.name(), row.instant("created")));
+                .map(each -> DriftEvidence.REPORT_EDITED.with(each.id(), report.name(), each.created()));
     }
 
     boolean retried(ReportSql sql, Segment segment, Instant since) {
@@ -90,7 +80,7 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
         Set<TableName> tables = report.steps().stream()
                 .flatMap(step -> Stream.of(step.target().name(), step.view().name()))
                 .collect(toCollection(HashSet::new));
-        tables.addAll(Fronts.certainlyOf(session, Set.copyOf(tables)));
+        tables.addAll(Fronts.read(session).of(tables));
         String into = tables.stream()
                 .map(name -> Pattern.quote(name.table()))
                 .collect(joining("|", "(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`\"]?(", ")([`\"\\s(]|$)"));

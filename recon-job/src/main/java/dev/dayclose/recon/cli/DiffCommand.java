@@ -6,6 +6,8 @@ import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.command.DayDiff;
 import dev.dayclose.recon.command.Failure;
 import dev.dayclose.recon.output.DiffOutput;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -49,7 +51,7 @@ final class DiffCommand extends Subcommand {
     private long keys;
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         Tables<DiffCommand> tables = Tables.of(this, DiffCommand.class);
         List<DayDiff> diffs = tables.each(choice -> Optional.of(prepare(tables, choice)), this::failed).stream()
                 .flatMap(Optional::stream)
@@ -94,7 +96,11 @@ final class DiffCommand extends Subcommand {
                 report.label().shown(),
                 () -> {
                     diff.list(report, key -> {
-                        output.add(columns, key);
+                        try {
+                            output.add(columns, key);
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
                         if (++keys % KEYS_BETWEEN_FLUSHES == 0 && out().checkError()) {
                             throw new CancellationException("The reader of standard output has gone.");
                         }

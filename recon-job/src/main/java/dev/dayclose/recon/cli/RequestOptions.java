@@ -6,7 +6,9 @@ import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.options.Selection;
+import dev.dayclose.recon.adapter.Address;
 import dev.dayclose.recon.command.RunRequest;
+import dev.dayclose.recon.server.Access;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -130,7 +132,8 @@ final class RequestOptions {
      * @param configured the options of each table that has settings of its own
      * @param common those of any other table
      */
-    RunRequest request(Map<TableName, RequestOptions> configured, RequestOptions common) {
+    RunRequest request(
+            Access access, Address address, Map<TableName, RequestOptions> configured, RequestOptions common) {
         Map<TableName, Duration> closeAfter = new HashMap<>();
         configured.forEach(
                 (table, own) -> Optional.ofNullable(own.closing.after).ifPresent(time -> closeAfter.put(table, time)));
@@ -163,6 +166,8 @@ final class RequestOptions {
                 .collect(Collectors.toCollection(HashSet::new));
         flags.addAll(reports.flags());
         return new RunRequest(
+                access,
+                address,
                 new RunOptions(
                         new Selection(days, from, to),
                         method.value(),

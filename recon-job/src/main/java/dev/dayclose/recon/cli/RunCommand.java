@@ -88,7 +88,7 @@ final class RunCommand extends Subcommand {
                 .flatMap(run -> Stream.concat(
                         run.notes().stream(),
                         Stream.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED)
-                                .filter(any -> run.known().closingUnknown() && output.format == Format.JSON)))
+                                .filter(any -> run.known().state().closingUnknown() && output.format == Format.JSON)))
                 .distinct()
                 .forEach(note -> err().println("Note: " + note));
         Optional<List<TableResult>> results = ReconJob.run(runs, parallelism, destinations);
@@ -99,7 +99,7 @@ final class RunCommand extends Subcommand {
     List<TableRun> plan() {
         Tables<RunCommand> tables = tables();
         List<TableRun> refused = new ArrayList<>();
-        List<RunPlanner.Request> requests = new ArrayList<>();
+        List<RunRequest> requests = new ArrayList<>();
         tables.each(choice -> requests.add(request(tables, choice)), failure -> refused.add(TableRun.of(failure)));
         return Stream.concat(RunPlanner.plan(requests, tables.policy()).stream(), refused.stream())
                 .toList();
@@ -109,10 +109,13 @@ final class RunCommand extends Subcommand {
         return Tables.of(this, RunCommand.class);
     }
 
-    private static RunPlanner.Request request(Tables<RunCommand> tables, Tables.Choice<RunCommand> choice) {
+    private static RunRequest request(Tables<RunCommand> tables, Tables.Choice<RunCommand> choice) {
         RunCommand own = choice.options();
-        RunRequest request = own.options.request(choice.configured(each -> each.options), choice.common().options);
         Address address = choice.address(Values.atLeastASecond("--stale-after", own.staleAfter));
-        return new RunPlanner.Request(tables.access(own.scans.limits(own.connection)), address, request);
+        return own.options.request(
+                tables.access(own.scans.limits(own.connection)),
+                address,
+                choice.configured(each -> each.options),
+                choice.common().options);
     }
 }

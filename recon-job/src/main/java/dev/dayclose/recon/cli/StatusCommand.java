@@ -2,8 +2,8 @@ package dev.dayclose.recon.cli;
 
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.adapter.ReportOptions;
+import dev.dayclose.recon.command.EachShard;
 import dev.dayclose.recon.command.Failure;
-import dev.dayclose.recon.command.TableStatus;
 import dev.dayclose.recon.output.HtmlOutput;
 import dev.dayclose.recon.output.JsonOutput;
 import dev.dayclose.recon.output.OutputFile;
@@ -36,7 +36,7 @@ final class StatusCommand extends Subcommand {
         List<TableResult> tables = Tables.of(this, StatusCommand.class)
                 .open(
                         own -> ReportOptions.NAMES_ONLY,
-                        (table, own) -> TableStatus.read(table, own.closing.settle, own.closing.after),
+                        (table, own) -> EachShard.status(table, own.closing.settle, own.closing.after),
                         Failure::asResult);
         out().println((output.format == Format.JSON
                         ? JsonOutput.status(tables)

@@ -96,9 +96,7 @@ final class Values {
 
     /** Names with commas between them. Backticks keep a comma within a name. */
     static List<String> columns(String option, String text) {
-        List<String> names = Tokens.of(text).split().stream()
-                .map(name -> name.size() == 1 ? name.at(0).value() : name.sql())
-                .toList();
+        List<String> names = Tokens.of(text).split().stream().map(Tokens::shown).toList();
         if (names.isEmpty() || names.contains("")) {
             throw new ConfigurationException(
                     option + " is '" + text + "', which leaves a name empty. Write the columns as A,B.");

@@ -5,8 +5,10 @@ import dev.dayclose.engine.options.CloseAfter;
 import dev.dayclose.engine.options.DayName;
 import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.parts.Version;
+import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ReportCatalog;
 import dev.dayclose.engine.reason.BlockedException;
+import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.ReportLabel;
@@ -27,6 +29,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -96,29 +99,29 @@ public record DayDiff(
         if (entry instanceof ReportCatalog.Entry.Unsupported unsupported) {
             throw new BlockedException(unsupported.reason());
         }
-        if (!(entry instanceof ReportCatalog.Entry.LaidOut comparable)) {
-            notes.add(label.words(SchemaLimit.UNAFFECTED.with(model.name())));
+        if (entry instanceof ReportCatalog.Entry.Unaffected unaffected) {
+            notes.add(label.words(unaffected.reason()));
             return;
         }
-        ReportInfo report = comparable.layout().report();
+        ReportLayout layout = ((ReportCatalog.Entry.LaidOut) entry).layout();
+        ReportInfo report = layout.report();
         report.sources().stream()
                 .flatMap(source -> Stream.ofNullable(source.fullScan()))
                 .filter(any -> !flags.contains(RunOptions.Flag.ALLOW_FULL_SCAN))
                 .forEach(why -> {
                     throw new BlockedException(why);
                 });
-        List<Segment> segments = segments(comparable.layout(), day);
-        Stream.concat(
-                        Stream.ofNullable(report.blindToReplays()),
-                        segments.stream()
-                                .flatMap(segment -> segment.sources().stream())
-                                .flatMap(source -> table
-                                        .ports()
-                                        .detail()
-                                        .undeclaredCopies(
-                                                source, table.ports().replicas().answering(), Version.UNKNOWN)
-                                        .stream()))
-                .findFirst()
+        List<Segment> segments = segments(layout, day);
+        Ports ports = table.ports();
+        Stream<Reason> copies = segments.stream()
+                .flatMap(segment -> segment.sources().stream())
+                .flatMap(source ->
+                        ports
+                                .detail()
+                                .undeclaredCopies(source, ports.replicas().answering(), Version.UNKNOWN)
+                                .stream());
+        Optional.ofNullable(report.blindToReplays())
+                .or(copies::findFirst)
                 .ifPresent(why -> problems.add(
                         label.shown() + " may have drifted in keys that are not listed. " + label.words(why)));
         if (!report.notCompared().isEmpty()) {

@@ -1,5 +1,6 @@
 package dev.dayclose.recon.command;
 
+import dev.dayclose.core.commit.IncidentStore;
 import dev.dayclose.engine.decide.ShardResults;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Reason;
@@ -7,13 +8,16 @@ import dev.dayclose.engine.reason.Refusal;
 import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.repair.Freeze;
 import dev.dayclose.engine.result.TableResult;
+import dev.dayclose.engine.run.Status;
 import dev.dayclose.engine.state.DayMark;
 import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +28,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the commands other than {@code run} on every shard of a table. */
 public final class EachShard {
@@ -121,23 +126,37 @@ public final class EachShard {
     }
 
     private static Optional<Reason> outOfReach(Wiring table) {
-        return table.target().cluster().outOfReach().entrySet().stream()
-                .findFirst()
-                .map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()));
+        return table.target().cluster().missingShards().stream().findFirst();
+    }
+
+    /** What {@code status} shows. It only reads. */
+    public static TableResult status(Wiring table, Duration settle, @Nullable Duration closeAfter) {
+        Map<Target, TableResult> results = new HashMap<>();
+        for (Target target : andAllTogether(table.target())) {
+            try (Wiring shard = new Wiring(target)) {
+                results.put(target, new Status(shard.states(), shard.ports()).read(settle, closeAfter));
+            }
+        }
+        return join(results)
+                .withLabels(
+                        table.target().model().labels(),
+                        IncidentStore.read(table.storedRows().named().common()));
     }
 
     /** One result for the table, from those of its shards and that of all of them together. */
-    static TableResult join(List<Target> targets, List<TableResult> results) {
+    static TableResult join(Map<Target, TableResult> results) {
         SortedMap<Integer, TableResult> byShard = new TreeMap<>();
-        Optional<TableResult> together = Optional.empty();
-        for (int i = 0; i < targets.size(); i++) {
-            if (targets.get(i).extent() == Target.Extent.OWN_SHARD) {
-                byShard.put(targets.get(i).shard().shardNumber(), results.get(i));
-            } else {
-                together = Optional.of(results.get(i))
-                        .filter(result -> !result.results().isEmpty());
+        List<TableResult> together = new ArrayList<>();
+        results.forEach((target, result) -> {
+            if (target.extent() == Target.Extent.OWN_SHARD) {
+                byShard.put(target.shard().shardNumber(), result);
+            } else if (!result.results().isEmpty()) {
+                together.add(result);
             }
-        }
-        return ShardResults.join(byShard, together, targets.get(0).cluster().outOfReach());
+        });
+        return ShardResults.join(
+                byShard,
+                together.stream().findFirst(),
+                results.keySet().iterator().next().cluster().outOfReach());
     }
 }

@@ -7,8 +7,8 @@ import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.port.ReplicaSet;
 import dev.dayclose.engine.port.ReportCatalog;
-import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.RepairMethod;
+import dev.dayclose.engine.result.ReportLabel;
 import dev.dayclose.engine.segment.ReportLayout;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.adapter.Target;
@@ -29,11 +29,10 @@ import java.util.TreeMap;
 public final class Explanation {
     private Explanation() {}
 
-    public static String of(RunPlanner.Request asked) {
+    public static String of(RunRequest asked) {
         Access access = asked.access();
-        RunOptions options = asked.run().options();
-        try (Wiring table =
-                new Wiring(Target.discover(access, asked.address(), asked.run().reports()))) {
+        RunOptions options = asked.options();
+        try (Wiring table = new Wiring(Target.discover(access, asked.address(), asked.reports()))) {
             TableModel model = table.target().model();
             StringBuilder text = new StringBuilder();
             model.details()
@@ -65,22 +64,15 @@ public final class Explanation {
                     .orElse(today.minusDays(1));
             for (ReportModel report : model.reports()) {
                 ReportCatalog.Entry entry = table.reports().layOut(report.name(), day, today);
-                text.append('\n')
-                        .append(report.label().shown())
-                        .append(": ")
-                        .append(
-                                entry instanceof ReportCatalog.Entry.LaidOut comparable
-                                        ? report(
-                                                table.reports().sql(report.name()),
-                                                comparable.layout(),
-                                                day,
-                                                options.method())
-                                        : entry instanceof ReportCatalog.Entry.Unsupported unsupported
-                                                ? "held. " + report.label().words(unsupported.reason()) + "\n"
-                                                : "unaffected. "
-                                                        + report.label()
-                                                                .words(SchemaLimit.UNAFFECTED.with(report.name()))
-                                                        + "\n");
+                ReportLabel label = report.label();
+                text.append('\n').append(label.shown()).append(": ");
+                if (entry instanceof ReportCatalog.Entry.LaidOut comparable) {
+                    text.append(report(table.reports().sql(report.name()), comparable.layout(), day, options.method()));
+                } else if (entry instanceof ReportCatalog.Entry.Unsupported unsupported) {
+                    text.append("held. " + label.words(unsupported.reason()) + "\n");
+                } else if (entry instanceof ReportCatalog.Entry.Unaffected unaffected) {
+                    text.append("unaffected. " + label.words(unaffected.reason()) + "\n");
+                }
             }
             return text.toString();
         }

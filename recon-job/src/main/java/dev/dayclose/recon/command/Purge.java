@@ -38,8 +38,7 @@ public final class Purge {
      */
     public static void run(Wiring table, List<LocalDate> days, Consumer<String> done) {
         Grants.requireForPurge(table.session(), table.target().stateDatabase());
-        List<Reason> left = new ArrayList<>();
-        table.target().cluster().outOfReach().forEach((shard, why) -> left.add(new Reason.OnShard(shard, why)));
+        List<Reason> left = new ArrayList<>(table.target().cluster().missingShards());
         Set<String> lost = new TreeSet<>();
         for (Target target : EachShard.andAllTogether(table.target())) {
             try (Wiring shard = new Wiring(target)) {

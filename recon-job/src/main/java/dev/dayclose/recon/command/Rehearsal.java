@@ -85,13 +85,11 @@ public final class Rehearsal {
 
     private Set<TableName> editsTables() {
         return replicas
-                .askAvailable(Query.of(
+                .rowsOfAvailable(Query.of(
                                 "SELECT name FROM system.tables WHERE database = {database:String} AND startsWith(name, {prefix:String})")
                         .bind(report)
                         .bind("prefix", EditsTable.prefix(report)))
-                .values()
                 .stream()
-                .flatMap(List::stream)
                 .map(row -> report.sibling(row.text("name")))
                 .collect(toSet());
     }
@@ -129,23 +127,19 @@ public final class Rehearsal {
             table.closeThrough("rehearsal", DAY);
             table.freeze().release(EnumSet.allOf(DayMark.Kind.class), List.of(DAY));
             Duration day = Duration.ofDays(1);
-            RunRequest request = new RunRequest(
-                    new RunOptions(
-                            Selection.ALL,
-                            method,
-                            Duration.ZERO,
-                            CloseAfter.everywhere(null),
-                            day,
-                            day,
-                            BigDecimal.ONE,
-                            5,
-                            Duration.ofHours(1),
-                            Set.of()),
-                    reports,
+            RunOptions options = new RunOptions(
+                    Selection.ALL,
+                    method,
                     Duration.ZERO,
-                    day);
-            TableResult result = job.apply(RunPlanner.plan(
-                            List.of(new RunPlanner.Request(real.access(), address, request)), Failure.Policy.THROW))
+                    CloseAfter.everywhere(null),
+                    day,
+                    day,
+                    BigDecimal.ONE,
+                    5,
+                    Duration.ofHours(1),
+                    Set.of());
+            RunRequest request = new RunRequest(real.access(), address, options, reports, Duration.ZERO, day);
+            TableResult result = job.apply(RunPlanner.plan(List.of(request), Failure.Policy.THROW))
                     .get(0);
             if (result.results().size() != 1 || !result.results().get(0).isRebuilt()) {
                 throw new BlockedException(
@@ -193,7 +187,7 @@ public final class Rehearsal {
     /** Outside a Replicated database, it is repeated until every replica that the URL leads to has it. */
     private void create(TableName name, String kind, String definition) {
         session.sendUntil(
-                () -> StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition),
+                StateStore.ddl("CREATE " + kind + " IF NOT EXISTS " + name.sql() + " " + definition),
                 () -> replicas.holders(name).size()
                         >= real.topology().replicas().size());
     }

@@ -14,14 +14,12 @@ import dev.dayclose.engine.options.RunOptions;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.task.Plan;
-import dev.dayclose.recon.adapter.Address;
 import dev.dayclose.recon.adapter.ReportOptions;
 import dev.dayclose.recon.adapter.Target;
 import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ViewGraph;
-import dev.dayclose.recon.server.Access;
 import dev.dayclose.recon.server.JobClient;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,14 +42,11 @@ import java.util.stream.Stream;
  */
 public final class RunPlanner {
     private final Failure.Policy policy;
-    private final Map<Request, Opened> waiting = new LinkedHashMap<>();
-    private final Map<Request, List<TableRun>> planned = new HashMap<>();
+    private final Map<RunRequest, Opened> waiting = new LinkedHashMap<>();
+    private final Map<RunRequest, List<TableRun>> planned = new HashMap<>();
     private final List<Wiring> toClose = new ArrayList<>();
 
     private final Set<TableName> taken = new HashSet<>();
-
-    /** One table, and what the user asked for it. */
-    public record Request(Access access, Address address, RunRequest run) {}
 
     private record Opened(Target target, List<Wiring> shards, List<String> problems) {}
 
@@ -60,15 +55,15 @@ public final class RunPlanner {
     }
 
     /** A run for each shard of each request, in their order. */
-    public static List<TableRun> plan(List<Request> requests, Failure.Policy policy) {
+    public static List<TableRun> plan(List<RunRequest> requests, Failure.Policy policy) {
         RunPlanner planner = new RunPlanner(policy);
         try {
             requests.forEach(request -> planner.step(request, () -> planner.open(request)));
             Instant start = Clock.MONOTONIC.now();
             planner.waiting.forEach(
-                    (request, opened) -> planner.step(request, () -> await(opened.shards, request.run, start)));
+                    (request, opened) -> planner.step(request, () -> await(opened.shards, request, start)));
             planner.waiting.forEach((request, opened) ->
-                    planner.step(request, () -> planner.planned.put(request, planner.plan(opened, request.run))));
+                    planner.step(request, () -> planner.planned.put(request, planner.plan(opened, request))));
             return requests.stream()
                     .flatMap(request -> Objects.requireNonNull(planner.planned.get(request)).stream())
                     .toList();
@@ -78,10 +73,10 @@ public final class RunPlanner {
     }
 
     /** A table that has failed one step takes no further one. */
-    private void step(Request request, Runnable step) {
+    private void step(RunRequest request, Runnable step) {
         if (!planned.containsKey(request)) {
             policy.<Optional<Failure>>attempt(
-                            request.address.table(),
+                            request.address().table(),
                             () -> {
                                 step.run();
                                 return Optional.empty();
@@ -91,10 +86,10 @@ public final class RunPlanner {
         }
     }
 
-    private void open(Request request) {
-        try (JobClient session = new JobClient(request.access)) {
-            Catalog catalog = request.run.reports().catalog(session);
-            Table named = catalog.require(request.address.table());
+    private void open(RunRequest request) {
+        try (JobClient session = new JobClient(request.access())) {
+            Catalog catalog = request.reports().catalog(session);
+            Table named = catalog.require(request.address().table());
             TableName local = Distribution.localTable(named);
             Table detail = catalog.viewsOn(local).isEmpty()
                             && !catalog.viewsOn(named.name()).isEmpty()
@@ -104,15 +99,15 @@ public final class RunPlanner {
                 planned.put(
                         request,
                         List.of(new TableRun(
-                                withoutDays(session, catalog, detail, request.run.reports()), null, List.of())));
+                                withoutDays(session, catalog, detail, request.reports()), null, List.of())));
                 return;
             }
-            Target found = Target.discover(session, catalog, request.address, request.run.reports());
-            requireReports(found, catalog, request.run.reports());
+            Target found = Target.discover(session, catalog, request.address(), request.reports());
+            requireReports(found, catalog, request.reports());
             // A report that several of the tables feed is repaired once, with the first of them.
             Target target = found.withOnly(report -> !taken.contains(report.name()));
             List<Wiring> shards = target.shards().stream().map(this::open).toList();
-            RunOptions options = request.run.options();
+            RunOptions options = request.options();
             options.selection().requireOrdered(shards.get(0).today());
             if (!options.isDryRun()) {
                 shards.get(0)
@@ -182,15 +177,13 @@ public final class RunPlanner {
 
     private static TableRun plan(Wiring table, Opened opened, RunRequest request) {
         Plan plan = table.plan(request.options());
+        TableResult known = plan.known()
+                .withLabels(opened.target.model().labels(), List.of())
+                .withProblems(opened.problems);
+        Instant deadline = table.ports().clock().now().plus(request.timeBudget());
         return new TableRun(
-                plan.known()
-                        .withLabels(opened.target.model().labels(), List.of())
-                        .withProblems(opened.problems),
-                new TableRun.Work(
-                        table.target(),
-                        table.reports().sql(),
-                        plan,
-                        table.ports().clock().now().plus(request.timeBudget())),
+                known,
+                new TableRun.Work(table.target(), table.reports().sql(), plan.with(known, plan.batches()), deadline),
                 opened.target.model().notes());
     }
 

@@ -7,7 +7,6 @@ import dev.dayclose.engine.port.ReportCatalog;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Brake;
 import dev.dayclose.engine.reason.Reason;
-import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.segment.Partitioning;
 import dev.dayclose.engine.segment.ReportInfo;
@@ -15,7 +14,6 @@ import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.output.TableCheck;
 import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.schema.TableModel;
-import dev.dayclose.recon.server.Grants;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -40,9 +38,8 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
             notes.add("No materialized view reads " + table.name() + ", so a run has nothing to compare.");
         }
         for (ReportModel report : model.reports()) {
-            if (Grants.has(
-                    table.session(),
-                    "SELECT ON " + report.name().sql() + ", SELECT ON "
+            if (table.session()
+                    .isGranted("SELECT ON " + report.name().sql() + ", SELECT ON "
                             + table.name().sql())) {
                 reports.add(check(table, report, flags, method));
             } else {
@@ -71,12 +68,9 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
             Wiring table, ReportModel model, Set<RunOptions.Flag> flags, RepairMethod method) {
         LocalDate yesterday = table.today().minusDays(1);
         ReportCatalog.Entry entry = table.reports().layOut(model.name(), yesterday, table.today());
-        if (entry instanceof ReportCatalog.Entry.Unaffected) {
+        if (entry instanceof ReportCatalog.Entry.Unaffected unaffected) {
             return new TableCheck.ReportCheck(
-                    model.label(),
-                    Map.of(),
-                    "none is needed. " + model.label().words(SchemaLimit.UNAFFECTED.with(model.name())),
-                    List.of());
+                    model.label(), Map.of(), "none is needed. " + model.label().words(unaffected.reason()), List.of());
         }
         Set<Reason> blockers = new LinkedHashSet<>(model.blockers());
         Map<String, String> columns = new LinkedHashMap<>();
@@ -119,9 +113,7 @@ public record RunPreview(List<TableCheck.ReportCheck> reports, List<String> note
         } catch (BlockedException e) {
             return Optional.of(e.reason());
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             // A blocker that is listed already keeps the server from evaluating the keys.
             return Optional.empty();
         }

@@ -1,7 +1,5 @@
 package dev.dayclose.recon.command;
 
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.engine.run.RunEnd;
@@ -13,14 +11,12 @@ import dev.dayclose.recon.adapter.Wiring;
 import dev.dayclose.recon.compare.ReportSql;
 import java.io.Serializable;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +34,12 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
         public Wiring open() {
             return new Wiring(target, reports);
         }
+
+        private TableResult conclude(List<HistoryEntry> worked) {
+            try (Wiring table = open()) {
+                return new RunEnd(table.ports().history(), table.cleanup()).conclude(plan, worked);
+            }
+        }
     }
 
     public static TableRun of(Failure failure) {
@@ -50,46 +52,28 @@ public record TableRun(TableResult known, @Nullable Work work, List<String> note
 
     /** A copy that is cheap to serialize, for Flink's operators. A worker gets the batches separately. */
     public TableRun withoutBatches() {
-        if (work == null) {
-            return this;
-        }
-        Plan plan = work.plan;
-        return new TableRun(
-                known,
-                new Work(
-                        work.target,
-                        work.reports,
-                        new Plan(plan.details(), plan.options(), plan.state(), plan.known(), List.of()),
-                        work.deadline),
-                notes);
+        return work == null
+                ? this
+                : new TableRun(
+                        known,
+                        new Work(work.target, work.reports, work.plan.with(known, List.of()), work.deadline),
+                        notes);
     }
 
     /** Ends the runs, and gives one result for each table. {@code worked} has the results of the batches of the run with that index. */
     public static List<TableResult> concludeAll(List<TableRun> runs, IntFunction<List<HistoryEntry>> worked) {
-        return IntStream.range(0, runs.size())
-                .boxed()
-                .collect(groupingBy(index -> runs.get(index).known.detail(), LinkedHashMap::new, Collectors.toList()))
-                .values()
-                .stream()
-                .map(indexes -> runs.get(indexes.get(0)).work == null
-                        ? runs.get(indexes.get(0)).known
-                        : EachShard.join(
-                                indexes.stream()
-                                        .map(index -> Objects.requireNonNull(runs.get(index).work).target)
-                                        .toList(),
-                                indexes.stream()
-                                        .map(index -> runs.get(index).conclude(worked.apply(index)))
-                                        .toList()))
-                .toList();
-    }
-
-    private TableResult conclude(List<HistoryEntry> worked) {
-        try (Wiring table = Objects.requireNonNull(work).open()) {
-            return new RunEnd(table.ports().history(), table.cleanup())
-                    .conclude(work.plan, worked)
-                    .withLabels(known.labels(), List.of())
-                    .withProblems(known.problems());
+        Map<TableName, TableResult> tables = new LinkedHashMap<>();
+        Map<TableName, Map<Target, TableResult>> shards = new HashMap<>();
+        for (int index = 0; index < runs.size(); index++) {
+            TableRun run = runs.get(index);
+            tables.put(run.known.detail(), run.known);
+            if (run.work != null) {
+                shards.computeIfAbsent(run.known.detail(), any -> new HashMap<>())
+                        .put(run.work.target, run.work.conclude(worked.apply(index)));
+            }
         }
+        shards.forEach((table, results) -> tables.put(table, EachShard.join(results)));
+        return List.copyOf(tables.values());
     }
 
     /**

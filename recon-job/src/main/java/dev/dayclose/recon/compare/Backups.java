@@ -2,7 +2,6 @@ package dev.dayclose.recon.compare;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import java.util.List;
@@ -15,7 +14,7 @@ public record Backups(ReportSql sql) {
     /** The column list of such a table. */
     public String columns() {
         return sql.report().storedColumns().stream()
-                        .map(column -> Sql.identifier(column.name()) + " " + column.type() + ", ")
+                        .map(column -> column.sql() + " " + column.type() + ", ")
                         .collect(joining())
                 + "dayclose_added UInt8, dayclose_key FixedString(16), dayclose_part String, dayclose_offset UInt64, dayclose_values UInt64";
     }

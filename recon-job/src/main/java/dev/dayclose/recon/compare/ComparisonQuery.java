@@ -77,8 +77,7 @@ public final class ComparisonQuery {
                         reportSide,
                         truthSide,
                         staged == null ? "" : folded.folds(),
-                        KeyComparison.each(
-                                        computed(staged).entrySet(), fact -> fact.getValue() + " AS " + fact.getKey())
+                        Sql.more(computed(staged).entrySet(), fact -> fact.getValue() + " AS " + fact.getKey())
                                 + (staged == null ? "" : folded.values()))
                 + ")";
     }
@@ -87,7 +86,7 @@ public final class ComparisonQuery {
     String names(ReportScanner.@Nullable Keys staged) {
         return "dayclose_period, in_a, in_b, foreign, truth_rows, "
                 + String.join(", ", computed(staged).keySet())
-                + KeyComparison.each(additive, each -> each.numbered("a#, b#"))
+                + Sql.more(additive, each -> each.numbered("a#, b#"))
                 + (staged == null ? "" : new StagedRows(sql.report()).names());
     }
 
@@ -117,7 +116,7 @@ public final class ComparisonQuery {
     /** An array with the number of each compared measure for which a condition holds. */
     private String numbers(Function<MeasureSql, String> condition) {
         return "arrayFilter(x -> x >= 0, [toInt16(-1)"
-                + KeyComparison.each(
+                + Sql.more(
                         keys.compared(),
                         each -> "if(ifNull(" + condition.apply(each) + ", 0), " + each.number() + ", -1)")
                 + "])";
@@ -133,23 +132,23 @@ public final class ComparisonQuery {
                        arrayFlatten(arrayMap(x -> x.2, groupArraySortedIf(%s)((-(toFloat64(0)%s), [text%s]), kind > 0))) AS worst
                 FROM %s
                 GROUP BY dayclose_period, position, quarter""".formatted(
-                KeyComparison.each(
+                Sql.more(
                         List.of(Differences.Kind.values()),
                         kind -> "countIf(kind = %1$s) AS kind%1$s".formatted(KeyComparison.code(kind))),
-                KeyComparison.each(
+                Sql.more(
                         List.of("differing", "filled", "overflowing"),
                         name -> "CAST(groupUniqArrayArray(%1$s), 'Array(String)') AS %1$s_columns".formatted(name)),
-                KeyComparison.each(
+                Sql.more(
                         additive,
                         each -> each.numbered(
                                         "sumIf(%1$s, kind > 0) AS excess#, sumIf(abs(%1$s), kind > 0) AS distance#, sum(%2$s) AS total#, sum(abs(%3$s)) AS size_a#, sum(abs(%2$s)) AS size_b#")
                                 .formatted(finite(each, "a# - b#"), finite(each, "b#"), finite(each, "a#"))),
-                KeyComparison.each(dimensions, each -> each.numbered("max(several#) AS values#")),
+                Sql.more(dimensions, each -> each.numbered("max(several#) AS values#")),
                 Drift.WORST_KEYS,
                 additive.stream()
                         .map(each -> " + abs(toFloat64(" + finite(each, "a# - b#") + "))")
                         .collect(joining()),
-                KeyComparison.each(additive, each -> "toString(" + finite(each, "a# - b#") + ")"),
+                Sql.more(additive, each -> "toString(" + finite(each, "a# - b#") + ")"),
                 facts);
     }
 
@@ -201,7 +200,8 @@ public final class ComparisonQuery {
                 excess,
                 amounts(row, "total#"),
                 timed && !kinds.isEmpty() ? Map.of(hour, excess) : Map.of(),
-                worst);
+                worst,
+                null);
         Differences differences = new Differences(
                 kinds,
                 amounts(row, "distance#"),
@@ -268,7 +268,7 @@ public final class ComparisonQuery {
 
     private Map<String, BigDecimal> amounts(Function<MeasureSql, String> text) {
         Map<String, BigDecimal> amounts = new LinkedHashMap<>();
-        additive.forEach(each -> amounts.put(each.measure().name(), new BigDecimal(text.apply(each))));
+        additive.forEach(each -> amounts.put(each.measure().name(), Drift.amount(text.apply(each))));
         return amounts;
     }
 }

@@ -124,10 +124,10 @@ public final class KeyComparison {
                                 Stream.of(compared(Measure::isAdditive).isEmpty() ? "in_a != in_b" : "0"),
                                 compared.stream().map(each -> each.numbered("differs#")))
                         .collect(joining(" OR ", "(", ")")),
-                each(compared, measure -> differs(measure) + measure.numbered(" AS differs#")),
+                Sql.more(compared, measure -> differs(measure) + measure.numbered(" AS differs#")),
                 present("a"),
                 present("b"),
-                each(compared, MeasureSql::values),
+                Sql.more(compared, MeasureSql::values),
                 Report.partitionId(report.partitionKey()),
                 byId ? "any(toString(" + tuple + "))" : tuple,
                 byId ? report.keyId() : sides == Sides.TRUTH_WITH_TIES_CHECKED ? "any(" + report.keyId() + ")" : "0",
@@ -137,7 +137,7 @@ public final class KeyComparison {
                                 Stream.of("0"),
                                 unfilled.stream().map(Measure::column).map(KeyComparison::isSet))
                         .collect(joining(" OR ")),
-                each(
+                Sql.more(
                         compared,
                         measure -> measure.folds(
                                         sides == Sides.STAGED && sql.readsFolded()
@@ -145,19 +145,15 @@ public final class KeyComparison {
                                                         + truthSide + ")"
                                                 : "1")
                                 + measure.filledFold()),
-                each(counts, name -> "sum(" + name + ") AS " + name + "_rows"),
+                Sql.more(counts, name -> "sum(" + name + ") AS " + name + "_rows"),
                 furtherFolds,
                 columns(),
-                each(counts, name -> "toUInt64(0) AS " + name),
+                Sql.more(counts, name -> "toUInt64(0) AS " + name),
                 reportSide,
                 columns(),
-                each(counts, name -> name),
+                Sql.more(counts, name -> name),
                 truthSide,
                 byId ? "dayclose_id" : "dayclose_key");
-    }
-
-    static <T> String each(Collection<T> items, Function<T, String> text) {
-        return items.stream().map(item -> ", " + text.apply(item)).collect(joining());
     }
 
     private String differs(MeasureSql each) {
@@ -247,8 +243,8 @@ public final class KeyComparison {
 
     /** The hash of one side of the key. Without a count, only the weights show that a mean counts twice. */
     String hash(String side) {
-        return "sipHash64(toString(tuple(key" + each(compared, measure -> measure.hashed(side))
-                + each(
+        return "sipHash64(toString(tuple(key" + Sql.more(compared, measure -> measure.hashed(side))
+                + Sql.more(
                         compared(measure -> measure.hasReadableWeight() && report.rowCount() == null),
                         measure -> measure.numbered("dayclose_w" + side + "#"))
                 + ")))";
@@ -256,18 +252,17 @@ public final class KeyComparison {
 
     /** SQL for whether a row has another value in the column than an insert that leaves it out would give. */
     public static String isSet(Column column) {
-        return "toString(tuple(" + Sql.identifier(column.name()) + ")) != toString(tuple(" + column.defaultValue()
-                + "))";
+        return "toString(tuple(" + column.sql() + ")) != toString(tuple(" + column.defaultValue() + "))";
     }
 
     /** The stored columns as a select list. An ignored one that is part of the key or of a whole row gets the same value in all rows. */
     private String columns() {
         List<Column> addable = report.addableColumns();
-        return report.storedColumns().stream()
-                .map(column -> (ignored.contains(column.name()) && addable.contains(column)
+        return Sql.list(
+                report.storedColumns(),
+                column -> (ignored.contains(column.name()) && addable.contains(column)
                                 ? "defaultValueOfTypeName(" + Sql.literal(column.type()) + ") AS "
                                 : "")
-                        + Sql.identifier(column.name()))
-                .collect(joining(", "));
+                        + column.sql());
     }
 }

@@ -9,7 +9,6 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.recon.schema.Measure;
-import dev.dayclose.recon.schema.ViewGraph;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Node;
 import java.util.LinkedHashMap;
@@ -29,13 +28,13 @@ public final class KeyDiff {
     public KeyDiff(ReportSql sql) {
         this.sql = sql;
         Table table = sql.report().table();
-        table.sortingKeyElements().forEach(element -> keys.put(ViewGraph.name(element), element.sql()));
+        table.sortingKeyElements().forEach(element -> keys.put(element.shown(), element.sql()));
         sql.report().engine().furtherKeyColumns().forEach(column -> keys.put(column, Sql.identifier(column)));
         // Rows fold only within a partition, so its key belongs to a row's key unless the sorting key implies it.
         List<Tokens> further = table.partitionKeyElements().stream()
-                .filter(element -> !keys.keySet().containsAll(element.reads(table.columnNames())))
+                .filter(element -> !keys.keySet().containsAll(table.columnsIn(element)))
                 .toList();
-        further.forEach(element -> keys.put(ViewGraph.name(element), element.sql()));
+        further.forEach(element -> keys.put(element.shown(), element.sql()));
         this.compared =
                 sql.report().measures().stream().filter(Measure::isCompared).toList();
     }
@@ -107,7 +106,7 @@ public final class KeyDiff {
     private static Map<String, @Nullable String> cells(Row row, String prefix, List<String> names) {
         Map<String, @Nullable String> cells = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
-            cells.put(names.get(i), "\\N".equals(row.cells().get(prefix + i)) ? null : row.text(prefix + i));
+            cells.put(names.get(i), row.isNull(prefix + i) ? null : row.text(prefix + i));
         }
         return cells;
     }

@@ -3,9 +3,9 @@ package dev.dayclose.recon.compare;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.segment.DetailDays;
@@ -86,9 +86,7 @@ public record ReportSql(
 
     /** The stored columns, as a select list. */
     public String columns() {
-        return report.storedColumns().stream()
-                .map(column -> Sql.identifier(column.name()))
-                .collect(joining(", "));
+        return Sql.list(report.storedColumns(), Column::sql);
     }
 
     /**
@@ -105,8 +103,7 @@ public record ReportSql(
     /** A FROM clause with the truth of these segments, and perhaps of others. It ends in a WHERE condition. */
     public String truth(List<Segment> segments, Reading reading) {
 
-        String counts =
-                inexactCounts().values().stream().map(name -> ", " + name).collect(joining());
+        String counts = Sql.more(inexactCounts().values(), name -> name);
         return overFeeds(
                 segments,
                 reading,
@@ -207,8 +204,7 @@ public record ReportSql(
                         .noneMatch(measure -> measure.promise() == Measure.Promise.UNFILLED
                                 || measure.promise() == Measure.Promise.DIMENSION)
                 && report.sortingKey()
-                        .containsAll(Tokens.of(report.table().partitionKey())
-                                .reads(report.table().columnNames()));
+                        .containsAll(report.table().columnsIn(report.table().partitionKey()));
     }
 
     /** The same as they are stored, on this shard. */

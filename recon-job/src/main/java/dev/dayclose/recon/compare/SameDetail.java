@@ -74,8 +74,7 @@ public final class SameDetail {
                 : node
                         .apply(Query.of(
                                 "SELECT toString(%s) AS part FROM %s AND arrayExists(old -> old.1 = %s AND old.2 <= max_block_number AND old.3 >= min_block_number, %s)"
-                                        .formatted(
-                                                PART, activeParts(days.table().name()), SystemParts.PARTITION, parts)))
+                                        .formatted(PART, activeParts(days.tableName()), SystemParts.PARTITION, parts)))
                         .stream()
                         .map(row -> row.text("part"))
                         .toList());
@@ -104,7 +103,7 @@ public final class SameDetail {
                 .map(days -> {
                     List<String> parts = checkedParts.getOrDefault(days, List.of());
                     String replaced = "(SELECT count() FROM %s AND %s IN %s) < %s"
-                            .formatted(activeParts(days.table().name()), PART, parts, parts.size());
+                            .formatted(activeParts(days.tableName()), PART, parts, parts.size());
                     return table.differFrom(Objects.requireNonNull(version(days).checksum()), days.days(), replaced);
                 });
     }
@@ -114,7 +113,7 @@ public final class SameDetail {
     }
 
     private Stream<DetailDays> daysOf(DetailTable detail) {
-        return seen.keySet().stream().filter(days -> days.table().name().equals(detail.name()));
+        return seen.keySet().stream().filter(days -> days.tableName().equals(detail.name()));
     }
 
     private Version version(DetailDays days) {

@@ -129,16 +129,15 @@ public final class Slices {
                 .map(rows -> "SELECT " + sql.report().keyHash() + " AS dayclose_hash FROM " + rows + " AND "
                         + condition(slice))
                 .collect(joining(" UNION ALL "));
-        try {
-            Query several = Query.of("SELECT min(dayclose_hash) != max(dayclose_hash) AS several FROM (" + hashes
-                    + ") WHERE " + node.guard());
-            return session.scan(node, several, "counting keys").get(0).flag("several");
-        } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.MEMORY_LIMIT) {
-                throw e;
-            }
-            throw new BlockedException(SchemaLimit.KEYS_TOO_LARGE, sql.report().name());
-        }
+        Query several = Query.of("SELECT min(dayclose_hash) != max(dayclose_hash) AS several FROM (" + hashes
+                + ") WHERE " + node.guard());
+        return ClickHouseException.unlessRefused(
+                        ClickHouseException.MEMORY_LIMIT,
+                        () -> session.scan(node, several, "counting keys")
+                                .get(0)
+                                .flag("several"))
+                .orElseThrow(() -> new BlockedException(
+                        SchemaLimit.KEYS_TOO_LARGE, sql.report().name()));
     }
 
     private String condition(Slice slice) {

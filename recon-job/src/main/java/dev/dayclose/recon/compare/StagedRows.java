@@ -1,7 +1,5 @@
 package dev.dayclose.recon.compare;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.port.ReportScanner;
@@ -25,18 +23,17 @@ public record StagedRows(Report report) {
     }
 
     String names() {
-        return KeyComparison.each(report.storedColumns(), column -> name(report, column));
+        return Sql.more(report.storedColumns(), column -> name(report, column));
     }
 
     /** The aggregates of a key's rows, each after a comma. */
     String folds() {
-        return KeyComparison.each(
-                report.storedColumns(), column -> fold(column) + " AS " + name(report, column) + "_all");
+        return Sql.more(report.storedColumns(), column -> fold(column) + " AS " + name(report, column) + "_all");
     }
 
     /** Their values, each after a comma. They are left empty for a key that is not staged, which saves writing them. */
     String values() {
-        return KeyComparison.each(report.storedColumns(), column -> {
+        return Sql.more(report.storedColumns(), column -> {
             String type = Sql.literal(
                     report.measure(column.name()).flatMap(Measure::wideType).orElse(Column.plain(column.type())));
             return "if(staged, CAST(%1$s_all, %2$s), defaultValueOfTypeName(%2$s)) AS %1$s"
@@ -45,7 +42,7 @@ public record StagedRows(Report report) {
     }
 
     private String fold(Column column) {
-        String value = Sql.identifier(column.name());
+        String value = column.sql();
         // A key that the truth lacks is staged too, so that its rows can be removed.
         if (report.engine() instanceof ReportEngine.Replacing) {
             return "argMax(tuple(" + value + "), (NOT dayclose_left, "
@@ -77,9 +74,7 @@ public record StagedRows(Report report) {
                 .map(Measure::name)
                 .toList();
         String folded = "sumMapWithOverflowIf(arrayZip(%s), %s, NOT dayclose_left)"
-                .formatted(
-                        keys.stream().map(Sql::identifier).collect(joining(", ")),
-                        values.stream().map(Sql::identifier).collect(joining(", ")));
+                .formatted(Sql.list(keys, Sql::identifier), Sql.list(values, Sql::identifier));
         return keys.contains(member.name())
                 ? "arrayMap(dayclose_x -> dayclose_x." + (keys.indexOf(member.name()) + 1) + ", " + folded + ".1)"
                 : folded + "." + (values.indexOf(member.name()) + 2);
@@ -92,9 +87,7 @@ public record StagedRows(Report report) {
     public String of(ReportScanner.Staged staged, Segment segment, ReportTimeKey axis) {
         return "(SELECT dayclose_wanted, dayclose_adds%s FROM (SELECT in_b * %s AS dayclose_wanted, kind IN %s AS dayclose_adds%s FROM %s WHERE staged AND pass IN %s)) WHERE %s"
                 .formatted(
-                        KeyComparison.each(
-                                report.storedColumns(),
-                                column -> name(report, column) + " AS " + Sql.identifier(column.name())),
+                        Sql.more(report.storedColumns(), column -> name(report, column) + " AS " + column.sql()),
                         report.engine() instanceof ReportEngine.Copy ? "truth_rows" : "1",
                         Arrays.stream(Differences.Kind.values())
                                 .filter(Differences.Kind::onlyAdds)

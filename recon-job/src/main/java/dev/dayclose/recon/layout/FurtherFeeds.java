@@ -1,6 +1,5 @@
 package dev.dayclose.recon.layout;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
@@ -87,23 +86,13 @@ public record FurtherFeeds(Statements server, Report report) {
     /** The period and position that each day reaches, tried at each of its hours and at its last second. */
     private static Query reached(
             DetailTable detail, Set<LocalDate> days, String period, String key, SegmentIndex index) {
-        String spans = days.stream()
-                .map(day -> "(%s, %s, %s)"
-                        .formatted(
-                                day.toEpochDay(),
-                                Math.max(0, detail.days().start(day).getEpochSecond()),
-                                detail.days().end(day).getEpochSecond()))
-                .collect(joining(", ", "[", "]"));
+
         return Query.of("""
                 SELECT DISTINCT toDate(dayclose_day) AS date, %s AS source, dayclose_period, %s AS position
                 FROM (SELECT DISTINCT dayclose_day, %s AS dayclose_period, %s AS dayclose_value
                       FROM (SELECT span.1 AS dayclose_day, toInt64(arrayJoin(arrayPushBack(range(span.2, span.3, 3600), span.3 - 1))) AS dayclose_time
                             FROM (SELECT arrayJoin(%s) AS span)))
                 ORDER BY date""".formatted(
-                detail.axis().isPartitionedByDay() ? detail.axis().partitionIdAt(detail.noon("dayclose_day")) : "''",
-                index.position("dayclose_value"),
-                period,
-                key,
-                spans));
+                detail.partitionOf("dayclose_day"), index.position("dayclose_value"), period, key, detail.spans(days)));
     }
 }

@@ -240,20 +240,14 @@ final class Grid {
         if (days.isEmpty()) {
             return List.of();
         }
-        String spans = days.stream()
-                .map(day -> "(%s, %s, %s)"
-                        .formatted(
-                                day.toEpochDay(),
-                                Math.max(0, detail.days().start(day).getEpochSecond()),
-                                detail.days().end(day).getEpochSecond()))
-                .collect(joining(", ", "[", "]"));
+
         Query query = Query.of("""
                 SELECT toDate(day) AS date, %s AS source, id, intDiv(min(second), 900) * 900000 AS start, (intDiv(max(second), 900) + 1) * 900000 AS end %s
                 FROM (SELECT day, dayclose_second AS second, %s AS id %s
                       FROM (SELECT span.1 AS day, toInt64(arrayJoin(range(span.2, span.3, %s)) + arrayJoin([0, %s])) AS dayclose_second
                             FROM (SELECT arrayJoin(%s) AS span)))
                 GROUP BY day, id ORDER BY min(second)""".formatted(
-                        detail.axis().isPartitionedByDay() ? detail.axis().partitionIdAt(detail.noon("day")) : "''",
+                        detail.partitionOf("day"),
                         forEachKey(i ->
                                 (", min(rank%1$s) AS first%1$s, max(rank%1$s) AS last%1$s, argMax(second, (rank%1$s, -second)) * 1000 AS since%1$s,"
                                                 + " any(type%1$s) AS typed%1$s, arraySort(groupArray(rank%1$s))"
@@ -264,7 +258,7 @@ final class Grid {
                                 .formatted(i, ofSecond(timeKeys.get(i)))),
                         STEP,
                         STEP - 1,
-                        spans));
+                        detail.spans(days)));
         return server.query(query).stream()
                 .map(row -> new Cell(
                         row.date("date"),

@@ -100,13 +100,11 @@ public record Layout(
                         .toList())
                 && (report.partitionKey().isEmpty()
                         || axis.grain().compareTo(Duration.ofHours(25)) <= 0
-                        || sorted.containsAll(
-                                Tokens.of(axis.period()).reads(report.table().columnNames())))
+                        || sorted.containsAll(report.table().columnsIn(axis.period())))
                 && report.partitionKey().stream()
                         .allMatch(element ->
                                 report.firstFeed().inTermsOfTime(element).isPresent()
-                                        || sorted.containsAll(Tokens.of(element)
-                                                .reads(report.table().columnNames())));
+                                        || sorted.containsAll(report.table().columnsIn(element)));
     }
 
     /** Rows without their time key matter only where that key tells days apart. */

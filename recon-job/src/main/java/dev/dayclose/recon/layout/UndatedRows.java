@@ -3,7 +3,6 @@ package dev.dayclose.recon.layout;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
-import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.SchemaLimit;
@@ -29,10 +28,9 @@ record UndatedRows(Grid grid, Report report, Function<Query, List<Row>> stored) 
      * @throws BlockedException if another column shows that they are old ones
      */
     Optional<Reason> find(String key) {
-        Set<String> columns = new TreeSet<>(Tokens.of(key).reads(report.table().columnNames()));
+        Set<String> columns = new TreeSet<>(report.table().columnsIn(key));
         // A column of the partition key cannot have been added later.
-        columns.removeAll(
-                Tokens.of(report.table().partitionKey()).reads(report.table().columnNames()));
+        columns.removeAll(report.table().columnsIn(report.table().partitionKey()));
         for (String column : columns) {
             Optional<String> isAfter1970 = report.firstFeed().timeColumns().keySet().stream()
                     .filter(other -> !other.equals(column))

@@ -3,14 +3,12 @@ package dev.dayclose.recon.output;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.ReportLabel;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /** The results of {@code check}, for each table. */
 public final class CheckOutput {
@@ -54,30 +52,28 @@ public final class CheckOutput {
     }
 
     public static String json(List<TableCheck> tables) {
-        ObjectNode document = JsonNodeFactory.instance.objectNode();
+        ObjectNode document = JsonOutput.JSON.createObjectNode();
         ArrayNode findings = document.putArray("findings");
         ArrayNode reports = document.putArray("reports");
         ArrayNode notes = document.putArray("notes");
         ArrayNode problems = document.putArray("problems");
         for (TableCheck table : tables) {
             table.findings()
-                    .forEach(finding -> findings.addObject()
-                            .put("table", table.table().toString())
+                    .forEach(finding -> JsonOutput.add(findings, table.table())
                             .put("code", finding.code())
                             .put("severity", finding.severity().label())
                             .put("fails", finding.fails())
                             .put("message", finding.message()));
             for (TableCheck.ReportCheck report : table.reports()) {
-                ObjectNode entry = reports.addObject()
-                        .put("table", table.table().toString())
-                        .put("report", report.label().report().toString())
-                        .put("view", Objects.toString(report.label().view(), null))
-                        .put("repair", report.repair());
-                report.columns().forEach(entry.putObject("columns")::put);
-                report.blockers().stream().map(Wording::of).forEach(entry.putArray("blockers")::add);
+                JsonOutput.named(JsonOutput.add(reports, table.table()), report.label())
+                        .put("repair", report.repair())
+                        .putPOJO("columns", report.columns())
+                        .putPOJO(
+                                "blockers",
+                                report.blockers().stream().map(Wording::of).toList());
             }
             table.notes().forEach((table.failureCode() == 0 ? notes : problems)::add);
         }
-        return document.toPrettyString();
+        return JsonOutput.text(document).stripTrailing();
     }
 }

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.dataformat.csv.CsvGenerator;
 import dev.dayclose.recon.compare.DriftedKey;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +20,7 @@ final class DiffCsv implements DiffOutput {
     private final List<String> keys;
     private final List<String> values;
 
-    DiffCsv(PrintWriter out, List<Columns> reports) {
+    DiffCsv(PrintWriter out, List<Columns> reports) throws IOException {
         this.keys = reports.stream()
                 .flatMap(report -> report.keys().stream())
                 .distinct()
@@ -30,15 +29,12 @@ final class DiffCsv implements DiffOutput {
                 .flatMap(report -> report.values().stream())
                 .distinct()
                 .toList();
-        try {
-            // Quotes keep a cell whole where the spreadsheet splits at semicolons or tabs.
-            this.csv = CsvFactory.builder()
-                    .enable(CsvGenerator.Feature.ALWAYS_QUOTE_STRINGS)
-                    .build()
-                    .createGenerator(out);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        // Quotes keep a cell whole where the spreadsheet splits at semicolons or tabs.
+        this.csv = CsvFactory.builder()
+                .enable(CsvGenerator.Feature.ALWAYS_QUOTE_STRINGS)
+                .build()
+                .createGenerator(out);
+
         List<String> heading = new ArrayList<>(List.of("report"));
         keys.forEach(name -> heading.add(name.equals("report") ? "key.report" : name));
         values.forEach(name -> heading.addAll(List.of("found." + name, "truth." + name)));
@@ -46,7 +42,7 @@ final class DiffCsv implements DiffOutput {
     }
 
     @Override
-    public void add(Columns report, DriftedKey key) {
+    public void add(Columns report, DriftedKey key) throws IOException {
         List<String> cells = new ArrayList<>(List.of(report.label().shown().toString()));
         keys.forEach(name -> cells.add(
                 report.keys().contains(name) ? Objects.toString(key.key().get(name), "\\N") : ""));
@@ -57,25 +53,17 @@ final class DiffCsv implements DiffOutput {
         write(cells);
     }
 
-    private void write(List<String> cells) {
-        try {
-            csv.writeStartArray();
-            for (String cell : cells) {
-                csv.writeString(
-                        FORMULA.matcher(cell).matches() && !NUMBER.matcher(cell).matches() ? "'" + cell : cell);
-            }
-            csv.writeEndArray();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    private void write(List<String> cells) throws IOException {
+        csv.writeStartArray();
+        for (String cell : cells) {
+            csv.writeString(
+                    FORMULA.matcher(cell).matches() && !NUMBER.matcher(cell).matches() ? "'" + cell : cell);
         }
+        csv.writeEndArray();
     }
 
     @Override
-    public void end(List<String> problems) {
-        try {
-            csv.flush();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    public void end(List<String> problems) throws IOException {
+        csv.flush();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Markup in which text can only be text: the one way in for a string is {@link #text}, which escapes it. */
 final class Html {
@@ -31,6 +32,11 @@ final class Html {
     /** An element; the name may be followed by classes, as in {@code p.soft}. Children that are not Html are text. */
     static Html tag(String name, Object... children) {
         return element(name, Map.of(), children);
+    }
+
+    /** An element for each child. */
+    static Html each(String name, Stream<?> children) {
+        return all(children.map(child -> tag(name, child)).toList());
     }
 
     static Html element(String name, Map<String, Object> attributes, Object... children) {

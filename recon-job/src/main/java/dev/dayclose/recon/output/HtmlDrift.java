@@ -12,9 +12,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** How one day differed: its totals, its excess over the hours, and its worst keys. */
 final class HtmlDrift {
@@ -65,18 +65,13 @@ final class HtmlDrift {
         return !key.key().matches("(?s)\\(.*\\)")
                 ? List.of(key.key())
                 : tuple.slice(1, tuple.size() - 1).split().stream()
-                        .map(value -> value.size() == 1 ? value.at(0).value() : value.sql())
+                        .map(Tokens::shown)
                         .toList();
     }
 
-    private static Html cells(String element, List<String> texts) {
-        return Html.all(texts.stream().map(text -> tag(element, text)).toList());
-    }
-
     private static Html table(List<String> titles, List<String> columns, List<Html> rows) {
-        Html headings = Html.all(
-                columns.stream().map(column -> tag("th.number", column)).toList());
-        return tag("div.scroll", tag("table", tag("tr", cells("th", titles), headings), Html.all(rows)));
+        Html heading = tag("tr", Html.each("th", titles.stream()), Html.each("th.number", columns.stream()));
+        return tag("div.scroll", tag("table", heading, Html.all(rows)));
     }
 
     private static Html row(
@@ -84,12 +79,9 @@ final class HtmlDrift {
             List<String> columns,
             Map<String, BigDecimal> amounts,
             Function<BigDecimal, String> format) {
-        List<Html> cells = columns.stream()
-                .map(column -> tag(
-                        "td.number",
-                        Optional.ofNullable(amounts.get(column)).map(format).orElse("")))
-                .toList();
-        return tag("tr", cells("td", names), Html.all(cells));
+        Stream<String> numbers =
+                columns.stream().map(amounts::get).map(amount -> amount == null ? "" : format.apply(amount));
+        return tag("tr", Html.each("td", names.stream()), Html.each("td.number", numbers));
     }
 
     private static Html chart(String column, Drift drift) {

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.result.DayResult;
-import dev.dayclose.engine.result.PipelineState;
 import dev.dayclose.engine.result.TableResult;
 import java.io.IOException;
 import java.io.InputStream;
@@ -71,7 +70,7 @@ public final class HtmlOutput {
         parts.add(element("h2", Map.of("id", anchor(table)), table.detail()));
         parts.add(tag(
                 "p.soft",
-                "As of " + Words.time(table.now(), table.zone()) + ". Last successful run: "
+                "As of " + Words.time(table.state().now(), table.zone()) + ". Last successful run: "
                         + Words.time(table.lastSuccess(), table.zone()) + ". Days and times are in " + table.zone()
                         + "."));
         table.problems().forEach(problem -> parts.add(tag("p.problem", problem)));
@@ -83,7 +82,7 @@ public final class HtmlOutput {
         }
         parts.add(tag("h3", "Pipelines"));
         parts.add(
-                table.pipelines().isEmpty()
+                table.state().pipelines().isEmpty()
                         ? tag("p", "No pipeline has published a write watermark.")
                         : pipelines(table));
         return tag("section", Html.all(parts));
@@ -128,29 +127,19 @@ public final class HtmlOutput {
 
     private static NavigableMap<LocalDate, HtmlCalendar.Entry> states(TableResult table) {
         NavigableMap<LocalDate, HtmlCalendar.Entry> days = new TreeMap<>();
-        table.days()
+        table.state()
+                .days()
                 .forEach(day -> days.put(
                         day.day(), new HtmlCalendar.Entry(Words.state(day), Words.reason(day), Optional.empty())));
         return days;
     }
 
     private static Html pipelines(TableResult table) {
-        List<Html> rows =
-                new ArrayList<>(List.of(row("th", "Name", "State", "Holds days", "Write watermark", "Last seen")));
-        for (PipelineState pipeline : table.pipelines()) {
-            rows.add(row(
-                    "td",
-                    pipeline.name(),
-                    Words.state(pipeline),
-                    pipeline.holdsDays() ? "yes" : "no",
-                    Words.time(pipeline.watermark(), table.zone()),
-                    Words.time(pipeline.lastSeen(), table.zone())));
-        }
-        return tag("div.scroll", tag("table", Html.all(rows)));
-    }
-
-    private static Html row(String cell, String... texts) {
-        return tag("tr", Html.all(Stream.of(texts).map(text -> tag(cell, text)).toList()));
+        Html heading =
+                tag("tr", Html.each("th", Stream.of("Name", "State", "Holds days", "Write watermark", "Last seen")));
+        Stream<Html> rows = table.state().pipelines().stream()
+                .map(pipeline -> Html.each("td", Words.cells(pipeline, table.zone())));
+        return tag("div.scroll", tag("table", heading, Html.each("tr", rows)));
     }
 
     private static String style() {

@@ -1,10 +1,10 @@
 package dev.dayclose.recon.output;
 
+import dev.dayclose.core.watermark.Pipeline;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Outcome;
-import dev.dayclose.engine.result.PipelineState;
 import dev.dayclose.engine.result.TableResult;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -50,15 +50,15 @@ public final class MetricsOutput {
 
     private void table(TableResult table) {
         String labels = label("table", table.detail());
-        time(Gauge.LAST_RUN_TIMESTAMP_SECONDS, labels, table.now());
+        time(Gauge.LAST_RUN_TIMESTAMP_SECONDS, labels, table.state().now());
         time(Gauge.LAST_SUCCESS_TIMESTAMP_SECONDS, labels, table.lastSuccess());
         add(Gauge.EXIT_CODE, labels, BigDecimal.valueOf(table.exitCode()));
-        table.days().stream()
+        table.state().days().stream()
                 .filter(day -> !day.closed())
                 .map(DayState::end)
                 .min(Comparator.naturalOrder())
                 .ifPresent(end -> time(Gauge.OLDEST_OPEN_DAY_END_TIMESTAMP_SECONDS, labels, end));
-        for (PipelineState pipeline : table.pipelines()) {
+        for (Pipeline pipeline : table.state().pipelines()) {
             if (pipeline.holdsDays()) {
                 time(
                         Gauge.WRITE_WATERMARK_TIMESTAMP_SECONDS,
@@ -96,7 +96,10 @@ public final class MetricsOutput {
                         result.day().plusDays(1).atStartOfDay(table.zone()).toInstant());
             }
             if (result.outcome() == Outcome.REBUILT) {
-                time(Gauge.REBUILT_TIMESTAMP_SECONDS, labels + "," + label("day", result.day()), table.now());
+                time(
+                        Gauge.REBUILT_TIMESTAMP_SECONDS,
+                        labels + "," + label("day", result.day()),
+                        table.state().now());
             }
         }
     }

@@ -2,8 +2,6 @@ package dev.dayclose.recon.output;
 
 import dev.dayclose.core.client.ConfigurationException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,14 +28,11 @@ public final class OutputFile {
             Path draft = draftOf(target);
             try {
                 // Unlike a temporary file, this one follows the umask, so a scraper under another user can read it.
-                try (FileChannel channel =
-                        FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                    ByteBuffer bytes = StandardCharsets.UTF_8.encode(content);
-                    while (bytes.hasRemaining()) {
-                        channel.write(bytes);
-                    }
-                    channel.force(false);
-                }
+                Files.write(
+                        draft,
+                        content.getBytes(StandardCharsets.UTF_8),
+                        StandardOpenOption.CREATE_NEW,
+                        StandardOpenOption.DSYNC);
                 Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(draft);

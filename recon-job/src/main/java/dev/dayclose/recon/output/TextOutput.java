@@ -2,11 +2,11 @@ package dev.dayclose.recon.output;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.core.watermark.Pipeline;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Outcome;
-import dev.dayclose.engine.result.PipelineState;
 import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.output.TextTable.Cell;
 import java.math.BigDecimal;
@@ -32,7 +32,6 @@ public final class TextOutput {
     public static final String NOT_KNOWN_TO_BE_CLOSED =
             "No write watermark exists, so the days before today were compared although they are not known to be closed. Rows that arrive meanwhile can show as drift.";
 
-    private static final int SHORTEST_STRETCH = 4;
     private static final String RED = "31";
 
     private final Colour colour;
@@ -57,19 +56,22 @@ public final class TextOutput {
     public String status(List<TableResult> tables) {
         List<String> blocks = new ArrayList<>();
         for (TableResult table : tables) {
-            blocks.add(line(table.detail() + " at " + Words.time(table.now(), table.zone()) + " " + table.zone(), ""));
-            blocks.add(table.days().isEmpty() ? "No day holds data.\n" : days(table));
+            blocks.add(line(
+                    table.detail() + " at " + Words.time(table.state().now(), table.zone()) + " " + table.zone(), ""));
+            blocks.add(table.state().days().isEmpty() ? "No day holds data.\n" : days(table));
             blocks.add(
-                    table.pipelines().isEmpty() ? "No pipeline has published a write watermark.\n" : pipelines(table));
+                    table.state().pipelines().isEmpty()
+                            ? "No pipeline has published a write watermark.\n"
+                            : pipelines(table));
             table.incidents()
                     .forEach(incident -> blocks.add(line(
                             "Incident at " + Words.time(incident.at(), table.zone()) + ": " + incident.sentence(),
                             RED)));
-            long closed = table.days().stream().filter(DayState::closed).count();
+            long closed = table.state().days().stream().filter(DayState::closed).count();
             blocks.add(problems(table)
                     + line(
                             Words.count(closed, "day") + " closed, "
-                                    + (table.days().size() - closed) + " open. Last successful run: "
+                                    + (table.state().days().size() - closed) + " open. Last successful run: "
                                     + Words.time(table.lastSuccess(), table.zone()) + ".",
                             ""));
         }
@@ -89,27 +91,20 @@ public final class TextOutput {
         Function<DayResult, Object> sameness = result -> result.drift().keys() > 0
                 ? result.day()
                 : Arrays.asList(result.outcome(), result.reason(), result.exitCode());
-        List<List<DayResult>> stretches = stretches(results, sameness);
-        List<String> reasons = SharedReasons.once(stretches.stream()
-                .map(stretch -> new SharedReasons.Row(
-                        stretch.get(0).day(),
-                        stretch.get(stretch.size() - 1).day(),
-                        Words.reason(table, stretch.get(0))))
-                .toList());
-        for (int row = 0; row < stretches.size(); row++) {
-            List<DayResult> stretch = stretches.get(row);
-            DayResult first = stretch.get(0);
+        for (Stretch<DayResult> row :
+                Stretch.of(results, DayResult::day, sameness, result -> Words.reason(table, result))) {
+            DayResult first = row.first();
             Drift drift = first.drift();
             List<Cell> cells = new ArrayList<>(List.of(
                     Cell.plain(table.label(first.report()).shown().toString()),
-                    span(stretch.stream().map(DayResult::day).toList()),
+                    Cell.plain(row.days()),
                     new Cell(first.outcome().label(), style(first)),
                     Cell.plain(drift.keys() > 0 || first.outcome().isVerified() ? Long.toString(drift.keys()) : "-")));
             for (String column : columns) {
                 BigDecimal excess = drift.keys() > 0 ? drift.excess().get(column) : null;
                 cells.add(Cell.plain(excess == null ? "-" : Words.signed(excess)));
             }
-            text.add(cells, Words.drift(table, first), Words.cause(table, first), reasons.get(row));
+            text.add(cells, Words.drift(table, first), Words.cause(table, first), row.note());
         }
         return text.render(colour)
                 + Words.notCompared(table, results).map(note -> line(note, "")).orElse("");
@@ -122,7 +117,7 @@ public final class TextOutput {
                 .map(result -> new Cell(result.outcome().label(), style(result)))
                 .orElse(Cell.plain("-"));
         TextTable text = new TextTable(List.of("DAY", "STATE", "LAST OUTCOME"), List.of());
-        List<DayState> days = table.days().stream()
+        List<DayState> days = table.state().days().stream()
                 .sorted(Comparator.comparing(DayState::day))
                 .toList();
         // Why a closed day waits or was held says more than why it is closed.
@@ -133,21 +128,14 @@ public final class TextOutput {
                                 || result.outcome().usualExitCode() > 0))
                 .map(result -> table.label(result.report()).shown() + ": " + Words.reason(table, result))
                 .orElse(Words.reason(day));
-        List<List<DayState>> stretches =
-                stretches(days, day -> List.of(day.closed(), reason.apply(day), lastOutcome.apply(day)));
-        List<String> reasons = SharedReasons.once(stretches.stream()
-                .map(stretch -> new SharedReasons.Row(
-                        stretch.get(0).day(), stretch.get(stretch.size() - 1).day(), reason.apply(stretch.get(0))))
-                .toList());
-        for (int row = 0; row < stretches.size(); row++) {
-            List<DayState> stretch = stretches.get(row);
-            DayState first = stretch.get(0);
+        Function<DayState, Object> sameness = day -> List.of(day.closed(), reason.apply(day), lastOutcome.apply(day));
+        for (Stretch<DayState> row : Stretch.of(days, DayState::day, sameness, reason)) {
             text.add(
                     List.of(
-                            span(stretch.stream().map(DayState::day).toList()),
-                            Cell.plain(Words.state(first)),
-                            lastOutcome.apply(first)),
-                    reasons.get(row));
+                            Cell.plain(row.days()),
+                            Cell.plain(Words.state(row.first())),
+                            lastOutcome.apply(row.first())),
+                    row.note());
         }
         return text.render(colour);
     }
@@ -155,17 +143,8 @@ public final class TextOutput {
     private String pipelines(TableResult table) {
         TextTable text =
                 new TextTable(List.of("PIPELINE", "STATE", "HOLDS DAYS", "WRITE WATERMARK", "LAST SEEN"), List.of());
-        for (PipelineState pipeline : table.pipelines()) {
-            text.add(
-                    Stream.of(
-                                    pipeline.name(),
-                                    Words.state(pipeline),
-                                    pipeline.holdsDays() ? "yes" : "no",
-                                    Words.time(pipeline.watermark(), table.zone()),
-                                    Words.time(pipeline.lastSeen(), table.zone()))
-                            .map(Cell::plain)
-                            .toList(),
-                    "");
+        for (Pipeline pipeline : table.state().pipelines()) {
+            text.add(Words.cells(pipeline, table.zone()).map(Cell::plain).toList());
         }
         return text.render(colour);
     }
@@ -206,26 +185,5 @@ public final class TextOutput {
             case PENDING, DEFERRED -> "33";
             default -> "";
         };
-    }
-
-    private static Cell span(List<LocalDate> days) {
-        return Cell.plain(days.get(0)
-                + (days.size() == 1 ? "" : " to " + days.get(days.size() - 1) + " (" + days.size() + " days)"));
-    }
-
-    private static <T> List<List<T>> stretches(List<T> items, Function<T, Object> sameness) {
-        List<List<T>> stretches = new ArrayList<>();
-        int start = 0;
-        while (start < items.size()) {
-            Object key = sameness.apply(items.get(start));
-            int end = start + 1;
-            while (end < items.size() && sameness.apply(items.get(end)).equals(key)) {
-                end++;
-            }
-            end = end - start < SHORTEST_STRETCH ? start + 1 : end;
-            stretches.add(items.subList(start, end));
-            start = end;
-        }
-        return stretches;
     }
 }

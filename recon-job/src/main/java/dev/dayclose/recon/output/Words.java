@@ -2,11 +2,11 @@ package dev.dayclose.recon.output;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.dayclose.core.watermark.Pipeline;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Outcome;
-import dev.dayclose.engine.result.PipelineState;
 import dev.dayclose.engine.result.TableResult;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -61,8 +61,14 @@ final class Words {
         return number + " " + noun + (number == 1 ? "" : "s");
     }
 
-    static String state(PipelineState pipeline) {
-        return pipeline.state() + (pipeline.backfill() ? ", backfill" : "");
+    /** The cells of a pipeline's row: its name, its state, whether it holds days, its write watermark, and when it was last seen. */
+    static Stream<String> cells(Pipeline pipeline, ZoneId zone) {
+        return Stream.of(
+                pipeline.name(),
+                pipeline.state() + (pipeline.backfill() ? ", backfill" : ""),
+                pipeline.holdsDays() ? "yes" : "no",
+                time(pipeline.watermark(), zone),
+                time(pipeline.lastSeen(), zone));
     }
 
     static String state(DayState day) {
@@ -131,7 +137,7 @@ final class Words {
 
     /** For a dry run without write watermarks: what drifted, by how much, and the next step. Else nothing. */
     static List<String> firstLook(TableResult table) {
-        if (!table.closingUnknown()) {
+        if (!table.state().closingUnknown()) {
             return List.of();
         }
         List<String> lines = new ArrayList<>(List.of(TextOutput.NOT_KNOWN_TO_BE_CLOSED));

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  * Decides whether a report column, once the engine has merged it, depends on how the rows were cut into blocks. Only the
  * listed ways from an aggregate to the column are known not to.
  */
-final class BlockDependence {
+record BlockDependence(String view, String column) {
     private static final Optional<Rounding> INDEPENDENT = Optional.of(Rounding.NONE);
     private static final Optional<Rounding> DEPENDENT = Optional.empty();
 
@@ -22,14 +22,6 @@ final class BlockDependence {
             + "|to(U?Int\\d+|Float\\d+|Decimal\\d+|Date(Time)?\\d*|Nullable|LowCardinality)");
     private static final Pattern NOTHING =
             Pattern.compile("CONSTANT .*, constant_value: (\\w+_'?0(\\.0*)?'?|NULL|Array_\\[]|Map_\\(\\)), .*");
-
-    private final String view;
-    private final String column;
-
-    BlockDependence(String view, String column) {
-        this.view = view;
-        this.column = column;
-    }
 
     /**
      * What each block's rounding adds when the function merges the value's rows; empty if the result depends on the blocks

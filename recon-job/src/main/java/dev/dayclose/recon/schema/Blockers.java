@@ -39,9 +39,7 @@ final class Blockers {
         } catch (BlockedException e) {
             add(e.reason());
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             add(SchemaLimit.VIEW_FAILS.with(view, e.getMessage()));
         }
         return Optional.empty();

@@ -30,7 +30,7 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
         if (!rowId.isEmpty() && !wholeRow) {
             return Optional.empty();
         }
-        Set<String> inKey = Tokens.of(table.sortingKey()).reads(table.columnNames());
+        Set<String> inKey = table.columnsIn(table.sortingKey());
         List<Column> columns = table.columns().stream()
                 .filter(column -> column.isStored() && (folds || column.isInsertable()))
                 .toList();
@@ -59,7 +59,7 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
                                         .get()
                                         .firstUnrepeatable(value.calls().stream())
                                         .isPresent())
-                        || definition.reads(table.columnNames()).stream()
+                        || table.columnsIn(definition).stream()
                                 .filter(name -> !name.equals(column.name()))
                                 .anyMatch(name ->
                                         isStamp(table.column(name).orElseThrow(), table, axis, writers, volatility)));

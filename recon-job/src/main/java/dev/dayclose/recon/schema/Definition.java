@@ -63,7 +63,7 @@ public record Definition(String exact, String meaning, Map<TableName, Set<String
         Map<TableName, Set<String>> identities = new HashMap<>();
         replicas.askAll(query)
                 .forEach((replica, rows) -> rows.forEach(row -> {
-                    TableName name = new TableName(row.text("database"), row.text("name"));
+                    TableName name = row.table("name");
                     boolean same = expected.containsKey(name)
                             ? row.text("shape").equals(expected.get(name))
                             : isKnown(report, name, row);

@@ -47,7 +47,7 @@ final class DetailDefaults {
                 continue;
             }
             Tokens expression = Tokens.of(column.defaultExpression());
-            expression.reads(table.columnNames()).stream()
+            table.columnsIn(expression).stream()
                     .filter(name -> !read.contains(name))
                     .forEach(read::add);
             if (column.isStored()) {
@@ -70,9 +70,7 @@ final class DetailDefaults {
                     each -> server.one(count.bind(table.name()).bind("column", each))
                             .number("parts"));
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             throw new BlockedException(SchemaLimit.DEFAULT_NOT_VISIBLE, name, table.name(), function, e.code());
         }
         if (parts > 0) {

@@ -25,6 +25,7 @@ import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,10 +98,10 @@ public record DetailTable(
         Map<String, String> ofTime = table.functionsOf(time.column());
         List<String> elements = table.sortingKeyElements().stream()
                 .filter(element -> !element.reads(ofTime.keySet()).isEmpty()
-                        && ofTime.keySet().containsAll(element.reads(table.columnNames())))
+                        && ofTime.keySet().containsAll(table.columnsIn(element)))
                 .map(element -> element.substitute(ofTime))
                 .toList();
-        String column = Sql.identifier(time.column().name());
+        String column = time.column().sql();
         if (elements.isEmpty() || elements.contains("(" + column + ")")) {
             return !elements.isEmpty();
         }
@@ -235,11 +236,7 @@ public record DetailTable(
     }
 
     private boolean versionsCanChangePartition() {
-        Set<String> deciding = Tokens.of(table.partitionKey()).reads(table.columnNames());
-        table.sortingKeyElements().stream()
-                .filter(element -> element.size() == 1)
-                .forEach(element -> deciding.remove(element.at(0).value()));
-        return folds(table) && !deciding.isEmpty();
+        return folds(table) && !table.sortingColumns().containsAll(table.columnsIn(table.partitionKey()));
     }
 
     /** Like {@link #within}, on the table itself. Where a server will not prune partitions under FINAL by itself, it names those that have the days. */
@@ -288,9 +285,7 @@ public record DetailTable(
     }
 
     private String columns() {
-        return readableColumns().stream()
-                .map(column -> Sql.identifier(column.name()))
-                .collect(joining(", "));
+        return Sql.list(readableColumns(), Column::sql);
     }
 
     /** The columns that a view's SELECT may read: those that it names, also through an ALIAS column, or all if it has a star. */
@@ -332,6 +327,24 @@ public record DetailTable(
     /** The columns that are certain to be functions of the time column, each in terms of it. */
     public Map<String, String> timeColumns() {
         return table.functionsOf(axis.time().column());
+    }
+
+    /** An SQL array with a tuple for each day: its number, and the epoch seconds of its start and its end. */
+    public String spans(Collection<LocalDate> among) {
+        return "["
+                + Sql.list(
+                        among,
+                        day -> "(%s, %s, %s)"
+                                .formatted(
+                                        day.toEpochDay(),
+                                        days().startSecond(day),
+                                        days().end(day).getEpochSecond()))
+                + "]";
+    }
+
+    /** SQL for the partition id of the day with the given epoch-day number; for the empty text unless each day is one partition. */
+    public String partitionOf(String epochDay) {
+        return axis.isPartitionedByDay() ? axis.partitionIdAt(noon(epochDay)) : "''";
     }
 
     /** SQL for an epoch second well inside the day with the given epoch-day number. */

@@ -28,7 +28,7 @@ public final class DetailTables {
         List<TableName> sources = server.query(Query.of("""
                         SELECT database, name FROM system.tables
                         WHERE notEmpty(dependencies_table) AND NOT startsWith(name, 'dayclose_') ORDER BY database, name""")).stream()
-                .map(row -> new TableName(row.text("database"), row.text("name")))
+                .map(row -> row.table("name"))
                 .toList();
         ViewGraph graph = new ViewGraph(catalog);
         Set<TableName> storing = sources.stream().filter(graph::keepsRows).collect(toSet());

@@ -1,7 +1,5 @@
 package dev.dayclose.recon.schema;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Token;
@@ -61,8 +59,6 @@ public final class EngineClause {
         settings.put("max_bytes_to_merge_at_max_space_in_pool", "0");
         settings.putAll(further);
         return table.family() + "(" + arguments(table) + ") " + keys + " SETTINGS "
-                + settings.entrySet().stream()
-                        .map(one -> one.getKey() + " = " + one.getValue())
-                        .collect(joining(", "));
+                + Sql.list(settings.entrySet(), one -> one.getKey() + " = " + one.getValue());
     }
 }

@@ -82,7 +82,7 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
     /** An expression over the report's columns in terms of the detail's time column, if it depends on nothing else. */
     public Optional<String> inTermsOfTime(String expression) {
         Tokens tokens = Tokens.of(expression);
-        return timeColumns.keySet().containsAll(tokens.reads(last().target().columnNames()))
+        return timeColumns.keySet().containsAll(last().target().columnsIn(tokens))
                 ? Optional.of(tokens.substitute(timeColumns))
                 : Optional.empty();
     }

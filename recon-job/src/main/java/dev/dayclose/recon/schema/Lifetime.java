@@ -49,13 +49,13 @@ public final class Lifetime {
             }
             Tokens rule = whole.until("DELETE", "WHERE", "GROUP", "SET");
             Map<String, String> values = new HashMap<>(timeColumns);
-            for (String name : rule.reads(table.columnNames())) {
+            for (String name : table.columnsIn(rule)) {
                 if (!values.containsKey(name)) {
                     estimate(table, table.column(name).orElseThrow(), timeColumns, rule)
                             .ifPresent(value -> values.put(name, value));
                 }
             }
-            if (values.keySet().containsAll(rule.reads(table.columnNames()))) {
+            if (values.keySet().containsAll(table.columnsIn(rule))) {
                 (conditional ? conditionalRules : rules).add(rule.substitute(values));
             }
         }
@@ -64,7 +64,7 @@ public final class Lifetime {
     /** The earliest likely value of another column of a TTL. Unless its default vouches for that, expiry is unknown too. */
     private Optional<String> estimate(Table table, Column column, Map<String, String> timeColumns, Tokens rule) {
         Tokens definition = Tokens.of(column.definition());
-        Set<String> read = definition.reads(table.columnNames());
+        Set<String> read = table.columnsIn(definition);
         if (!read.isEmpty() && timeColumns.keySet().containsAll(read)) {
             return Optional.of(definition.substitute(timeColumns));
         }
@@ -108,28 +108,21 @@ public final class Lifetime {
     /** The TTL rules that delete, roll up or blank. Those that move or recompress lose nothing. */
     private static List<Tokens> rules(Table table, Predicate<String> columnMatters) {
         List<Tokens> rules = new ArrayList<>();
-        table.engineClause().filter(clause -> clause.find("TTL") >= 0).ifPresent(clause -> {
-            boolean afterGroupBy = false;
-            for (Tokens rule : clause.from(clause.find("TTL") + 1)
-                    .until("SETTINGS", "COMMENT")
-                    .split()) {
-                Tokens when = rule.until("DELETE", "WHERE", "GROUP", "TO", "RECOMPRESS", "SET");
-                boolean keeps =
-                        rule.at(when.size()).is("TO") || rule.at(when.size()).is("RECOMPRESS");
-                // Commas also part the keys and assignments of a GROUP BY rule.
-                boolean isRule = !afterGroupBy || (when.find("=") < 0 && when.find("+") >= 0);
-                if (isRule && !keeps && !removesOnlyTombstones(table, rule)) {
-                    rules.add(rule);
-                }
-                afterGroupBy |= rule.find("GROUP", "BY") >= 0;
+        boolean afterGroupBy = false;
+        for (Tokens rule : table.ttlRules()) {
+            Tokens when = rule.until("DELETE", "WHERE", "GROUP", "TO", "RECOMPRESS", "SET");
+            boolean keeps =
+                    rule.at(when.size()).is("TO") || rule.at(when.size()).is("RECOMPRESS");
+            // Commas also part the keys and assignments of a GROUP BY rule.
+            boolean isRule = !afterGroupBy || (when.find("=") < 0 && when.find("+") >= 0);
+            if (isRule && !keeps && !removesOnlyTombstones(table, rule)) {
+                rules.add(rule);
             }
-        });
-        Tokens create = Tokens.of(table.createQuery());
-        if (create.find("(") >= 0) {
-            for (Tokens column : create.inside(create.find("(")).split()) {
-                if (column.find("TTL") > 0 && columnMatters.test(column.at(0).value())) {
-                    rules.add(column.from(column.find("TTL") + 1).until("SETTINGS"));
-                }
+            afterGroupBy |= rule.find("GROUP", "BY") >= 0;
+        }
+        for (Tokens column : table.declarations()) {
+            if (column.find("TTL") > 0 && columnMatters.test(column.at(0).value())) {
+                rules.add(column.from(column.find("TTL") + 1).until("SETTINGS"));
             }
         }
         return rules;
@@ -160,9 +153,7 @@ public final class Lifetime {
                 .map(rule -> "toInt64(toDateTime64(" + time.evaluate(rule, "dayclose_second") + ", 0))")
                 .collect(joining(", ", "arrayMin([", "])"));
         Days days = new Days(time.zone());
-        List<Long> seconds = wanted.stream()
-                .map(day -> Math.max(0, days.start(day).getEpochSecond()))
-                .toList();
+        List<Long> seconds = wanted.stream().map(day -> days.startSecond(day)).toList();
         server.query(Query.of(
                         "SELECT dayclose_second * 1000 AS event, %s * 1000 AS expires FROM (SELECT toInt64(arrayJoin(%s)) AS dayclose_second)"
                                 .formatted(earliest, seconds)))

@@ -188,9 +188,8 @@ final class Measures {
     private Measure unfilled(Column column) {
         QueryTree value = tree.output(column.name());
         Optional<Merge> merge = merge(column);
-        boolean constant =
-                Tokens.of(column.defaultExpression()).reads(table.columnNames()).isEmpty()
-                        && volatility.firstIn(column.defaultExpression()).isEmpty();
+        boolean constant = table.columnsIn(column.defaultExpression()).isEmpty()
+                && volatility.firstIn(column.defaultExpression()).isEmpty();
         boolean added = merge.filter(each -> each.aggregate.isSum()).isPresent()
                 && !column.defaultExpression().matches("[0.]*");
         if (!added) {
@@ -265,7 +264,7 @@ final class Measures {
 
     /** A SummingMergeTree that lists columns merges only those, whatever the types of the others. */
     private boolean isLeftOutByEngine(Column column) {
-        Set<String> listed = Tokens.of(EngineClause.arguments(table)).reads(table.columnNames());
+        Set<String> listed = table.columnsIn(EngineClause.arguments(table));
         return summing && !listed.isEmpty() && !listed.contains(column.name());
     }
 

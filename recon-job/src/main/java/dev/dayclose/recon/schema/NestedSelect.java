@@ -1,7 +1,6 @@
 package dev.dayclose.recon.schema;
 
-import static java.util.stream.Collectors.joining;
-
+import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.Tokens;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,10 +24,8 @@ record NestedSelect(
         return of(Tokens.of(ViewText.withoutNamedSubqueries(select)));
     }
 
-    private static NestedSelect of(Tokens select) {
-        if (select.at(0).is("(") && select.closing(0) == select.size() - 1) {
-            return of(select.inside(0));
-        }
+    private static NestedSelect of(Tokens text) {
+        Tokens select = text.unwrapped();
         Tokens from = select.from(select.find("FROM") + 1);
         boolean nested = from.at(0).is("(") && from.inside(0).size() > 1;
         return new NestedSelect(
@@ -87,6 +84,6 @@ record NestedSelect(
     }
 
     private static String list(List<Tokens> items) {
-        return items.stream().map(Tokens::sql).collect(joining(", "));
+        return Sql.list(items, Tokens::sql);
     }
 }

@@ -110,7 +110,7 @@ public record Report(
     }
 
     public List<Column> storedColumns() {
-        return table.columns().stream().filter(Column::isStored).toList();
+        return table.storedColumns();
     }
 
     /** The columns that a row's key is computed from. */
@@ -119,16 +119,14 @@ public record Report(
     }
 
     static Set<String> keyColumns(Table table, List<String> further) {
-        Set<String> columns =
-                Tokens.of(table.sortingKey() + ", " + table.partitionKey()).reads(table.columnNames());
+        Set<String> columns = table.columnsIn(table.sortingKey() + ", " + table.partitionKey());
         columns.addAll(further);
         return columns;
     }
 
     /** The columns that can have been added to the key later, or to rows that are compared whole. */
     public List<Column> addableColumns() {
-        Set<String> fixed = Tokens.of(table.partitionKey() + ", " + EngineClause.arguments(table))
-                .reads(table.columnNames());
+        Set<String> fixed = table.columnsIn(table.partitionKey() + ", " + EngineClause.arguments(table));
         feeds.forEach(feed -> fixed.addAll(feed.timeColumns().keySet()));
         Set<String> keys = keyColumns();
         return storedColumns().stream()
@@ -166,8 +164,7 @@ public record Report(
 
     /** Present if a replay can change such a column, and leave all that is compared as it was. */
     public Optional<Reason> blindToReplays() {
-        return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(
-                        name(), unseenColumns().stream().map(Sql::display).collect(joining(", "))))
+        return Optional.of(SchemaLimit.BLIND_TO_REPLAYS.with(name(), Sql.display(unseenColumns())))
                 .filter(any -> !unseenColumns().isEmpty() && !showsEveryReplay);
     }
 
@@ -180,8 +177,7 @@ public record Report(
                         && measure.replay() == Measure.Replay.CHANGES
                         && !ignored.contains(measure.name()));
         return showsEveryReplay && !shown && !unseen.isEmpty()
-                ? Optional.of(SchemaLimit.OLDER_THAN_ITS_COUNT.with(
-                        name(), unseen.stream().map(Sql::display).collect(joining(", "))))
+                ? Optional.of(SchemaLimit.OLDER_THAN_ITS_COUNT.with(name(), Sql.display(unseen)))
                 : Optional.empty();
     }
 

@@ -1,7 +1,6 @@
 package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.catalog.Column;
@@ -223,10 +222,7 @@ final class ReportAnalysis {
         if (!detail.folds()) {
             return ReportInfo.NewVersions.IMPOSSIBLE;
         }
-        Set<String> fixed = detail.table().sortingKeyElements().stream()
-                .filter(element -> element.size() == 1)
-                .map(element -> element.at(0).value())
-                .collect(toCollection(HashSet::new));
+        Set<String> fixed = new HashSet<>(detail.table().sortingColumns());
         boolean timeIsFixed = fixed.contains(detail.axis().time().column().name());
         if (timeIsFixed) {
             fixed.addAll(detail.timeColumns().keySet());

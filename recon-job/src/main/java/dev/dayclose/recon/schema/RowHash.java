@@ -1,7 +1,5 @@
 package dev.dayclose.recon.schema;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
 import java.util.Collection;
@@ -16,25 +14,21 @@ public final class RowHash {
 
     /** 64 bits, and cheap. */
     public static String of(Collection<Column> columns) {
-        return "cityHash64(0"
-                + columns.stream().map(column -> ", " + value(column)).collect(joining()) + ")";
+        return "cityHash64(0" + Sql.more(columns, column -> value(column)) + ")";
     }
 
     /** 128 bits, for telling billions of rows apart. */
     static String wide(Collection<Column> columns) {
-        return "sipHash128(0"
-                + columns.stream().map(column -> ", " + value(column)).collect(joining()) + ")";
+        return "sipHash128(0" + Sql.more(columns, column -> value(column)) + ")";
     }
 
     /** SQL for the exact bytes of some values, as one string. */
     public static String bytes(List<String> values) {
-        return values.stream()
-                .map(value -> ", " + value)
-                .collect(joining("", "formatRowNoNewline('RowBinary', 0", ")"));
+        return "formatRowNoNewline('RowBinary', 0" + Sql.more(values, value -> value) + ")";
     }
 
     private static String value(Column column) {
-        String name = Sql.identifier(column.name());
+        String name = column.sql();
         if (!column.baseType().matches(HASHED_AS_IS)) {
             return "toString(tuple(" + name + "))";
         }

@@ -54,7 +54,7 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
                     .isEmpty()) {
                 throw new ConfigurationException(
                         "--row-id names " + Sql.display(name) + ", but the columns of " + table.name() + " are "
-                                + table.columnNames().stream().map(Sql::display).collect(joining(", "))
+                                + Sql.display(table.columnNames())
                                 + ". Give some of them, or '*' or none alone.");
             }
         }
@@ -79,12 +79,7 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
 
     /** Part of a report's definition. The order in which the user names the columns does not matter. */
     public String definition() {
-        return wholeRow
-                ? "*"
-                : columns.stream()
-                        .map(column -> Sql.identifier(column.name()))
-                        .sorted()
-                        .collect(joining(","));
+        return wholeRow ? "*" : columns.stream().map(Column::sql).sorted().collect(joining(","));
     }
 
     /**
@@ -141,7 +136,7 @@ public record RowId(List<Column> columns, boolean wholeRow) implements Serializa
     private String withoutId() {
         return columns.stream()
                 .filter(column -> !wholeRow && column.type().matches("(LowCardinality\\()?Nullable\\(.*"))
-                .map(column -> "isNull(" + Sql.identifier(column.name()) + ")")
+                .map(column -> "isNull(" + column.sql() + ")")
                 .collect(joining(" OR "));
     }
 

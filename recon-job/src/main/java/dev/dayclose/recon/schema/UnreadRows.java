@@ -13,8 +13,8 @@ record UnreadRows(Statements server, Feed feed) {
 
     /** True only if the condition fixes a column to some values, and a part of the view's WHERE rejects each of them by that column alone. */
     boolean includeAll(Tokens condition) {
-        return Conditions.conjuncts(condition).stream().anyMatch(part -> {
-            Tokens values = Conditions.unwrapped(part.from(2));
+        return condition.conjuncts().stream().anyMatch(part -> {
+            Tokens values = part.from(2).unwrapped();
             boolean listsValues = (part.at(1).is("=") || part.at(1).is("IN"))
                     && values.size() > 0
                     && values.list().stream().noneMatch(Token::isName);

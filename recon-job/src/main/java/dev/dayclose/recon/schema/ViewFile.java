@@ -22,16 +22,11 @@ public final class ViewFile {
             statement = Tokens.of(server.one(Query.of("SELECT formatQuerySingleLine(" + Sql.literal(text) + ") AS sql"))
                     .text("sql"));
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             throw unusable(shown, e.getMessage());
         }
         boolean create = statement.at(0).is("CREATE") || statement.at(0).is("ATTACH");
-        Tokens select = create ? statement.from(statement.find("AS") + 1) : statement;
-        if (select.at(0).is("(") && select.closing(0) == select.size() - 1) {
-            select = select.inside(0);
-        }
+        Tokens select = (create ? statement.from(statement.find("AS") + 1) : statement).unwrapped();
         if (!select.at(0).is("SELECT") && !select.at(0).is("WITH")) {
             throw unusable(shown, "it holds no SELECT.");
         }

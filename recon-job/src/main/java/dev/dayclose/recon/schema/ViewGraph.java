@@ -139,14 +139,9 @@ public record ViewGraph(Catalog catalog) {
         List<String> keys = catalog.table(report).stream()
                 .flatMap(table ->
                         Stream.concat(table.sortingKeyElements().stream(), table.partitionKeyElements().stream()))
-                .map(ViewGraph::name)
+                .map(Tokens::shown)
                 .distinct()
                 .toList();
         return new ReportLabel(report, views.size() == 1 ? views.get(0).name() : null, keys);
-    }
-
-    /** A column goes by its name without quotes, and an expression by its SQL. */
-    public static String name(Tokens keyElement) {
-        return keyElement.size() == 1 ? keyElement.at(0).value() : keyElement.sql();
     }
 }

@@ -55,7 +55,7 @@ public record ViewQuery(String before, String alias, String after) implements Se
     List<Tokens> filters() {
         Tokens rest = Tokens.of(after);
         return rest.at(0).is("WHERE")
-                ? Conditions.conjuncts(rest.from(1).until("GROUP", "ORDER", "SETTINGS", ")"))
+                ? rest.from(1).until("GROUP", "ORDER", "SETTINGS", ")").conjuncts()
                 : List.of();
     }
 

@@ -26,7 +26,7 @@ public record ViewStep(View view, ViewQuery query, Table target, List<String> fi
         List<String> given = new ArrayList<>();
         List<String> all = new ArrayList<>();
         for (Column column : target.columns()) {
-            String name = Sql.identifier(column.name());
+            String name = column.sql();
             String type = Sql.literal(types.getOrDefault(column.name(), column.type()));
             if (filled.contains(column.name())) {
                 given.add("CAST(" + name + ", " + type + ") AS " + name);

@@ -156,7 +156,7 @@ final class ViewText {
         while (rest.size() > 0) {
             int end = rest.find("UNION", "ALL");
             Tokens part = end < 0 ? rest : rest.slice(0, end);
-            parts.add(part.at(0).is("(") && part.closing(0) == part.size() - 1 ? part.inside(0) : part);
+            parts.add(part.unwrapped());
             rest = rest.from(part.size() + 2);
         }
         return parts;

@@ -53,9 +53,9 @@ public record Access(
             do_not_merge_across_partitions_select_final=0 empty_result_for_aggregation_by_empty_set=0
             enable_automatic_decision_for_merging_across_partitions_for_final=0
             enable_extended_results_for_datetime_functions=0 enable_positional_arguments=1 extremes=0 final=0
-            format_tsv_null_representation=\\N group_by_overflow_mode=throw group_by_use_nulls=0
+            group_by_overflow_mode=throw group_by_use_nulls=0
             insert_deduplicate=0 insert_deduplication_token= join_overflow_mode=throw join_use_nulls=0
-            optimize_move_to_prewhere_if_final=0 output_format_tsv_crlf_end_of_line=0 prefer_column_name_to_alias=0
+            optimize_move_to_prewhere_if_final=0 prefer_column_name_to_alias=0
             query_plan_optimize_lazy_final=0 read_overflow_mode=throw read_overflow_mode_leaf=throw
             result_overflow_mode=throw session_timezone= set_overflow_mode=throw sort_overflow_mode=throw
             timeout_overflow_mode=throw timeout_overflow_mode_leaf=throw transfer_overflow_mode=throw
@@ -160,13 +160,6 @@ public record Access(
     /** The query with a setting that cannot change its result, unless the profile forbids that. */
     public Query tuned(Query query, String setting, long value) {
         return tunable.contains(setting) ? query.setting(setting, Long.toString(value)) : query;
-    }
-
-    /** The query with the {@link #light} settings. The query's own settings win. */
-    Query aboutMetadata(Query query) {
-        Map<String, String> settings = new HashMap<>(light);
-        settings.putAll(query.settings());
-        return new Query(query.text(), query.values(), settings);
     }
 
     /** A short statement that may read many rows, within {@code --max-threads}. */

@@ -33,6 +33,13 @@ public record Cluster(
         return new Cluster(all, List.of(all), Map.of(), List.of());
     }
 
+    /** Why each further shard cannot be worked on, with its number. */
+    public List<Reason> missingShards() {
+        return outOfReach.entrySet().stream()
+                .<Reason>map(shard -> new Reason.OnShard(shard.getKey(), shard.getValue()))
+                .toList();
+    }
+
     public boolean isSharded() {
         return allNodes.topology.shard() != null;
     }

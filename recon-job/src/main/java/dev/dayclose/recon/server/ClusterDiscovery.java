@@ -1,6 +1,5 @@
 package dev.dayclose.recon.server;
 
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -27,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,19 +37,13 @@ public final class ClusterDiscovery {
     private final JobClient session;
     private final Table detail;
     private final List<TableName> tables;
-    private final List<Row> members;
+    private final KnownClusters clusters;
 
-    private ClusterDiscovery(JobClient session, Table detail, List<TableName> reports) {
+    private ClusterDiscovery(JobClient session, Table detail, List<TableName> tables) {
         this.session = session;
         this.detail = detail;
-        this.tables = Stream.concat(Stream.of(detail.name()), reports.stream()).toList();
-        this.members = granted(
-                "SELECT ON system.clusters",
-                () -> session.query(
-                        Query.of("""
-                SELECT cluster, shard_num, host_name, port, %s AS here,
-                       cluster = {database:String} AND cluster IN (SELECT name FROM system.databases WHERE engine = 'Replicated') AS of_database
-                FROM system.clusters""".formatted(Distribution.IS_LOCAL)).bind(detail.name())));
+        this.tables = tables;
+        this.clusters = granted("SELECT ON system.clusters", () -> KnownClusters.read(session, detail.name()));
     }
 
     /**
@@ -63,21 +55,26 @@ public final class ClusterDiscovery {
      */
     public static Cluster find(
             JobClient session, Table detail, List<TableName> reports, TableName named, @Nullable String given) {
+        List<TableName> tables =
+                Stream.concat(Stream.of(detail.name()), reports.stream()).toList();
         if (detail.isShared()) {
-            return Cluster.ofOneShard(
-                    session.access().withSequentialReads(), Topology.discover(session, detail, reports, given));
+            String why = detail.name() + " is a " + detail.engine()
+                    + " table. Dayclose cannot tell when every node has seen a write to it, so a repair could erase late rows. Pass --dry-run to compare only.";
+            return Cluster.ofOneShard(session.access().withSequentialReads(), Topology.oneServer(tables, why));
         }
-        return new ClusterDiscovery(session, detail, reports)
+        ClusterDiscovery discovery = new ClusterDiscovery(session, detail, tables);
+        return discovery
                 .severalShards(named, given)
-                .orElseGet(
-                        () -> Cluster.ofOneShard(session.access(), Topology.discover(session, detail, reports, given)));
+                .orElseGet(() -> Cluster.ofOneShard(
+                        session.access(),
+                        detail.isReplicated()
+                                ? new ReplicaDiscovery(session, discovery.clusters, tables, given).find()
+                                : Topology.oneServer(tables, "")));
     }
 
     private Optional<Cluster> severalShards(TableName named, @Nullable String given) {
-        List<String> sharded = members.stream()
-                .map(row -> row.text("cluster"))
-                .distinct()
-                .filter(name -> shards(name).size() > 1)
+        List<String> sharded = clusters.names().stream()
+                .filter(name -> clusters.shards(name).size() > 1)
                 .toList();
         if (sharded.isEmpty()) {
             return Optional.empty();
@@ -85,11 +82,7 @@ public final class ClusterDiscovery {
         List<Distribution> distributions = Distribution.over(session, detail.name()).stream()
                 .filter(each -> each.shards().size() > 1)
                 .toList();
-        Optional<String> ofDatabase = members.stream()
-                .filter(row -> row.flag("of_database"))
-                .map(row -> row.text("cluster"))
-                .filter(sharded::contains)
-                .findFirst();
+        Optional<String> ofDatabase = clusters.ofDatabase().filter(sharded::contains);
         Optional<String> name = distributions.stream()
                 .filter(each -> each.table().equals(named))
                 .findFirst()
@@ -104,13 +97,14 @@ public final class ClusterDiscovery {
                         .toList()))
                 .or(() -> ofDatabase.map(database -> given != null && sharded.contains(given) ? given : database));
         if (name.isEmpty()) {
-            if (members.stream().noneMatch(row -> row.flag("of_database"))) {
-                sharded.stream().filter(this::includesThisNode).forEach(this::requireOneShardIn);
+            if (clusters.ofDatabase().isEmpty()) {
+                sharded.stream().filter(clusters::includesThisNode).forEach(this::requireOneShardIn);
             }
             return Optional.empty();
         }
         if (ofDatabase.isPresent()
-                && shards(ofDatabase.get()).size() > shards(name.get()).size()) {
+                && clusters.shards(ofDatabase.get()).size()
+                        > clusters.shards(name.get()).size()) {
             throw new ConfigurationException("Database " + Sql.display(ofDatabase.get())
                     + " has more shards than cluster " + name.get() + ". Put the Distributed table over all of them.");
         }
@@ -118,29 +112,22 @@ public final class ClusterDiscovery {
     }
 
     /** The cluster that has the nodes of all the others, as after shards were added. Fails if there is no such one. */
-    private Optional<String> widest(List<String> clusters) {
-        Optional<String> widest = clusters.stream()
-                .filter(one ->
-                        clusters.stream().allMatch(other -> addresses(one).containsAll(addresses(other))))
-                .max(Comparator.comparing(cluster -> shards(cluster).size()));
-        if (widest.isEmpty() && !clusters.isEmpty()) {
+    private Optional<String> widest(List<String> candidates) {
+        Optional<String> widest = candidates.stream()
+                .filter(one -> candidates.stream()
+                        .allMatch(other -> clusters.addresses(one).containsAll(clusters.addresses(other))))
+                .max(Comparator.comparing(cluster -> clusters.shards(cluster).size()));
+        if (widest.isEmpty() && !candidates.isEmpty()) {
             throw new ConfigurationException(
-                    "Distributed tables spread " + detail.name() + " over the clusters " + String.join(", ", clusters)
+                    "Distributed tables spread " + detail.name() + " over the clusters " + String.join(", ", candidates)
                             + ", which have different nodes. Name one of those tables with --table.");
         }
         return widest;
     }
 
-    private Set<String> addresses(String cluster) {
-        return members.stream()
-                .filter(row -> row.text("cluster").equals(cluster))
-                .map(row -> row.text("host_name") + ":" + row.text("port"))
-                .collect(toSet());
-    }
-
     /** Whether the answering node is in the cluster. If system.clusters does not show that, the cluster's nodes are asked. */
     private boolean answersFrom(String cluster) {
-        return includesThisNode(cluster)
+        return clusters.includesThisNode(cluster)
                 || granted(TO_ASK_NODES, () -> names(ask("clusterAllReplicas", cluster)))
                         .containsAll(names(session.query(Query.of(self()))));
     }
@@ -152,7 +139,7 @@ public final class ClusterDiscovery {
                 : session.one(Query.of("SELECT max(total_replicas) AS found FROM system.replicas WHERE "
                                 + Replicas.is("table", detail.name())))
                         .number("found");
-        if (members.stream().filter(row -> row.text("cluster").equals(cluster)).count() <= replicas) {
+        if (clusters.nodes(cluster).size() <= replicas) {
             return;
         }
         long holders = granted(TO_ASK_NODES, () -> ask("clusterAllReplicas", cluster)).stream()
@@ -165,7 +152,7 @@ public final class ClusterDiscovery {
                     + ", but this user sees no Distributed table over it. Create one, or run: GRANT SHOW ON that table TO "
                     + user());
         }
-        if (ask("cluster", cluster).size() < shards(cluster).size()) {
+        if (ask("cluster", cluster).size() < clusters.shards(cluster).size()) {
             throw new BlockedException(ServerState.SHARD_UNKNOWN, cluster, detail.name());
         }
     }
@@ -176,7 +163,7 @@ public final class ClusterDiscovery {
         Map<Long, Row> answering = ask("cluster", name).stream()
                 .filter(row -> row.flag("has_table"))
                 .collect(toMap(row -> row.number("position"), row -> row));
-        if (answering.size() == shards(name).size()
+        if (answering.size() == clusters.shards(name).size()
                 && answering.values().stream()
                                 .map(ClusterDiscovery::identity)
                                 .distinct()
@@ -191,7 +178,7 @@ public final class ClusterDiscovery {
                 nodes.stream().mapToLong(row -> row.number("position")).max().orElse(1));
         List<Cluster.Nodes> reachable = new ArrayList<>();
         Map<Integer, Reason> outOfReach = new TreeMap<>();
-        shards(name).forEach((number, hosts) -> {
+        clusters.shards(name).forEach((number, hosts) -> {
             Row one = answering.get(number);
             try {
                 if (one == null) {
@@ -306,31 +293,11 @@ public final class ClusterDiscovery {
         return node.text("keeper_path").isEmpty() ? node.text("host") : node.text("keeper_path");
     }
 
-    /** Each shard's hosts. */
-    private Map<Long, List<String>> shards(String cluster) {
-        return members.stream()
-                .filter(row -> row.text("cluster").equals(cluster))
-                .collect(groupingBy(
-                        row -> row.number("shard_num"),
-                        TreeMap::new,
-                        Collectors.mapping(row -> row.text("host_name"), Collectors.toList())));
-    }
-
-    private boolean includesThisNode(String cluster) {
-        return members.stream().anyMatch(row -> row.text("cluster").equals(cluster) && row.flag("here"));
-    }
-
     private <T> T granted(String grant, Supplier<T> question) {
-        try {
-            return question.get();
-        } catch (ClickHouseException e) {
-            if (e.code() != ClickHouseException.ACCESS_DENIED) {
-                throw e;
-            }
-            throw new ConfigurationException("This user cannot look at the shards that " + detail.name()
-                    + " may have, and one shard must not be taken for the whole table. Run: GRANT " + grant + " TO "
-                    + user());
-        }
+        return ClickHouseException.unlessRefused(ClickHouseException.ACCESS_DENIED, question)
+                .orElseThrow(() -> new ConfigurationException("This user cannot look at the shards that "
+                        + detail.name() + " may have, and one shard must not be taken for the whole table. Run: GRANT "
+                        + grant + " TO " + user()));
     }
 
     private String user() {

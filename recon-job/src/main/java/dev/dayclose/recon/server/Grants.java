@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.client.ConfigurationException;
-import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.engine.result.RepairMethod;
 import java.util.Collection;
@@ -48,15 +47,11 @@ public final class Grants {
 
     private static void require(JobClient session, Collection<String> needed, String refusal) {
         String user = session.access().endpoint().user();
-        if (!has(session, String.join(", ", needed))) {
+        if (!session.isGranted(String.join(", ", needed))) {
             throw new ConfigurationException(needed.stream()
-                    .filter(grant -> !has(session, grant))
+                    .filter(grant -> !session.isGranted(grant))
                     .map(grant -> "GRANT " + grant + " TO " + Sql.display(user) + ";")
                     .collect(joining(" ", "User " + user + " " + refusal, "")));
         }
-    }
-
-    public static boolean has(JobClient session, String grants) {
-        return session.one(Query.of("CHECK GRANT " + grants)).cells().containsValue("1");
     }
 }

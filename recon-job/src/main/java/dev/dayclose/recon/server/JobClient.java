@@ -12,7 +12,6 @@ import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.ScanStoppedException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -117,14 +116,14 @@ public final class JobClient implements Statements, AutoCloseable {
      * For a harmless statement whose reply does not tell which node ran it: sends it until its effect shows. It goes out in ever longer
      * bursts on new connections, so a balancer that takes the nodes in turn reaches each, however many requests the check takes.
      */
-    public boolean sendUntil(Supplier<Query> statement, BooleanSupplier done) {
+    public boolean sendUntil(Query statement, BooleanSupplier done) {
         for (int burst = 1; burst <= LONGEST_BURST; burst++) {
             for (int sent = 0; sent < burst; sent++) {
                 if (burst > 1) {
                     reconnect();
                 }
                 try {
-                    execute(statement.get());
+                    execute(statement);
                 } catch (ClickHouseException e) {
                     if (!reachedAnotherNode(e)) {
                         throw e;
@@ -163,7 +162,7 @@ public final class JobClient implements Statements, AutoCloseable {
     }
 
     private List<Row> watched(Node node, Query statement, String purpose, Function<Query, List<Row>> send) {
-        Query prepared = prepare(statement, access.heavy());
+        Query prepared = prepare(statement.withDefaults(access.heavy()));
         String id = Objects.requireNonNull(prepared.settings().get("query_id"));
         FutureTask<List<Row>> answer = new FutureTask<>(() -> send.apply(prepared));
         Thread sender = new Thread(answer, id);
@@ -259,7 +258,7 @@ public final class JobClient implements Statements, AutoCloseable {
     private void logProgress(Node node, String id, String purpose) {
         try {
             Query running =
-                    Query.of("SELECT read_rows, total_rows_approx, round(elapsed) AS seconds FROM system.processes"
+                    Query.of("SELECT read_rows, total_rows_approx, toUInt64(elapsed) AS seconds FROM system.processes"
                             + " WHERE query_id = {id:String} AND " + node.guard());
             for (Row row : on(node, running.bind("id", id))) {
                 LOG.info(
@@ -291,15 +290,7 @@ public final class JobClient implements Statements, AutoCloseable {
     }
 
     private Query prepare(Query query) {
-        return prepare(query, Map.of());
-    }
-
-    private Query prepare(Query query, Map<String, String> further) {
-        Map<String, String> settings = new HashMap<>(access.pinned());
-        settings.putAll(further);
-        settings.putAll(query.settings());
-        settings.putIfAbsent("query_id", newQueryId());
-        return new Query(query.text(), query.values(), settings);
+        return query.withDefaults(access.pinned()).withDefaults(Map.of("query_id", newQueryId()));
     }
 
     /** Lets the next short statement reach another node, by the URL's next address or a load balancer's choice. */

@@ -48,9 +48,9 @@ public final class LastingTables implements Serializable {
         replicas.askAvailable(Query.of("SELECT database, name, comment FROM system.tables WHERE database = "
                         + Sql.literal(database)
                         + " AND (startsWith(name, 'dayclose_') OR name IN ('query_log', 'part_log'))"))
-                .forEach((replica, rows) -> rows.forEach(row -> found.computeIfAbsent(
-                                new TableName(row.text("database"), row.text("name")), any -> new HashMap<>())
-                        .put(replica, row.text("comment"))));
+                .forEach((replica, rows) ->
+                        rows.forEach(row -> found.computeIfAbsent(row.table("name"), any -> new HashMap<>())
+                                .put(replica, row.text("comment"))));
         return found;
     }
 }

@@ -51,8 +51,7 @@ public final class Replicas {
     /** The given hosts, each with every HTTP port that a replica reports. */
     public List<String> httpAddresses(List<String> hosts) {
         String port = session.access().endpoint().httpUrl().startsWith("https") ? "https_port" : "http_port";
-        return askAvailable(Query.of("SELECT getServerPort('" + port + "') AS port")).values().stream()
-                .flatMap(List::stream)
+        return rowsOfAvailable(Query.of("SELECT getServerPort('" + port + "') AS port")).stream()
                 .flatMap(row -> hosts.stream()
                         .map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + row.text("port")))
                 .distinct()
@@ -161,8 +160,13 @@ public final class Replicas {
         return ask(query, topology.replicas());
     }
 
+    /** The same, whichever replica gave each. */
+    public List<Row> rowsOfAvailable(Query query) {
+        return askAvailable(query).values().stream().flatMap(List::stream).toList();
+    }
+
     private Map<String, List<Row>> ask(Query query, Collection<String> wanted) {
-        Query light = session.access().aboutMetadata(query);
+        Query light = query.withDefaults(session.access().light());
         // A server without replicas need not say who answers.
         if (topology.route() == Topology.Route.LOCAL) {
             return new TreeMap<>(Map.of(topology.replicas().get(0), session.query(light)));
@@ -201,13 +205,12 @@ public final class Replicas {
                         .formatted(
                                 name(),
                                 detail,
-                                topology.tables().stream()
-                                        .map(table -> "(" + Sql.literal(table.database()) + ", "
-                                                + Sql.literal(table.table()) + ")")
-                                        .collect(joining(", ")));
+                                Sql.list(
+                                        topology.tables(),
+                                        table -> "(" + Sql.literal(table.database()) + ", " + Sql.literal(table.table())
+                                                + ")"));
         // The join gives one row even for an empty answer, which tells it from no answer.
-        Query signed = session.access()
-                .aboutMetadata(query)
+        Query signed = query.withDefaults(session.access().light())
                 .rewrite(text -> "SELECT * FROM (SELECT materialize(1) AS joined, " + self
                         + ") AS self LEFT JOIN (SELECT materialize(1) AS joined, materialize(1) AS present, * FROM ("
                         + text
@@ -243,10 +246,20 @@ public final class Replicas {
         return Objects.requireNonNullElse(topology.shard(), ShardNodes.ALL).onEach(topology.cluster(), query);
     }
 
+    /** The replicas that lack the table. Throws {@link BlockedException} if one does not answer. */
+    public Set<String> lacking(TableName table) {
+        Map<String, List<Row>> answers = requireAll(listings(table));
+        answers.values().removeIf(rows -> !rows.isEmpty());
+        return answers.keySet();
+    }
+
+    private Map<String, List<Row>> listings(TableName table) {
+        return askAvailable(Query.of("SELECT name FROM system.tables WHERE " + is("name", table)));
+    }
+
     /** The answering replicas that have the table. */
     public Set<String> holders(TableName table) {
-        Map<String, List<Row>> answers =
-                askAvailable(Query.of("SELECT name FROM system.tables WHERE " + is("name", table)));
+        Map<String, List<Row>> answers = listings(table);
         answers.values().removeIf(List::isEmpty);
         return answers.keySet();
     }

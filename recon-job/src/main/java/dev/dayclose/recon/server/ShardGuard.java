@@ -1,7 +1,5 @@
 package dev.dayclose.recon.server;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
@@ -41,7 +39,7 @@ public record ShardGuard(Node node, String queryId) {
                     throw new ConfigurationException("Database " + Sql.display(row.text("cluster"))
                             + " runs each ALTER on all its shards. A repair of " + detail
                             + " is then safe only if the table, its reports and --state-database are all in that database, but they are in "
-                            + databases.stream().map(Sql::display).collect(joining(", "))
+                            + Sql.display(databases)
                             + ". Nothing was changed. Move them, or pass --skip-report or --dry-run.");
                 });
     }

@@ -2,7 +2,9 @@ package dev.dayclose.recon.store;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.client.Row;
+import dev.dayclose.core.sql.Labelled;
 import dev.dayclose.core.state.StateTable;
 import dev.dayclose.engine.parts.Fingerprint;
 import dev.dayclose.engine.reason.Reason;
@@ -13,11 +15,11 @@ import dev.dayclose.engine.result.Span;
 import dev.dayclose.recon.server.ServerTime;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.BiFunction;
 
 /** The latest cause of each day of each report, kept for 400 days. */
 record CauseStore(StoredRows rows, ServerTime clock) {
@@ -35,46 +37,40 @@ record CauseStore(StoredRows rows, ServerTime clock) {
             cause String,
             version UInt64""", "ORDER BY (detail, report, day)\nTTL at + INTERVAL 400 DAY");
 
-    /** The cause of each result, by its report, day and drift. */
-    Function<DayResult, Optional<Cause>> read() {
+    /** The cause of a drift, by a row that has its report and its day. */
+    BiFunction<Row, Drift, Optional<Cause>> read() {
         String columns =
                 "report, day, drift, toInt64(span_from) * 1000 AS from_ms, toInt64(span_to) * 1000 AS to_ms, kind, cause, version";
         Map<List<String>, Row> stored =
-                StateTables.newest(rows.aboutReports(TABLE, columns, ""), "report", "day").stream()
+                StateTables.newest(rows.aboutReports(TABLE, columns, "").keySet(), "report", "day").stream()
                         .collect(toMap(
                                 row -> List.of(row.text("report"), row.text("day"), row.text("drift")), row -> row));
-        return result -> Optional.ofNullable(stored.get(
-                        List.of(result.report().toString(), result.day().toString(), digest(result.drift()))))
+        return (result, drift) -> Optional.ofNullable(
+                        stored.get(List.of(result.text("report"), result.text("day"), digest(drift))))
                 .map(row -> new Cause(
-                        Cause.Kind.labelled(row.text("kind")),
+                        Labelled.of(Cause.Kind.class, row.text("kind")),
                         new Span(row.instant("from_ms"), row.instant("to_ms")),
                         new Reason.Quoted(row.text("cause"))));
     }
 
     void write(List<DayResult> results) {
-        rows.named()
-                .own()
-                .write(
-                        TABLE,
-                        results.stream()
-                                .flatMap(result -> Stream.ofNullable(result.cause())
-                                        .map(cause -> Map.<String, Object>of(
-                                                "report", result.report().toString(),
-                                                "day", result.day().toString(),
-                                                "at", clock.now().getEpochSecond(),
-                                                "drift", digest(result.drift()),
-                                                "repaired", result.isRebuilt(),
-                                                "span_from",
-                                                        Math.max(
-                                                                0,
-                                                                cause.span()
-                                                                        .from()
-                                                                        .getEpochSecond()),
-                                                "span_to", cause.span().to().getEpochSecond(),
-                                                "kind", cause.kind().label(),
-                                                "cause", cause.sentence(),
-                                                "version", clock.version())))
-                                .toList());
+        List<DayResult> drifted =
+                results.stream().filter(result -> result.cause() != null).toList();
+        rows.named().own().write(TABLE, drifted, result -> row(result, Objects.requireNonNull(result.cause())));
+    }
+
+    private ObjectNode row(DayResult result, Cause cause) {
+        return Json.object()
+                .put("report", result.report().toString())
+                .put("day", result.day().toString())
+                .put("at", clock.now().getEpochSecond())
+                .put("drift", digest(result.drift()))
+                .put("repaired", result.isRebuilt())
+                .put("span_from", Math.max(0, cause.span().from().getEpochSecond()))
+                .put("span_to", cause.span().to().getEpochSecond())
+                .put("kind", cause.kind().label())
+                .put("cause", cause.sentence())
+                .put("version", clock.version());
     }
 
     private static String digest(Drift drift) {

@@ -1,7 +1,9 @@
 package dev.dayclose.recon.store;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.Row;
+import dev.dayclose.core.sql.Labelled;
 import dev.dayclose.core.state.StateTable;
 import dev.dayclose.engine.port.RunHistory;
 import dev.dayclose.engine.reason.Reason;
@@ -17,17 +19,18 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -92,78 +95,64 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
 
     @Override
     public void add(Collection<HistoryEntry> entries) {
-        tables.write(RESULTS, entries.stream().map(this::row).toList());
+        tables.write(RESULTS, entries, this::row);
         new CauseStore(stored, clock)
                 .write(entries.stream().map(HistoryEntry::result).toList());
     }
 
-    private Map<String, Object> row(HistoryEntry entry) {
+    private ObjectNode row(HistoryEntry entry) {
         DayResult result = entry.result();
         Map<String, BigDecimal> before =
                 Drift.add(result.drift().truth(), result.drift().excess());
-        return Map.ofEntries(
-                Map.entry("report", result.report().toString()),
-                Map.entry("day", result.day().toString()),
-                Map.entry("run", run),
-                Map.entry("at", clock.now().getEpochSecond()),
-                Map.entry("outcome", result.outcome().label()),
-                Map.entry("exit_code", result.exitCode()),
-                Map.entry("reason", Objects.toString(result.reason(), "")),
-                Map.entry("drifted_keys", result.drift().keys()),
-                Map.entry("totals_before", texts(before)),
-                Map.entry(
+        return Json.object()
+                .put("report", result.report().toString())
+                .put("day", result.day().toString())
+                .put("run", run)
+                .put("at", clock.now().getEpochSecond())
+                .put("outcome", result.outcome().label())
+                .put("exit_code", result.exitCode())
+                .put("reason", Objects.toString(result.reason(), ""))
+                .put("drifted_keys", result.drift().keys())
+                .putPOJO("totals_before", Drift.texts(before))
+                .putPOJO(
                         "totals_after",
-                        texts(result.isRebuilt() ? result.drift().truth() : before)),
-                Map.entry("seconds", entry.took().toMillis() / 1000.0),
-                Map.entry("drift", Json.text(ComparisonJson.write(result.drift()))),
-                Map.entry("version", clock.version()));
-    }
-
-    private static Map<String, String> texts(Map<String, BigDecimal> amounts) {
-        Map<String, String> texts = new LinkedHashMap<>();
-        amounts.forEach((column, amount) -> texts.put(column, Drift.text(amount)));
-        return texts;
+                        Drift.texts(result.isRebuilt() ? result.drift().truth() : before))
+                .put("seconds", entry.took().toMillis() / 1000.0)
+                .put("drift", Json.text(ComparisonJson.write(result.drift())))
+                .put("version", clock.version());
     }
 
     @Override
     public List<DayResult> latest() {
         String rest = "ORDER BY version DESC LIMIT 1 BY report, day, outcome = 'unchanged'";
-        List<Row> rows = stored.aboutReports(RESULTS, "report, day, outcome, exit_code, reason, drift, version", rest);
-        Function<DayResult, Optional<Cause>> causes = new CauseStore(stored, clock).read();
-        Map<List<String>, DayResult> eventful = new HashMap<>();
+        Set<Row> rows = stored.aboutReports(RESULTS, "report, day, outcome, exit_code, reason, drift, version", rest)
+                .keySet();
+        BiFunction<Row, Drift, Optional<Cause>> causes = new CauseStore(stored, clock).read();
+        Map<DayResult, DayResult> latest = new TreeMap<>(DayResult.ORDER);
+        Consumer<Row> take = row -> {
+            DayResult result = result(row, causes);
+            latest.merge(result, result, (before, same) -> before.isRebuilt() ? before : result);
+        };
         StateTables.newest(
                         rows.stream()
                                 .filter(row -> !row.text("outcome").equals("unchanged"))
                                 .toList(),
                         "report",
                         "day")
-                .forEach(row -> eventful.put(List.of(row.text("report"), row.text("day")), result(row)));
-        return StateTables.newest(rows, "report", "day").stream()
-                .map(row -> {
-                    DayResult before = eventful.get(List.of(row.text("report"), row.text("day")));
-                    return before != null && before.isRebuilt() ? before : result(row);
-                })
-                .map(result -> new DayResult(
-                        result.report(),
-                        result.day(),
-                        result.outcome(),
-                        result.drift(),
-                        result.why(),
-                        causes.apply(result).orElse(null),
-                        List.of(),
-                        result.exitCode()))
-                .sorted(DayResult.ORDER)
-                .toList();
+                .forEach(take);
+        StateTables.newest(rows, "report", "day").forEach(take);
+        return List.copyOf(latest.values());
     }
 
-    private DayResult result(Row row) {
+    private DayResult result(Row row, BiFunction<Row, Drift, Optional<Cause>> causes) {
+        Drift drift = tables.parse(RESULTS, row.text("drift"), ComparisonJson::drift);
         return new DayResult(
                 Json.table(row.text("report")),
                 row.date("day"),
-                Outcome.labelled(row.text("outcome")),
-                tables.parse(RESULTS, row.text("drift"), ComparisonJson::drift),
+                Labelled.of(Outcome.class, row.text("outcome")),
+                drift,
                 row.text("reason").isEmpty() ? null : new Reason.Quoted(row.text("reason")),
-                null,
+                causes.apply(row, drift).orElse(null),
                 List.of(),
                 (int) row.number("exit_code"));
     }
@@ -210,55 +199,35 @@ public final class ClickHouseHistory implements RunHistory, AutoCloseable {
     }
 
     private void beat() {
-        Instant now = clock.now();
-        forHeartbeats.write(
-                RUNS,
-                List.of(Map.of(
-                        "run",
-                        run,
-                        "at",
-                        now.getEpochSecond(),
-                        "alive_until",
-                        now.plus(promise).getEpochSecond() + 1,
-                        "version",
-                        clock.version())));
+        forHeartbeats.write(RUNS, runRow(clock.now().plus(promise).getEpochSecond() + 1, clock.version()));
+    }
+
+    private ObjectNode runRow(long aliveUntil, long version) {
+        return Json.object()
+                .put("run", run)
+                .put("at", clock.now().getEpochSecond())
+                .put("alive_until", aliveUntil)
+                .put("version", version);
     }
 
     @Override
     public void end(Instant started, Coverage coverage, int exitCode) {
-        Instant now = clock.now();
         tables.write(
                 RUNS,
-                List.of(Map.of(
-                        "run",
-                        run,
-                        "at",
-                        now.getEpochSecond(),
-                        "alive_until",
-                        0,
-                        "all_days",
-                        coverage == Coverage.ALL_DAYS,
-                        "exit_code",
-                        exitCode,
-                        "seconds",
-                        Duration.between(started, now).toMillis() / 1000.0,
-                        "version",
-                        ENDED)));
+                runRow(0, ENDED)
+                        .put("all_days", coverage == Coverage.ALL_DAYS)
+                        .put("exit_code", exitCode)
+                        .put("seconds", Duration.between(started, clock.now()).toMillis() / 1000.0));
     }
 
     @Override
     public Map<String, Instant> aliveUntil() {
         // A run on another table may be repairing a report that both feed.
-        return StateTables.newest(
-                        stored.tables().stream()
-                                .flatMap(
-                                        places -> places
-                                                .own()
-                                                .read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version")
-                                                .stream())
-                                .toList(),
-                        "run")
-                .stream()
+        List<Row> rows = stored.tables().stream()
+                .flatMap(places ->
+                        places.own().read(RUNS, "run, toInt64(alive_until) * 1000 AS millis, version").stream())
+                .toList();
+        return StateTables.newest(rows, "run").stream()
                 .collect(Collectors.toMap(row -> row.text("run"), row -> row.instant("millis")));
     }
 

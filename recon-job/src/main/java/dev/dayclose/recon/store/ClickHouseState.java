@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
@@ -20,17 +21,17 @@ import dev.dayclose.recon.server.ServerTime;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What the job knows between runs: marks on days, and the records of segments and of repairs. */
-public final class ClickHouseState implements StoredState {
+public record ClickHouseState(StoredRows rows, ServerTime clock, Predicate<TableName> exists) implements StoredState {
     private static final StateTable DAYS =
             new StateTable("dayclose_days", 1, """
             detail String,
@@ -80,16 +81,6 @@ public final class ClickHouseState implements StoredState {
             RepairRecord.Stage.UNDONE,
             4);
 
-    private final StoredRows rows;
-    private final ServerTime clock;
-    private final Predicate<TableName> exists;
-
-    public ClickHouseState(StoredRows rows, ServerTime clock, Predicate<TableName> exists) {
-        this.exists = exists;
-        this.rows = rows;
-        this.clock = clock;
-    }
-
     @Override
     public Watermarks watermarks(TableName detail) {
         StateTables common = rows.of(detail).common();
@@ -133,20 +124,7 @@ public final class ClickHouseState implements StoredState {
                 .collect(groupingBy(mark -> mark.kind().isForAllShards()
                         ? rows.of(mark.subject()).common()
                         : rows.of(mark.subject()).own()))
-                .forEach((place, marks) -> place.write(
-                        DAYS,
-                        marks.stream()
-                                .map(mark -> Map.<String, Object>of(
-                                        "kind", label(mark.kind()),
-                                        "report",
-                                                mark.kind().isAboutAReport()
-                                                        ? mark.subject().toString()
-                                                        : "",
-                                        "day", mark.day().toString(),
-                                        "note", mark.note(),
-                                        "at", mark.at().getEpochSecond(),
-                                        "version", Math.max(read.version(mark) + 1, clock.version())))
-                                .toList()));
+                .forEach((place, marks) -> place.write(DAYS, marks, mark -> row(mark, read)));
         changes.stream()
                 .filter(mark -> mark.kind() == DayMark.Kind.FROZEN || mark.kind() == DayMark.Kind.UNDONE)
                 .findFirst()
@@ -156,6 +134,16 @@ public final class ClickHouseState implements StoredState {
                                 DAYS,
                                 "kind = '" + label(mark.kind()) + "' AND day = '" + mark.day() + "' AND version > "
                                         + before));
+    }
+
+    private ObjectNode row(DayMark mark, DayMarks read) {
+        return Json.object()
+                .put("kind", label(mark.kind()))
+                .put("report", mark.kind().isAboutAReport() ? mark.subject().toString() : "")
+                .put("day", mark.day().toString())
+                .put("note", mark.note())
+                .put("at", mark.at().getEpochSecond())
+                .put("version", Math.max(read.version(mark) + 1, clock.version()));
     }
 
     private static String label(Enum<?> value) {
@@ -169,11 +157,7 @@ public final class ClickHouseState implements StoredState {
                 + (report.identities().isEmpty()
                         ? ")"
                         : " OR multiSearchAny(body, " + Sql.array(report.identities()) + "))");
-        return newest(
-                COMPARISONS,
-                "piece",
-                rest,
-                (json, old) -> RecordJson.isFormat1(json) ? old.segment(json) : RecordJson.segment(json));
+        return newest(COMPARISONS, "piece", rest, RecordJson::segment, Format1::segment);
     }
 
     @Override
@@ -182,30 +166,29 @@ public final class ClickHouseState implements StoredState {
                 .own()
                 .write(
                         COMPARISONS,
-                        bySegment.entrySet().stream()
-                                .map(entry -> Map.<String, Object>of(
-                                        "report", report.name().toString(),
-                                        "piece", entry.getKey(),
-                                        "body", Json.text(RecordJson.write(entry.getValue(), report.identities())),
-                                        "version", clock.version()))
-                                .toList());
+                        bySegment.entrySet(),
+                        entry -> Json.object()
+                                .put("report", report.name().toString())
+                                .put("piece", entry.getKey())
+                                .put("body", Json.text(RecordJson.write(entry.getValue(), report.identities())))
+                                .put("version", clock.version()));
     }
 
     /** The bodies are read only for the few that are wanted, so that a repair costs no more for the thousands before it. */
     @Override
     public List<RepairRecord> repairsSince(Instant time) {
         List<String> ids =
-                StateTables.newest(rows.aboutReports(REPAIRS, "id, toInt64(at) AS second, version", ""), "id").stream()
+                StateTables.newest(
+                                rows.aboutReports(REPAIRS, "id, toInt64(at) AS second, version", "")
+                                        .keySet(),
+                                "id")
+                        .stream()
                         .filter(row -> row.number("version") == 1 || row.number("second") >= time.getEpochSecond())
                         .map(row -> row.text("id"))
                         .toList();
         return ids.isEmpty()
                 ? List.of()
-                : newest(
-                                REPAIRS,
-                                "id",
-                                "AND id IN " + Sql.array(ids),
-                                (json, old) -> RecordJson.isFormat1(json) ? old.repair(json) : RecordJson.repair(json))
+                : newest(REPAIRS, "id", "AND id IN " + Sql.array(ids), RecordJson::repair, Format1::repair)
                         .values()
                         .stream()
                         .map(this::endedIfReportIsGone)
@@ -233,40 +216,34 @@ public final class ClickHouseState implements StoredState {
         StateTables own = rows.named().own();
         own.write(
                 REPAIRS,
-                repairs.stream()
-                        .map(repair -> Map.<String, Object>of(
-                                "id", repair.id(),
-                                "report", repair.report().toString(),
-                                "stage", label(repair.stage()),
-                                "at", lastChange(repair).getEpochSecond(),
-                                "body", Json.text(RecordJson.write(repair)),
-                                "version", Objects.requireNonNull(RANKS.get(repair.stage()))))
-                        .toList());
+                repairs,
+                repair -> Json.object()
+                        .put("id", repair.id())
+                        .put("report", repair.report().toString())
+                        .put("stage", label(repair.stage()))
+                        .put("at", lastChange(repair).getEpochSecond())
+                        .put("body", Json.text(RecordJson.write(repair)))
+                        .put("version", RANKS.get(repair.stage())));
         repairs.forEach(repair -> own.awaitOnOwnShard(
                 REPAIRS, "id = " + Sql.literal(repair.id()) + " AND version >= " + RANKS.get(repair.stage())));
     }
 
     /** The body with the greatest version for each value of the key. */
     private <T> Map<String, T> newest(
-            StateTable table, String key, String rest, BiFunction<JsonNode, Format1, T> read) {
-        Map<Row, StoredRows.Places> found = new HashMap<>();
-        rows.aboutReports(table, key + ", body, version", rest, Map::entry)
-                .forEach(entry -> found.put(entry.getValue(), entry.getKey()));
-        return StateTables.newest(List.copyOf(found.keySet()), key).stream()
-                .collect(toMap(row -> row.text(key), row -> {
-                    StoredRows.Places places = Objects.requireNonNull(found.get(row));
-                    return places.own()
-                            .parse(
-                                    table,
-                                    row.text("body"),
-                                    json -> read.apply(
-                                            json,
-                                            new Format1(
-                                                    places.detail(),
-                                                    places.own()
-                                                            .store()
-                                                            .nameOf(table)
-                                                            .database())));
-                }));
+            StateTable table,
+            String key,
+            String rest,
+            Function<JsonNode, T> read,
+            BiFunction<Format1, JsonNode, T> readOld) {
+        Map<Row, StateTables> found = rows.aboutReports(table, key + ", body, version", rest);
+        return StateTables.newest(found.keySet(), key).stream().collect(toMap(row -> row.text(key), row -> {
+            StateTables place = Objects.requireNonNull(found.get(row));
+            Format1 old = new Format1(
+                    place.store().detail(), place.store().nameOf(table).database());
+            return place.parse(
+                    table,
+                    row.text("body"),
+                    json -> RecordJson.isFormat1(json) ? readOld.apply(old, json) : read.apply(json));
+        }));
     }
 }

@@ -2,6 +2,7 @@ package dev.dayclose.recon.store;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.dayclose.core.sql.Labelled;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.reason.Wording;
 import dev.dayclose.engine.result.Cause;
@@ -119,7 +120,7 @@ final class ComparisonJson {
                         json,
                         "events",
                         event -> new Origin.Event(
-                                Cause.Kind.labelled(Json.text(event, "kind")),
+                                Labelled.of(Cause.Kind.class, Json.text(event, "kind")),
                                 new Reason.Quoted(Json.text(event, "evidence")))),
                 json.required("byRetention").asBoolean(),
                 new Span(Json.instant(json, "from"), Json.instant(json, "to")));

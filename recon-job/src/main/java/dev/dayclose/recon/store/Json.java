@@ -6,10 +6,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.result.Drift;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,9 +68,11 @@ final class Json {
 
     /** Empty if the field is missing. */
     static <T> List<T> list(JsonNode parent, String field, Function<JsonNode, T> read) {
-        List<T> items = new ArrayList<>();
-        parent.path(field).forEach(item -> items.add(read.apply(item)));
-        return items;
+        return list(parent.path(field), read);
+    }
+
+    static <T> List<T> list(JsonNode array, Function<JsonNode, T> read) {
+        return array.valueStream().map(read).toList();
     }
 
     /** Empty if the field is missing. */
@@ -87,7 +89,7 @@ final class Json {
                 parent,
                 field,
                 name -> name,
-                amount -> new BigDecimal(amount.decimalValue().toPlainString()));
+                amount -> Drift.amount(amount.decimalValue().toString()));
     }
 
     static TableName table(String name) {

@@ -7,7 +7,6 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -39,36 +38,26 @@ public record KeyValues(StoredRows rows) {
                 "if(outcome IN ('held', 'failed', 'drifted') AND reason != '', " + Sql.literal(PURGED) + ", reason)";
         String body = "body = " + cleaned.apply("body");
         List<TableName> left = new ArrayList<>();
-        for (StateTables place : rows.tables().stream()
+        String dirty = " AND NOT (" + body + ")";
+        String drift = "drift = " + cleaned.apply("drift");
+        left.addAll(update(ClickHouseState.COMPARISONS, body, "has(" + dates + ", left(piece, 10))" + dirty));
+        if (!repairs.isEmpty()) {
+            left.addAll(update(ClickHouseState.REPAIRS, body, "id IN " + Sql.array(repairs) + dirty));
+        }
+        left.addAll(update(
+                ClickHouseHistory.RESULTS,
+                drift + ", reason = " + reason,
+                "has(" + dates + ", toString(day)) AND NOT (" + drift + " AND reason = " + reason + ")"));
+        return left;
+    }
+
+    /** Returns the tables in which some row still meets the condition. */
+    private List<TableName> update(StateTable table, String assignments, String condition) {
+        return rows.tables().stream()
                 .flatMap(places -> Stream.of(places.own(), places.commonHere()))
                 .distinct()
-                .toList()) {
-            BiConsumer<StateTable, Boolean> note = (table, done) -> {
-                if (!done) {
-                    left.add(place.store().nameOf(table));
-                }
-            };
-            note.accept(
-                    ClickHouseState.COMPARISONS,
-                    place.update(
-                            ClickHouseState.COMPARISONS,
-                            body,
-                            "has(" + dates + ", left(piece, 10)) AND NOT (" + body + ")"));
-            note.accept(
-                    ClickHouseState.REPAIRS,
-                    repairs.isEmpty()
-                            || place.update(
-                                    ClickHouseState.REPAIRS,
-                                    body,
-                                    "id IN " + Sql.array(repairs) + " AND NOT (" + body + ")"));
-            note.accept(
-                    ClickHouseHistory.RESULTS,
-                    place.update(
-                            ClickHouseHistory.RESULTS,
-                            "drift = " + cleaned.apply("drift") + ", reason = " + reason,
-                            "has(" + dates + ", toString(day)) AND (drift != " + cleaned.apply("drift")
-                                    + " OR reason != " + reason + ")"));
-        }
-        return left;
+                .filter(place -> !place.update(table, assignments, condition))
+                .map(place -> place.store().nameOf(table))
+                .toList();
     }
 }

@@ -23,23 +23,16 @@ public record PartDaysStore(StateTables tables, ServerTime clock) {
                 .map(row -> tables.parse(
                         TABLE,
                         row.text("body"),
-                        body -> Json.map(
-                                body,
-                                "days",
-                                part -> part,
-                                days -> Json.list(Json.object().set("days", days), "days", JsonNode::asLong))))
+                        body -> Json.map(body, "days", part -> part, days -> Json.list(days, JsonNode::asLong))))
                 .orElse(Map.of());
     }
 
     public void write(String dayExpression, Map<String, List<Long>> days) {
         tables.write(
                 TABLE,
-                List.of(Map.of(
-                        "day_expression",
-                        dayExpression,
-                        "body",
-                        Json.text(Map.of("days", days)),
-                        "version",
-                        clock.version())));
+                Json.object()
+                        .put("day_expression", dayExpression)
+                        .put("body", Json.text(Map.of("days", days)))
+                        .put("version", clock.version()));
     }
 }

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.store;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
@@ -16,7 +17,6 @@ import dev.dayclose.engine.reason.ServerState;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
 import java.time.format.DateTimeParseException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -57,10 +57,9 @@ public final class StateTables implements StateReader {
 
     /** {@code rest} continues the WHERE clause. */
     public List<Row> read(StateTable table, String columns, String rest) {
-        TableName name = store.nameOf(table);
         return replicas.gather(
-                name,
-                holders(table),
+                store.nameOf(table),
+                holders(List.of(table)).getOrDefault(table, Set.of()),
                 Query.of("SELECT " + columns + " FROM $table WHERE detail = {detail:String} " + rest)
                         .bind("detail", key));
     }
@@ -74,16 +73,13 @@ public final class StateTables implements StateReader {
         }
         AtomicInteger rounds = new AtomicInteger();
         RetryPolicy.times(2 * replicaCount).withoutPauses().until(Clock.MONOTONIC, () -> {
-            Map<TableName, Map<String, String>> holders =
-                    replicas.holdersOfLasting(tables.stream().map(store::nameOf).toList());
-            List<StateTable> lacking = new ArrayList<>();
-            for (StateTable table : tables) {
-                Map<String, String> comments = holders.getOrDefault(store.nameOf(table), Map.of());
-                comments.values().forEach(comment -> store.requireFormat(table, comment));
-                if (comments.size() < replicaCount && (sharded || !comments.isEmpty())) {
-                    lacking.add(table);
-                }
-            }
+            Map<StateTable, Set<String>> holders = holders(tables);
+            List<StateTable> lacking = tables.stream()
+                    .filter(table -> {
+                        int copies = holders.getOrDefault(table, Set.of()).size();
+                        return copies < replicaCount && (sharded || copies > 0);
+                    })
+                    .toList();
             if (lacking.isEmpty()) {
                 return true;
             }
@@ -109,16 +105,21 @@ public final class StateTables implements StateReader {
         }
     }
 
-    /** The replicas that have the table. */
-    private Set<String> holders(StateTable table) {
-        TableName name = store.nameOf(table);
-        Map<String, String> comments = replicas.holdersOfLasting(List.of(name)).getOrDefault(name, Map.of());
-        comments.values().forEach(comment -> store.requireFormat(table, comment));
-        return comments.keySet();
+    /** The replicas that have each table. Fails if one has it in another format. */
+    private Map<StateTable, Set<String>> holders(List<StateTable> tables) {
+        Map<TableName, Map<String, String>> found =
+                replicas.holdersOfLasting(tables.stream().map(store::nameOf).toList());
+        Map<StateTable, Set<String>> holders = new HashMap<>();
+        for (StateTable table : tables) {
+            Map<String, String> comments = found.getOrDefault(store.nameOf(table), Map.of());
+            comments.values().forEach(comment -> store.requireFormat(table, comment));
+            holders.put(table, comments.keySet());
+        }
+        return holders;
     }
 
     /** Of the rows with one key, the one with the greatest {@code version}. */
-    public static Collection<Row> newest(List<Row> rows, String... key) {
+    public static Collection<Row> newest(Collection<Row> rows, String... key) {
         Map<List<String>, Row> newest = new HashMap<>();
         for (Row row : rows) {
             newest.merge(
@@ -129,8 +130,9 @@ public final class StateTables implements StateReader {
         return newest.values();
     }
 
-    void write(StateTable table, List<Map<String, Object>> rows) {
-        if (rows.isEmpty()) {
+    /** Writes a row for each item. */
+    <T> void write(StateTable table, Collection<T> items, Function<T, ObjectNode> row) {
+        if (items.isEmpty()) {
             return;
         }
         // Once the format is checked here, the store does not query the table's comment again.
@@ -139,15 +141,16 @@ public final class StateTables implements StateReader {
                 .knownComments(store.nameOf(table))
                 .forEach(comment -> store.requireFormat(table, comment));
         StringBuilder body = new StringBuilder("FORMAT JSONEachRow\n");
-        for (Map<String, Object> row : rows) {
-            Map<String, Object> whole = new HashMap<>(row);
-            whole.put("detail", key);
-            body.append(Json.text(whole)).append('\n');
-        }
+        items.forEach(item ->
+                body.append(Json.text(row.apply(item).put("detail", key))).append('\n'));
         session.repeatable(() -> {
             store.insertWhereAvailable(table, Query.of(body.toString()));
-            return rows;
+            return items;
         });
+    }
+
+    void write(StateTable table, ObjectNode row) {
+        write(table, List.of(row), same -> same);
     }
 
     /** Runs an ALTER until no replica has a row that meets the condition, and returns whether that came true. */
@@ -157,7 +160,7 @@ public final class StateTables implements StateReader {
         Query update = StateStore.ddl("ALTER TABLE " + store.nameOf(table).sql() + " UPDATE " + assignments
                         + " WHERE detail = " + Sql.literal(key) + " AND " + condition)
                 .setting("mutations_sync", "2");
-        return done.getAsBoolean() || session.sendUntil(() -> update, done);
+        return done.getAsBoolean() || session.sendUntil(update, done);
     }
 
     /** Reads a column that holds JSON. */

@@ -4,8 +4,9 @@ import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.state.StateTable;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.Map;
 
 /**
  * Where the rows about a detail table, and about the others that feed its reports, are read and written. A report that several
@@ -36,27 +37,16 @@ public record StoredRows(List<Places> tables, List<TableName> reports) {
                 .orElse(named());
     }
 
-    /** Reads a table that has a {@code report} column. {@code rest} continues the WHERE clause. */
-    <T> List<T> aboutReports(StateTable table, String columns, String rest, BiFunction<Places, Row, T> read) {
-        return tables.stream()
-                .flatMap(places -> places
-                        .own
-                        .read(
-                                table,
-                                columns,
-                                (places.equals(named())
-                                                ? ""
-                                                : "AND has("
-                                                        + Sql.array(reports.stream()
-                                                                .map(TableName::toString)
-                                                                .toList()) + ", report) ")
-                                        + rest)
-                        .stream()
-                        .map(row -> read.apply(places, row)))
-                .toList();
-    }
-
-    List<Row> aboutReports(StateTable table, String columns, String rest) {
-        return aboutReports(table, columns, rest, (places, row) -> row);
+    /** The rows of a table that has a {@code report} column, each with where it was read. {@code rest} continues the WHERE clause. */
+    Map<Row, StateTables> aboutReports(StateTable table, String columns, String rest) {
+        String shared =
+                "AND has(" + Sql.array(reports.stream().map(TableName::toString).toList()) + ", report) ";
+        Map<Row, StateTables> rows = new HashMap<>();
+        for (Places places : tables) {
+            places.own
+                    .read(table, columns, (places.equals(named()) ? "" : shared) + rest)
+                    .forEach(row -> rows.put(row, places.own));
+        }
+        return rows;
     }
 }

@@ -9,7 +9,6 @@ import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.segment.Slice;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
 
@@ -71,14 +70,14 @@ final class VersionJson {
     }
 
     static List<Version.Blocks> blocks(JsonNode json) {
-        List<Version.Blocks> parts = new ArrayList<>();
-        json.forEach(part -> parts.add(new Version.Blocks(
-                part.required(0).asText(),
-                part.required(1).asLong(),
-                part.required(2).asLong(),
-                part.required(3).asLong(),
-                Instant.ofEpochSecond(part.required(4).asLong()))));
-        return parts;
+        return Json.list(
+                json,
+                part -> new Version.Blocks(
+                        part.required(0).asText(),
+                        part.required(1).asLong(),
+                        part.required(2).asLong(),
+                        part.required(3).asLong(),
+                        Instant.ofEpochSecond(part.required(4).asLong())));
     }
 
     static ObjectNode write(Slice slice, Version version) {

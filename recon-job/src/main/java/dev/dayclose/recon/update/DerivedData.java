@@ -35,15 +35,11 @@ public final class DerivedData {
     }
 
     private static Optional<Tokens> firstThatReads(Table report, List<String> columns) {
-        Tokens create = Tokens.of(report.createQuery());
-        Stream<Tokens> declared = Stream.of(create.find("("))
-                .filter(open -> open >= 0)
-                .flatMap(open -> create.inside(open).split().stream())
+        Stream<Tokens> declared = report.declarations().stream()
                 .filter(element ->
                         element.at(0).is("PROJECTION") || element.at(0).is("INDEX"));
-        Stream<Tokens> ttls = report.engineClause().filter(clause -> clause.find("TTL") >= 0).stream()
-                .flatMap(clause -> clause.from(clause.find("TTL")).until("SETTINGS").split().stream())
-                .map(ttl -> ttl.until("WHERE", "GROUP"));
+        Stream<Tokens> ttls = report.ttlRules().stream()
+                .map(rule -> Tokens.of("TTL " + rule.until("WHERE", "GROUP").sql()));
         return Stream.concat(declared, ttls)
                 .filter(element -> !element.reads(columns).isEmpty() || element.matches(2, "(", "SELECT", "*"))
                 .findFirst();

@@ -16,11 +16,9 @@ import dev.dayclose.recon.schema.Measure;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.schema.RowHash;
-import dev.dayclose.recon.schema.ViewGraph;
 import dev.dayclose.recon.server.SystemParts;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -40,7 +38,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
      */
     public static EditPlan of(ReportSql sql, ReportScanner.Staged staged, Segment segment, boolean onlyAdding) {
         Report report = sql.report();
-        Comparison found = Objects.requireNonNull(staged.comparisons().get(segment));
+        Comparison found = staged.comparison(segment);
         Predicate<Measure> isKnownToBeRight = measure -> staged.keys() == ReportScanner.Keys.DRIFTED
                 && (measure.promise() == Measure.Promise.UNFILLED
                         ? found.differences().foreignRows() == 0
@@ -71,7 +69,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         List<String> version = report.engine() instanceof ReportEngine.Replacing
                 ? Tokens.of(EngineClause.arguments(report.table())).split().stream()
                         .limit(1)
-                        .map(ViewGraph::name)
+                        .map(Tokens::shown)
                         .toList()
                 : List.of();
         return report.storedColumns().stream()
@@ -90,10 +88,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
         while (more) {
             more = inputs.addAll(report.storedColumns().stream()
                     .filter(column -> !column.isInsertable() && inputs.contains(column.name()))
-                    .flatMap(column ->
-                            Tokens.of(column.defaultExpression())
-                                    .reads(report.table().columnNames())
-                                    .stream())
+                    .flatMap(column -> report.table().columnsIn(column.defaultExpression()).stream())
                     .toList());
         }
         return report.storedColumns().stream()
@@ -143,16 +138,14 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
 
     /** An INSERT of a marker for each key that has no stored row. It ends in a WHERE condition. */
     public String markAddedKeys(TableName backup) {
-        String keys = report().keyColumns().stream().map(Sql::identifier).collect(joining(", "));
+        String keys = Sql.list(report().keyColumns(), Sql::identifier);
         return "INSERT INTO %1$s (%2$s, dayclose_added, dayclose_key) SELECT %2$s, 1, %3$s FROM %4$s AND %3$s NOT IN (SELECT dayclose_key FROM %1$s)"
                 .formatted(backup.sql(), keys, report().keyId(), stagedKeys);
     }
 
     /** A FROM clause with the rows to add. It ends in a WHERE condition. */
     public String additions(TableName backup) {
-        String version = renewing().stream()
-                .map(column -> ", " + Sql.identifier(column.name()))
-                .collect(joining("", "tuple(0", ")"));
+        String version = "tuple(0" + Sql.more(renewing(), Column::sql) + ")";
         return """
                 (SELECT *, %1$s AS dayclose_key, %2$s AS dayclose_version FROM %3$s) AS dayclose_staged
                 LEFT JOIN (SELECT dayclose_key, %2$s AS dayclose_version, count() AS dayclose_rows FROM %4$s WHERE NOT dayclose_added GROUP BY dayclose_key, dayclose_version) AS dayclose_stored
@@ -176,9 +169,8 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                 .toList();
         List<Column> read =
                 Stream.concat(columns.stream(), renewing().stream()).distinct().toList();
-        Function<String, String> renamed = suffix -> read.stream()
-                .map(column -> ", " + Sql.identifier(column.name()) + " AS " + name(column) + suffix)
-                .collect(joining());
+        Function<String, String> renamed =
+                suffix -> Sql.more(read, column -> column.sql() + " AS " + name(column) + suffix);
         String order =
                 "PARTITION BY dayclose_key ORDER BY dayclose_size%1$s, dayclose_offset%1$s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING";
         String share = "reinterpretAsUInt64(dayclose_key) % " + chunks + " = " + chunk;
@@ -194,30 +186,30 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                             INNER JOIN (SELECT %s AS dayclose_key, dayclose_wanted%s FROM %s AND %s) AS dayclose_staged USING (dayclose_key)
                             WINDOW whole AS (PARTITION BY dayclose_key), earlier AS (%s), later AS (%s)))
                 ARRAY JOIN %s AS dayclose_action WHERE 1""".formatted(
-                edits.sql(),
-                columns.stream().map(column -> ", " + name(column)).collect(joining()),
-                Sql.literal(id),
-                chunk,
-                isNamedByValues(),
-                new RowIdentity(report()).byPlace("dayclose_key", "dayclose_part", "dayclose_offset"),
-                SystemParts.withoutMutation("dayclose_part"),
-                columns.stream().map(column -> ", " + newValue(column, sums)).collect(joining()),
-                sums.stream().map(SumEdit::newNumber).collect(joining()),
-                SystemParts.withoutMutation("dayclose_part"),
-                sums.stream().map(SumEdit::totals).collect(joining()),
-                SystemParts.maxBlock("dayclose_part"),
-                SystemParts.minBlock("dayclose_part"),
-                SystemParts.minBlock("dayclose_part"),
-                renamed.apply("_old"),
-                backup.sql(),
-                share,
-                report().keyId(),
-                renamed.apply(""),
-                stagedKeys,
-                share,
-                order.formatted(""),
-                order.formatted(" DESC"),
-                actions(sums));
+                        edits.sql(),
+                        Sql.more(columns, column -> name(column)),
+                        Sql.literal(id),
+                        chunk,
+                        isNamedByValues(),
+                        new RowIdentity(report()).byPlace("dayclose_key", "dayclose_part", "dayclose_offset"),
+                        SystemParts.withoutMutation("dayclose_part"),
+                        Sql.more(columns, column -> newValue(column, sums)),
+                        sums.stream().map(SumEdit::newNumber).collect(joining()),
+                        SystemParts.withoutMutation("dayclose_part"),
+                        sums.stream().map(SumEdit::totals).collect(joining()),
+                        SystemParts.maxBlock("dayclose_part"),
+                        SystemParts.minBlock("dayclose_part"),
+                        SystemParts.minBlock("dayclose_part"),
+                        renamed.apply("_old"),
+                        backup.sql(),
+                        share,
+                        report().keyId(),
+                        renamed.apply(""),
+                        stagedKeys,
+                        share,
+                        order.formatted(""),
+                        order.formatted(" DESC"),
+                        actions(sums));
     }
 
     /** A row that outranks its truth is removed only after that was added. If the two merge first, the row is its key's only one again. */

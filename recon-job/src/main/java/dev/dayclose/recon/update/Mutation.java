@@ -142,7 +142,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
 
     private static String assignments(List<Column> columns, Function<Column, String> value) {
         return columns.stream()
-                .map(column -> Sql.identifier(column.name()) + " = " + value.apply(column))
+                .map(column -> column.sql() + " = " + value.apply(column))
                 .collect(joining(", ", "UPDATE ", ""));
     }
 
@@ -161,13 +161,6 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
         String values = array(nullable ? "tuple(" + name + ")" : name, own);
         String ids = array("id", own);
         return "if(length(%1$s) = %3$s AND length(%2$s) = %3$s, CAST(%1$s[transform(%4$s, %2$s, arrayEnumerate(%2$s), toUInt32(1))]%5$s, %6$s), %7$s)"
-                .formatted(
-                        values,
-                        ids,
-                        count,
-                        row,
-                        nullable ? ".1" : "",
-                        Sql.literal(column.type()),
-                        Sql.identifier(column.name()));
+                .formatted(values, ids, count, row, nullable ? ".1" : "", Sql.literal(column.type()), column.sql());
     }
 }

@@ -1,12 +1,13 @@
 package dev.dayclose.recon.output;
 
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.core.watermark.Pipeline;
 import dev.dayclose.engine.reason.Reason;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.DayState;
 import dev.dayclose.engine.result.Drift;
 import dev.dayclose.engine.result.Outcome;
-import dev.dayclose.engine.result.PipelineState;
+import dev.dayclose.engine.result.TableDays;
 import dev.dayclose.engine.result.TableResult;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -40,7 +41,8 @@ final class Samples {
                 amounts("7E+2", "351234.56000000"),
                 amounts("300000", "150000000"),
                 Map.of(9, amounts("720", "361234.56"), 23, amounts("-20", "-10000")),
-                List.of(new Drift.Key("('2026-03-08 09:30:00',7)", amounts("12", "6000.5"))));
+                List.of(new Drift.Key("('2026-03-08 09:30:00',7)", amounts("12", "6000.5"))),
+                null);
     }
 
     static DayResult plain(LocalDate day, Outcome outcome) {
@@ -68,7 +70,7 @@ final class Samples {
 
     static List<TableResult> hostile() {
         Map<String, BigDecimal> excess = Map.of(HOSTILE, BigDecimal.ONE);
-        Drift drift = new Drift(1, excess, excess, Map.of(0, excess), List.of(new Drift.Key(HOSTILE, excess)));
+        Drift drift = new Drift(1, excess, excess, Map.of(0, excess), List.of(new Drift.Key(HOSTILE, excess)), null);
         DayResult result = result(new TableName("shop", HOSTILE), DAY, Outcome.HELD, drift, HOSTILE, List.of(HOSTILE));
         return table(List.of(result), HOSTILE, List.of(HOSTILE));
     }
@@ -84,16 +86,11 @@ final class Samples {
                         day.plusDays(1).atStartOfDay(ZoneOffset.UTC).toInstant(),
                         null))
                 .toList();
-        PipelineState writer = new PipelineState(pipeline, "running", false, true, NOW.minusSeconds(7200), NOW);
+        Pipeline writer = new Pipeline(pipeline, "running", false, true, NOW.minusSeconds(7200), NOW);
         return List.of(new TableResult(
-                new TableName("shop", "events"),
-                ZoneId.of("UTC"),
-                NOW,
-                days,
-                List.of(writer),
+                new TableDays(new TableName("shop", "events"), ZoneId.of("UTC"), NOW, days, List.of(writer), false),
                 results,
                 problems,
-                false,
                 null,
                 List.of(),
                 Map.of(),

@@ -107,9 +107,7 @@ final class Defaults {
         try {
             return HexFormat.of().parseHex(server.one(query).text("bytes"));
         } catch (ClickHouseException e) {
-            if (e.isTransient()) {
-                throw e;
-            }
+            e.throwIfTransient();
             return null;
         }
     }

@@ -8,7 +8,6 @@ import dev.dayclose.core.check.Finding;
 import dev.dayclose.core.check.Subject;
 import dev.dayclose.core.client.ConfigurationException;
 import dev.dayclose.core.client.Statements;
-import dev.dayclose.core.sql.Query;
 import dev.dayclose.internal.batch.OpenBatches;
 import dev.dayclose.internal.encode.BadValueException;
 import dev.dayclose.internal.encode.MappedFormat;
@@ -59,8 +58,7 @@ final class DeadLetters {
         if (!findings.isEmpty()) {
             throw new ConfigurationException("The dead-letter table " + table.name() + " cannot be used: " + findings);
         }
-        if (server.query(Query.of("CHECK GRANT INSERT ON " + table.name().sql())).stream()
-                .noneMatch(row -> row.cells().containsValue("1"))) {
+        if (!server.isGranted("INSERT ON " + table.name().sql())) {
             throw new ConfigurationException("The dead-letter table cannot be written. Run: GRANT INSERT ON "
                     + table.name() + " TO " + subject.endpoint().user());
         }
