@@ -206,6 +206,39 @@ class VerdictTest extends OnOneNode {
         dayclose.expect("held", "--day", "2026-03-08");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            SimpleAggregateFunction(sum, Float64) | sum(1000000.0) | ALTER TABLE {db}.rpt UPDATE value = value + 0.5 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1
+            SimpleAggregateFunction(sum, Float64) | sum(1000000.0) | INSERT INTO {db}.rpt VALUES ('2026-03-08', 0, 0.5)
+            AggregateFunction(avg, UInt8) | avgState(toUInt8(7)) | ALTER TABLE {db}.rpt UPDATE value = arrayReduce('avgState', [toUInt8(7)]) WHERE day = '2026-03-08' SETTINGS mutations_sync = 1
+            AggregateFunction(avg, UInt8) | avgState(toUInt8(7)) | INSERT INTO {db}.rpt SELECT '2026-03-08', 0, avgState(toUInt8(7))
+            """)
+    void aChangeThatLeavesTheChecksumAsItWasIsNotUnchanged(String type, String aggregate, String change) {
+        Dayclose dayclose = Events.load(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (day Date, n SimpleAggregateFunction(sum, UInt64), value %s)
+                ENGINE = AggregatingMergeTree PARTITION BY day ORDER BY day;
+                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS SELECT toDate(ts) AS day, count() AS n, %s AS value FROM {db}.events GROUP BY day;""".formatted(type, aggregate));
+        db.query("OPTIMIZE TABLE {db}.rpt FINAL");
+        dayclose.expect("clean clean clean");
+
+        db.query(change);
+
+        dayclose.expect("unchanged held unchanged");
+    }
+
+    @Test
+    void anUndoThatBringsBackAsManyOtherMembersIsNotUnchanged() {
+        Dayclose dayclose = withVerifiedSets().onlyOn(Dayclose.DAY_2);
+        db.query(
+                "ALTER TABLE {db}.rpt UPDATE users = arrayReduce('uniqExactState', range(toUInt64(1000), toUInt64(1000 + finalizeAggregation(users))))"
+                        + " WHERE day = '2026-03-08' SETTINGS mutations_sync = 1");
+        dayclose.expect("rebuilt", "--accept-other-writers");
+        dayclose.succeed("undo", "--day", "2026-03-08");
+        dayclose.succeed("release", "--from", "2026-03-08", "--to", "2026-03-08");
+
+        dayclose.expect("drifted", "--dry-run");
+    }
+
     @Test
     void setsStayUnchangedWhenAnotherDayOfTheirPartIsRepairedOrWritten() {
         Dayclose dayclose = withVerifiedSets();

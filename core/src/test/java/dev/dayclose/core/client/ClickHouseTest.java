@@ -12,10 +12,14 @@ import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.Scratch;
 import dev.dayclose.testkit.TestDatabase;
 import dev.dayclose.testkit.TestServer;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ClickHouseTest {
     private final TestServer server = TestServer.single();
@@ -57,6 +61,32 @@ class ClickHouseTest {
                                 .number("n"))
                         .isEqualTo(1);
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "/?use_server_time_zone=false&use_time_zone=Pacific/Kiritimati"})
+    void anAnswerKeepsEveryValueAndTellsNullFromEmpty(String parameters) {
+        try (ClickHouse client = connect(server.url() + parameters)) {
+            Row row = client.one(Query.of("""
+                    SELECT NULL AS nothing, '' AS empty, concat('\\\\N', char(9, 10, 13), 'é') AS text,
+                           toInt256('-10000000000000000000000000000000000000001') AS wide, toDecimal256('-0.000000001', 9) AS small,
+                           toUInt64(-1) AS large, toDate('2026-03-08') AS day, [] AS none, ['a''b', ''] AS texts, [-1, 2] AS numbers,
+                           toLowCardinality(toNullable('x')) AS wrapped, true AS yes"""));
+
+            assertThat(List.of(row.isNull("nothing"), row.isNull("empty"), row.flag("yes")))
+                    .containsExactly(true, false, true);
+            assertThat(Stream.of("nothing", "text", "wide", "large", "wrapped").map(row::text))
+                    .containsExactly(
+                            "",
+                            "\\N\t\n\ré",
+                            "-10000000000000000000000000000000000000001",
+                            "18446744073709551615",
+                            "x");
+            assertThat(new BigDecimal(row.text("small"))).isEqualByComparingTo("-0.000000001");
+            assertThat(row.date("day")).isEqualTo("2026-03-08");
+            assertThat(Stream.of("none", "texts", "numbers").map(row::texts))
+                    .containsExactly(List.of(), List.of("a'b", ""), List.of("-1", "2"));
         }
     }
 

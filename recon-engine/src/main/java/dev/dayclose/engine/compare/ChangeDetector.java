@@ -77,23 +77,32 @@ public final class ChangeDetector {
         return new Change(sameRows, !onlyMerged && !(sameRows && insertWouldShow));
     }
 
-    /** Those of the slices from which something other than a repair may have taken stored values: a dropped part, or a mutation. */
-    Set<Slice> mayHaveLostValues(Map<Slice, Version> before, Map<Slice, Version> now) {
-        Set<Slice> lost = new HashSet<>();
+    /** Those of the slices that something other than a repair or a merge has reached: an insert, a dropped part, or a mutation. */
+    Set<Slice> touchedByOthers(Map<Slice, Version> before, Map<Slice, Version> now) {
+        Set<Slice> touched = new HashSet<>();
         Map<Slice, Version> mutated = new HashMap<>();
         now.forEach((slice, version) -> {
-            if (between(slice, of(before, slice), version).written()) {
-                if (!version.covers(of(before, slice))) {
-                    lost.add(slice);
+            Version old = of(before, slice);
+            if (between(slice, old, version).written()) {
+                if (!version.covers(old) || showsAnInsert(slice, old, version)) {
+                    touched.add(slice);
                 } else if (version.highestMutation() >= 0) {
                     mutated.put(slice, version);
                 }
             }
         });
         if (!mutated.isEmpty()) {
-            lost.addAll(reader.mutatedByOthers(before, mutated));
+            touched.addAll(reader.mutatedByOthers(before, mutated));
         }
-        return lost;
+        return touched;
+    }
+
+    /** Where other days share the partitions, an insert shows only until its part merges with an older one. */
+    private static boolean showsAnInsert(Slice slice, Version before, Version now) {
+        return slice.fillsItsPartitions()
+                ? now.highestBlock() > before.highestBlock()
+                : now.blocks().stream()
+                        .anyMatch(part -> before.blocks().stream().noneMatch(part::covers));
     }
 
     /** False unless both versions have a checksum. */

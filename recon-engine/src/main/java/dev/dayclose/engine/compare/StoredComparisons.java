@@ -60,8 +60,7 @@ public record StoredComparisons(RunOptions options, String run, ReportInfo repor
         Map<Slice, Version> before = new LinkedHashMap<>();
         records.forEach((segment, stored) -> before.put(report.slice(segment), stored.report()));
         Map<Slice, Version> now = detector.read(before, parts, replica, ChangeDetector.Effort.CHECKSUM);
-        // A set of the same size has the same members only if it cannot have lost any.
-        Set<Slice> unproven = report.hasSets() ? detector.mayHaveLostValues(before, now) : Set.of();
+        Set<Slice> unproven = report.hasCoarseChecksum() ? detector.touchedByOthers(before, now) : Set.of();
         Map<Segment, Version> same = new LinkedHashMap<>();
         records.forEach((segment, stored) -> {
             Version present = Objects.requireNonNull(now.get(report.slice(segment)));

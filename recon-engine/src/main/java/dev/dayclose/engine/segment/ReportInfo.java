@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param readsOutside whether its truth depends on more than this shard's detail rows, so that no stored comparison counts
  * @param notCompared the columns that cannot promise equality
  * @param hasUnseenColumns whether a replay can change one of those, so that no comparison shows whether a repair has reached it
- * @param hasSets whether a column is a set, such as uniqExact. A comparison checks its members, but the checksum has only its size.
+ * @param hasCoarseChecksum whether the checksum shows less than a comparison: only the size of a set, and seven digits of a float
  * @param blindToReplays why a replay could be in the report although all compared columns are equal, or null
  * @param rowCount a column that counts the detail's rows; null if there is none
  * @param undatedRows why no repair may raise a total, or null
@@ -38,7 +38,7 @@ public record ReportInfo(
         boolean readsOutside,
         List<String> notCompared,
         boolean hasUnseenColumns,
-        boolean hasSets,
+        boolean hasCoarseChecksum,
         @Nullable Reason blindToReplays,
         Partitioning partitioning,
         @Nullable String rowCount,

@@ -6,6 +6,7 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.recon.server.Replicas;
+import dev.dayclose.recon.update.Mutation;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -21,8 +22,13 @@ record ListedMutations(List<Entry> entries) {
      * @param numbers by partition, since a replicated table numbers a mutation in each by itself; under the empty text if one holds for all
      */
     record Entry(String id, String command, Instant created, Map<String, Long> numbers) {
-        boolean isRepair() {
+        boolean isOwn() {
             return command.contains("dayclose_");
+        }
+
+        /** An undo is none, since it leads away from the truth. */
+        boolean isRepair() {
+            return isOwn() && !command.contains(Mutation.OF_UNDO);
         }
 
         /** -1 if it is not for the part's partition. */

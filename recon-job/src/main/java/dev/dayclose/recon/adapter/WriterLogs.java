@@ -54,9 +54,8 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
         Predicate<String> isCompared = name ->
                 report.table().column(name).isPresent() && !report.notCompared().contains(name);
         return ListedMutations.read(server, report.name()).entries().stream()
-                .filter(each -> !each.isRepair()
-                        && each.isSince(since)
-                        && each.assigned().anyMatch(isCompared))
+                .filter(each ->
+                        !each.isOwn() && each.isSince(since) && each.assigned().anyMatch(isCompared))
                 .filter(each -> each.conditions().stream()
                         .flatMap(condition -> feed.inTermsOfTime(condition.sql()).stream())
                         .noneMatch(

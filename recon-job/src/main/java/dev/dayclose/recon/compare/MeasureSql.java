@@ -172,6 +172,14 @@ public record MeasureSql(Measure measure, int number, double tolerance, boolean 
         };
     }
 
+    /** Whether two values can differ in a comparison and still give the same digest. */
+    static boolean isHashedCoarsely(Measure measure) {
+        return switch (measure.promise()) {
+            case SET, FLOAT_SUM, MEAN, APPROXIMATE -> true;
+            default -> false;
+        };
+    }
+
     String isNotZero(String side) {
         String value = side + number;
         return switch (measure.promise()) {

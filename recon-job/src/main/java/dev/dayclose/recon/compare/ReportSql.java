@@ -63,7 +63,7 @@ public record ReportSql(
                 report.readsOutside() || cluster != null,
                 report.notCompared(),
                 !report.unseenColumns().isEmpty(),
-                report.measures().stream().anyMatch(measure -> measure.promise() == Measure.Promise.SET),
+                report.measures().stream().anyMatch(MeasureSql::isHashedCoarsely),
                 report.blindToReplays().orElse(null),
                 axis.partitioning(),
                 report.rowCount(),

@@ -30,8 +30,9 @@ import java.util.stream.Stream;
  *
  * @param columns those that the edits rewrite
  * @param stagedKeys a FROM clause from {@link StagedRows#of}
+ * @param isUndo whether the staged rows are those of a backup
  */
-public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, String stagedKeys) {
+public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, String stagedKeys, boolean isUndo) {
     /**
      * A column that is equal in every key stays as it is, unless a replay can change it unseen or a repair is to rewrite everything. A column
      * of argMin or argMax is always set: the scan checks ties only in keys that are otherwise equal, so a new value can pass for one.
@@ -57,7 +58,8 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
                 sql,
                 segment,
                 columns,
-                new StagedRows(report).of(staged, segment, sql.axis()) + (onlyAdding ? " AND dayclose_adds" : ""));
+                new StagedRows(report).of(staged, segment, sql.axis()) + (onlyAdding ? " AND dayclose_adds" : ""),
+                staged.request().wanted() instanceof ReportScanner.Wanted.Backup);
     }
 
     /** A mutation cannot set a column of a key, one of {@link #fixed}, or one that is MATERIALIZED. The last follows the others by itself. */

@@ -28,6 +28,9 @@ import java.util.stream.Collectors;
  * @param groups rows of {@link EditsTable#groups}, all with the same action
  */
 public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step step, List<Row> groups) {
+    /** How the mark of an undo's mutation ends. */
+    public static final String OF_UNDO = "/undo/";
+
     /** Keeper must hold the text of a mutation, and takes a megabyte. */
     private static final int LONGEST_TEXT = 200_000;
 
@@ -57,7 +60,7 @@ public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step
 
     /** The text by which it is found in system.mutations. */
     public String mark() {
-        return id + "/" + step.number() + "/";
+        return id + "/" + step.number() + (plan.isUndo() ? OF_UNDO : "/");
     }
 
     /** The parts that must not merge before it reaches them. */
