@@ -16,6 +16,9 @@ class OriginTest extends OnOneNode {
     private static final String CONTENT = "SELECT day, sum(n), sum(amount) FROM {db}.rpt GROUP BY day ORDER BY day";
     private static final String MERGING =
             "ALTER TABLE {db}.events RESET SETTING max_bytes_to_merge_at_max_space_in_pool";
+    private static final String TWO_VIEWS = Events.BY_DAY + """
+                CREATE MATERIALIZED VIEW {db}.refunds TO {db}.rpt AS SELECT toDate(ts) AS day, toUInt8(9) AS tenant, count() AS n, sum(amount) AS amount
+                FROM {db}.events WHERE id % 50 = 0 GROUP BY day;""";
 
     /** Parts and views carry times in whole seconds. */
     private void awaitNextSecond() {
@@ -94,6 +97,53 @@ class OriginTest extends OnOneNode {
                 "ALTER TABLE {db}.mv MODIFY QUERY SELECT toDate(ts) AS day, tenant, count() AS n, sum(amount + 1) AS amount FROM {db}.events GROUP BY day, tenant");
 
         assertKept(dayclose, "held held", 1, "--accept-view-change");
+        dayclose.expect("rebuilt", "--day", "2026-03-08", "--accept-view-change");
+    }
+
+    @Test
+    void theRowsOfASecondViewThatWasDroppedBeforeTheFirstRunAreKept() {
+        TestServer.assumeNoFront("query_log");
+        Dayclose dayclose = Events.load(db, Events.DAILY, TWO_VIEWS);
+        db.execute("DROP TABLE {db}.refunds SYNC;\nSYSTEM FLUSH LOGS");
+
+        assertKept(dayclose, "held held", 1, "--accept-view-change");
+    }
+
+    @Test
+    void theDroppedViewOfAnotherReportHoldsNoRepair() {
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.ids (id UInt64) ENGINE = MergeTree ORDER BY id;
+                CREATE MATERIALIZED VIEW {db}.ids_mv TO {db}.ids AS SELECT id FROM {db}.events;""");
+        Events.insert(db, Events.PER_DAY, 4);
+        db.execute("OPTIMIZE TABLE {db}.events FINAL;\nDROP TABLE {db}.ids_mv SYNC;\nSYSTEM FLUSH LOGS");
+
+        dayclose.expect("clean rebuilt", SECOND_DAY);
+    }
+
+    @Test
+    void anAliasColumnThatChangedBeforeTheFirstRunRestatesNothing() {
+        Events.create(
+                db,
+                Events.DAILY,
+                "ALTER TABLE {db}.events ADD COLUMN counts UInt8 ALIAS 1;\n"
+                        + Events.BY_DAY.replace("GROUP BY day", "WHERE counts GROUP BY day"));
+        Events.insert(db, 0, 2 * Events.PER_DAY);
+        awaitNextSecond();
+        db.query("ALTER TABLE {db}.events MODIFY COLUMN counts UInt8 ALIAS id % 50 != 0");
+
+        assertKept(Dayclose.on(db).closeThrough(Dayclose.DAY_3), "held held", 1, "--accept-view-change");
+    }
+
+    @Test
+    void withoutALogAnotherDaysRecordShowsThatASecondViewWasDropped() {
+        Events.create(db, Events.DAILY, TWO_VIEWS);
+        db.query(
+                "INSERT INTO {db}.events (ts, id, amount) SETTINGS log_queries = 0 SELECT toDateTime('2026-03-07', 'UTC') + number * 300, number, 1 FROM numbers(576)");
+        Dayclose dayclose = Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+        dayclose.expect("clean", "--day", "2026-03-07");
+        db.query("DROP TABLE {db}.refunds SYNC");
+
+        assertKept(dayclose, "held held", 1, "Other days were verified under other views");
         dayclose.expect("rebuilt", "--day", "2026-03-08", "--accept-view-change");
     }
 

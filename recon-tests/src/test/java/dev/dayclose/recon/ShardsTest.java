@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.dayclose.core.time.Pause;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.Outcome;
+import dev.dayclose.engine.result.TableResult;
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.ShardedShop;
@@ -382,6 +383,18 @@ class ShardsTest extends OnShards {
         assertThat(dayclose.expect("clean", "--dry-run").results().get(0).shards())
                 .containsOnlyKeys(1, 2);
         db.query("DROP TABLE {db}.events_new");
+    }
+
+    @Test
+    void aRunThatCannotCompareAViewOnTheDistributedTableIsNoSuccess() {
+        load(ShardedShop.inReplicatedDatabase(Workload.schema(), KEY));
+        db.query("CREATE MATERIALIZED VIEW {db}.front_mv ENGINE = Null AS SELECT id FROM {db}.events_all");
+
+        TableResult result = dayclose.expect("clean");
+
+        assertThat(result.problems()).singleElement().asString().contains("front_mv", "is not compared");
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(result.lastSuccess()).isNull();
     }
 
     @Test

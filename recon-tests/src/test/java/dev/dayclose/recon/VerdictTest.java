@@ -208,7 +208,7 @@ class VerdictTest extends OnOneNode {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            SimpleAggregateFunction(sum, Float64) | sum(1000000.0) | ALTER TABLE {db}.rpt UPDATE value = value + 0.5 WHERE day = '2026-03-08' SETTINGS mutations_sync = 1
+            SimpleAggregateFunction(sum, Float64) | sum(1000000.0) | ALTER TABLE {db}.rpt UPDATE value = value + 0.5 WHERE day = '2026-03-08' AND 'dayclose_backup_' != '' SETTINGS mutations_sync = 1
             SimpleAggregateFunction(sum, Float64) | sum(1000000.0) | INSERT INTO {db}.rpt VALUES ('2026-03-08', 0, 0.5)
             AggregateFunction(avg, UInt8) | avgState(toUInt8(7)) | ALTER TABLE {db}.rpt UPDATE value = arrayReduce('avgState', [toUInt8(7)]) WHERE day = '2026-03-08' SETTINGS mutations_sync = 1
             AggregateFunction(avg, UInt8) | avgState(toUInt8(7)) | INSERT INTO {db}.rpt SELECT '2026-03-08', 0, avgState(toUInt8(7))

@@ -8,6 +8,7 @@ import com.clickhouse.data.ClickHouseColumn;
 import com.clickhouse.data.ClickHouseFormat;
 import com.clickhouse.jdbc.Driver;
 import com.clickhouse.jdbc.internal.JdbcConfiguration;
+import java.io.EOFException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -61,13 +62,19 @@ public final class OwnDriver {
         try (QueryResponse response = client.query(sql, settings.setFormat(ClickHouseFormat.RowBinaryWithNamesAndTypes))
                 .join()) {
             ClickHouseBinaryFormatReader reader = client.newBinaryFormatReader(response);
-            while (reader.next() != null) {
+            long rows = 0;
+            for (; reader.next() != null; rows++) {
                 Map<String, @Nullable Object> cells = new HashMap<>();
                 for (ClickHouseColumn column : reader.getSchema().getColumns()) {
                     String name = column.getColumnName();
                     cells.put(name, column.isArray() ? reader.getList(name) : reader.getString(name));
                 }
                 each.accept(new Row(cells));
+            }
+            // A proxy can end a reply in good order after the server has broken it off. For an insert, the count is of
+            // its rows.
+            if (rows < response.getResultRows() && response.getWrittenRows() == 0) {
+                throw new EOFException("the reply was cut short");
             }
         }
     }

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.clickhouse.client.api.Client;
+import com.sun.net.httpserver.HttpServer;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,6 +54,30 @@ class TransportTest {
             proxy.plantOnce(any -> true, FaultProxy.Interceptor.onRequest(any -> FaultProxy.Action.status(200)));
             assertThatThrownBy(() -> client.execute(Query.of("SELECT 1")))
                     .hasMessageContaining("without ClickHouse's headers");
+        }
+    }
+
+    @Test
+    void aReplyThatLacksSomeOfItsRowsIsNoAnswer() throws IOException {
+        HttpServer proxy = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        proxy.createContext("/", exchange -> {
+            byte[] twoRows = "\1\1n\5UInt8\1\2".getBytes(StandardCharsets.US_ASCII);
+            String promised =
+                    new String(exchange.getRequestBody().readAllBytes(), StandardCharsets.UTF_8).replaceAll("\\D", "");
+            exchange.getResponseHeaders()
+                    .add("X-ClickHouse-Summary", "{\"written_rows\":\"0\",\"result_rows\":\"" + promised + "\"}");
+            exchange.sendResponseHeaders(200, twoRows.length);
+            exchange.getResponseBody().write(twoRows);
+            exchange.close();
+        });
+        proxy.start();
+        try (ClickHouse client =
+                new ClickHouse(endpoint("http://127.0.0.1:" + proxy.getAddress().getPort()), Duration.ofMinutes(1))) {
+            assertThat(client.query(Query.of("SELECT n FROM t LIMIT 2"))).hasSize(2);
+            assertThatThrownBy(() -> client.query(Query.of("SELECT n FROM t LIMIT 3")))
+                    .hasMessageContaining("cut short");
+        } finally {
+            proxy.stop(0);
         }
     }
 

@@ -2,8 +2,6 @@ package dev.dayclose.engine.cause;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.dayclose.core.sql.TableName;
-import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.Evidence;
 import dev.dayclose.engine.port.Ports;
 import dev.dayclose.engine.port.ReportScanner;
@@ -15,10 +13,10 @@ import dev.dayclose.engine.result.Differences;
 import dev.dayclose.engine.result.Origin;
 import dev.dayclose.engine.result.Span;
 import dev.dayclose.engine.segment.ReportInfo;
+import dev.dayclose.engine.task.ViewHistory;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -166,7 +164,21 @@ public record OriginFinder(Ports ports) {
                         ? Optional.empty()
                         : viewAge(drift)
                                 .filter(Evidence.ViewAge::dayHadRows)
-                                .map(age -> DriftEvidence.VIEW_NEWER_THAN_ROWS.with(age.definedAt())));
+                                .map(age -> DriftEvidence.VIEW_NEWER_THAN_ROWS.with(age.definedAt()))
+                                .or(() -> changedWithoutADate(drift)));
+    }
+
+    /**
+     * Without a log, the server does not show when a view was dropped. Other days' records still show the change, and this segment may
+     * have been fed before it.
+     */
+    private Optional<Reason> changedWithoutADate(DriftedSegment drift) {
+        ViewHistory views = drift.task().views();
+        boolean mayBeOlder = drift.planned().verified().isEmpty()
+                && views.presentSince().isAfter(drift.segment().start());
+        return mayBeOlder && !readViewAge(drift).definedAt().isAfter(views.othersUntil())
+                ? Optional.of(DriftEvidence.OTHER_DAYS_UNDER_ANOTHER_VIEW.with())
+                : Optional.empty();
     }
 
     private Optional<Reason> redefinedWhileFilled(DriftedSegment drift) {
@@ -186,10 +198,17 @@ public record OriginFinder(Ports ports) {
         if (drift.planned().verified().isPresent()) {
             return Optional.empty();
         }
-        Map<TableName, List<Version.Blocks>> parts = drift.segment().byTable(drift::detailParts);
-        return Optional.of(ports.evidence().viewAge(drift.report().name(), parts))
+        return Optional.of(readViewAge(drift))
                 .filter(age -> age.definedAt().isAfter(drift.segment().start())
-                        && !drift.task().sameViewSince().isBefore(age.definedAt()));
+                        && !drift.task().views().presentSince().isBefore(age.definedAt()));
+    }
+
+    private Evidence.ViewAge readViewAge(DriftedSegment drift) {
+        return ports.evidence()
+                .viewAge(
+                        drift.report().name(),
+                        drift.segment().start(),
+                        drift.segment().byTable(drift::detailParts));
     }
 
     private Comparison withCopies(DriftedSegment drift) {

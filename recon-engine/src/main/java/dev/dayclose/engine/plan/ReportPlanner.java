@@ -29,10 +29,9 @@ import dev.dayclose.engine.state.RepairRecord;
 import dev.dayclose.engine.state.SegmentRecord;
 import dev.dayclose.engine.task.PlannedSegment;
 import dev.dayclose.engine.task.Task;
-import java.time.Instant;
+import dev.dayclose.engine.task.ViewHistory;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -59,7 +58,7 @@ final class ReportPlanner {
     private final Expiry expiry;
     private final Set<LocalDate> owners;
     private final LocalDate oldestRecent;
-    private final Instant sameViewSince;
+    private final ViewHistory views;
     private final Map<String, SegmentRecord> refreshed = new HashMap<>();
 
     /** The results that need no work, the tasks, and what is to be stored. */
@@ -82,12 +81,7 @@ final class ReportPlanner {
         this.expiry = new Expiry(input, layout);
         this.owners = layout.segments().stream().map(Segment::day).collect(toSet());
         this.oldestRecent = input.oldestRecent();
-        this.sameViewSince = records.values().stream()
-                .flatMap(last -> Stream.ofNullable(last.verified()))
-                .filter(verified -> verified.view().equals(report.viewDigest()))
-                .map(SegmentRecord.Verified::at)
-                .min(Comparator.naturalOrder())
-                .orElse(Instant.MAX);
+        this.views = ViewHistory.of(report, records.values());
     }
 
     Result plan() {
@@ -159,7 +153,7 @@ final class ReportPlanner {
                                 .map(segment -> plan(segment, open.orElse(null)))
                                 .toList(),
                         whole,
-                        sameViewSince,
+                        views,
                         unverified.apply(segments)));
     }
 
@@ -173,7 +167,7 @@ final class ReportPlanner {
                 .toList();
         return Stream.concat(
                         apart.getOrDefault(true, List.of()).stream(),
-                        Stream.of(new Task(report, together, false, sameViewSince, List.of()))
+                        Stream.of(new Task(report, together, false, views, List.of()))
                                 .filter(any -> !together.isEmpty()))
                 .toList();
     }

@@ -67,7 +67,8 @@ public interface Evidence {
     /** How many rows are older than the day, counted up to the limit. */
     long rowsBefore(TableName detail, LocalDate day, long limit);
 
-    ViewAge viewAge(TableName report, Map<TableName, List<Version.Blocks>> detailParts);
+    /** A view that was dropped counts too, if the query log shows it at work since the given time. */
+    ViewAge viewAge(TableName report, Instant since, Map<TableName, List<Version.Blocks>> detailParts);
 
     /** For the report's first detail table. {@code worst} is where to look if the span is too large. */
     Optional<StoredCopies> storedCopies(TableName report, Span span, Span worst, List<Span> replayed);

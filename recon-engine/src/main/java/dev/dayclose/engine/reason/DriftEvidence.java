@@ -8,8 +8,10 @@ public enum DriftEvidence implements Reason.Kind {
     LOGGED_PART("Query %s added a part to %s at %s without writing %s."),
     REPORT_EDITED("Mutation %s set values of %s at %s."),
     VERIFIED_UNDER_ANOTHER_VIEW("It was verified under another definition of the view or another --row-id."),
+    OTHER_DAYS_UNDER_ANOTHER_VIEW(
+            "Other days were verified under other views or another --row-id, and the change may have come after this day began."),
     OLDER_THAN_COLUMNS("The day's rows were written before the report had %s."),
-    VIEW_REDEFINED("The view was changed or created anew at %s, when the report already had rows."),
+    VIEW_REDEFINED("A view was dropped, changed or created anew at about %s, when the report already had rows."),
     VIEW_NEWER_THAN_ROWS(
             "The view was created or changed at %s, after rows of this day were written, and the report has more than it gives."),
     MARKED_DELETED("%s rows of %s are marked as deleted."),

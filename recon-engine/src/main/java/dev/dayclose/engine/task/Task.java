@@ -4,7 +4,6 @@ import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.state.RepairRecord;
 import java.io.Serializable;
-import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.NavigableSet;
@@ -14,14 +13,13 @@ import java.util.function.UnaryOperator;
  * Work on some segments of one report: one alone, all that share the partitions to be replaced, or all that share a full scan.
  *
  * @param hasWholePartitions whether it has every segment of their partitions, and so can replace those
- * @param sameViewSince when a run first verified any day under the present views; {@link Instant#MAX} if none has
  * @param unverified earlier repairs of these segments that nobody has verified
  */
 public record Task(
         ReportInfo report,
         List<PlannedSegment> planned,
         boolean hasWholePartitions,
-        Instant sameViewSince,
+        ViewHistory views,
         List<RepairRecord> unverified)
         implements Serializable {
     public List<Segment> segments() {
@@ -33,6 +31,6 @@ public record Task(
     }
 
     public Task with(UnaryOperator<PlannedSegment> change, List<RepairRecord> repairs) {
-        return new Task(report, planned.stream().map(change).toList(), hasWholePartitions, sameViewSince, repairs);
+        return new Task(report, planned.stream().map(change).toList(), hasWholePartitions, views, repairs);
     }
 }

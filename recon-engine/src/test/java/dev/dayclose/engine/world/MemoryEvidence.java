@@ -100,7 +100,7 @@ record MemoryEvidence(World world, Connection connection) implements Evidence {
     }
 
     @Override
-    public ViewAge viewAge(TableName report, Map<TableName, List<Version.Blocks>> detailParts) {
+    public ViewAge viewAge(TableName report, Instant since, Map<TableName, List<Version.Blocks>> detailParts) {
         return world.schema.viewAge;
     }
 

@@ -40,6 +40,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Reads the traces that the origin of a drift leaves on the server. */
 final class ClickHouseEvidence implements Evidence {
@@ -62,7 +63,7 @@ final class ClickHouseEvidence implements Evidence {
             Function<TableName, ReportSql> reports,
             StoredRows stored) {
         this.server = new EvidenceQueries(session, replicas);
-        this.writers = new WriterLogs(session, server, replicas.topology());
+        this.writers = new WriterLogs(session, server, target);
         this.losses = new DetailLosses(server, parts, target);
         this.replicas = replicas;
         this.model = target.model();
@@ -137,8 +138,14 @@ final class ClickHouseEvidence implements Evidence {
     }
 
     @Override
-    public ViewAge viewAge(TableName report, Map<TableName, List<Version.Blocks>> detailParts) {
-        return viewAges.computeIfAbsent(List.of(report, detailParts), any -> readViewAge(report, detailParts));
+    public ViewAge viewAge(TableName report, Instant since, Map<TableName, List<Version.Blocks>> detailParts) {
+        return viewAges.computeIfAbsent(List.of(report, since, detailParts), any -> {
+            ViewAge present = readViewAge(report, detailParts);
+            return writers.lastUseOfADroppedView(report, since)
+                    .filter(present.definedAt()::isBefore)
+                    .map(at -> new ViewAge(at, true, true))
+                    .orElse(present);
+        });
     }
 
     /** A replica that was added later has newer times for everything, so the earliest count. */
@@ -148,8 +155,12 @@ final class ClickHouseEvidence implements Evidence {
         listed.replaceAll((table, parts) ->
                 parts.stream().filter(part -> !part.partition().isEmpty()).toList());
         Report report = reports.apply(name).report();
-        List<TableName> views = report.steps().stream()
-                .map(step -> step.view().name())
+        // A view that reads an ALIAS column changes with that column's table.
+        List<TableName> views = Stream.concat(
+                        report.steps().stream().map(step -> step.view().name()),
+                        report.feeds().stream()
+                                .filter(feed -> !feed.readColumns().stream().allMatch(Column::isStored))
+                                .map(feed -> feed.source().name()))
                 .distinct()
                 .toList();
         Instant definedAt = replicas

@@ -22,8 +22,9 @@ record ListedMutations(List<Entry> entries) {
      * @param numbers by partition, since a replicated table numbers a mutation in each by itself; under the empty text if one holds for all
      */
     record Entry(String id, String command, Instant created, Map<String, Long> numbers) {
+        /** A DELETE of release 0.2.0 names a staging table. */
         boolean isOwn() {
-            return command.contains("dayclose_");
+            return Mutation.MARK.matcher(command).find() || command.contains("dayclose_staging_");
         }
 
         /** An undo is none, since it leads away from the truth. */

@@ -132,10 +132,10 @@ final class ReportMutations {
     /** A row for each mutation that meets the condition, and a row without an id for each merge or mutation that is writing a part. */
     private static Query state(TableName report, String condition) {
         return Query.of("""
-                SELECT mutation_id AS id, extract(any(command), '([0-9a-f]{12}_[0-9a-f]{8})/[0-9]+/') AS change, position(any(command), 'dayclose_staging_') > 0 AS of_earlier_release,
+                SELECT mutation_id AS id, extract(any(command), '%3$s') AS change, position(any(command), 'dayclose_staging_') > 0 AS of_earlier_release,
                     min(is_done) AS done, toInt64(max(parts_to_do)) AS parts, max(latest_fail_reason) AS error, 0 AS mutating
                 FROM system.mutations WHERE %1$s AND %2$s GROUP BY mutation_id
-                UNION ALL SELECT '', '', 0, 0, 0, '', is_mutation FROM system.merges WHERE %1$s""".formatted(Replicas.is("table", report), condition));
+                UNION ALL SELECT '', '', 0, 0, 0, '', is_mutation FROM system.merges WHERE %1$s""".formatted(Replicas.is("table", report), condition, Mutation.MARK));
     }
 
     private static Stream<Row> mutations(Map<String, List<Row>> answers) {

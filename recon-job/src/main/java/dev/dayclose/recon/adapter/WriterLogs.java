@@ -18,9 +18,9 @@ import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.Topology;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +31,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Searches the query log, the part log and the mutations for writes that reached a report without passing its detail tables. */
-record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) {
+record WriterLogs(JobClient session, EvidenceQueries server, Target target) {
     private static final int DEDUPLICATED = 389;
 
     Optional<Reason> otherWriter(ReportSql sql, Segment segment, Instant endedAfter, Instant beganBefore) {
@@ -62,6 +62,27 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
                                 condition -> !days.days().isEmpty() && effect.neverHolds(Tokens.of(condition), days)))
                 .findFirst()
                 .map(each -> DriftEvidence.REPORT_EDITED.with(each.id(), report.name(), each.created()));
+    }
+
+    /**
+     * When an insert into the report last fired a view that is gone. The log does not say which table that view wrote. But if the insert
+     * reached no other tables than the present views do, it was one of those.
+     */
+    Optional<Instant> lastUseOfADroppedView(TableName report, Instant since) {
+        Query logged = Query.of("""
+                SELECT toUnixTimestamp64Milli(event_time_microseconds) AS ended FROM $table
+                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
+                  AND has(tables, {report:String}) AND NOT hasAll({known:Array(String)}, views)
+                  AND arrayAll(name -> has({known:Array(String)}, name) OR has(views, name) OR match(name, '^(_table_function|system)[.]'), tables)
+                ORDER BY ended DESC LIMIT 1""")
+                .bind("since", Math.max(0, since.getEpochSecond()))
+                .bind("report", report.toString())
+                .bind(
+                        "known",
+                        target.written().stream().map(TableName::toString).toList());
+        return server.logged("query_log", logged).stream()
+                .map(row -> row.instant("ended"))
+                .max(Comparator.naturalOrder());
     }
 
     boolean retried(ReportSql sql, Segment segment, Instant since) {
@@ -122,7 +143,7 @@ record WriterLogs(JobClient session, EvidenceQueries server, Topology topology) 
      */
     private List<Row> partsWithoutDetail(ReportSql sql, Segment segment, Instant after, Instant before) {
         Report report = sql.report();
-        if (topology.sharesStatements() || report.isSpread()) {
+        if (target.topology().sharesStatements() || report.isSpread()) {
             return List.of();
         }
         Function<TableName, String> is = table -> sql.identities(table).isEmpty()

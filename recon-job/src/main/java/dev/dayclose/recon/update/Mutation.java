@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -28,6 +29,9 @@ import java.util.stream.Collectors;
  * @param groups rows of {@link EditsTable#groups}, all with the same action
  */
 public record Mutation(EditPlan plan, TableName edits, String id, RowWriter.Step step, List<Row> groups) {
+    /** Finds the mark in a mutation's text. Its group is the repair's id. */
+    public static final Pattern MARK = Pattern.compile("([0-9a-f]{12}_[0-9a-f]{8})/[0-9]+/");
+
     /** How the mark of an undo's mutation ends. */
     public static final String OF_UNDO = "/undo/";
 
