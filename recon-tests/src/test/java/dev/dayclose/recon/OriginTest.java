@@ -1,6 +1,7 @@
 package dev.dayclose.recon;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.TestServer;
@@ -212,6 +213,24 @@ class OriginTest extends OnOneNode {
                         .cause()
                         .sentence())
                 .contains("set values of");
+    }
+
+    @Test
+    void aCorrectionByALightweightUpdateIsKept() {
+        TestServer.assumeNoFront("query_log");
+        assumeTrue(db.query("SELECT count() FROM system.settings WHERE name = 'enable_lightweight_update'")
+                .equals("1"));
+        Dayclose dayclose = Events.load(
+                db,
+                Events.DAILY,
+                Events.BY_DAY
+                        .replace("SummingMergeTree", "MergeTree")
+                        .replace(
+                                "ORDER BY (day, tenant)",
+                                "ORDER BY (day, tenant) SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1"));
+        db.execute("UPDATE {db}.rpt SET n = n + 1 WHERE day = '2026-03-08' AND tenant = 1;\nSYSTEM FLUSH LOGS");
+
+        assertKept(dayclose, "clean held", 1, "--accept-other-writers");
     }
 
     @Test

@@ -81,6 +81,10 @@ public record Table(
                 .orElse(List.of());
     }
 
+    public boolean hasConditionalTtl() {
+        return ttlRules().stream().anyMatch(rule -> rule.find("WHERE") >= 0);
+    }
+
     /** Whether it is certain to have no TTL of its own. */
     public boolean lacksTtl() {
         return engineClause().isPresent() && ttlRules().isEmpty();

@@ -17,6 +17,7 @@ public enum DriftEvidence implements Reason.Kind {
     MARKED_DELETED("%s rows of %s are marked as deleted."),
     MUTATION("Mutation %s ran on %s at %s."),
     FORGOTTEN_MUTATION("A mutation that system.mutations does not show has passed over the day's parts in %s."),
+    REMOVED_BY_TTL("A merge by TTL has removed rows of %s."),
     PART_DROPPED("Part %s of %s was dropped."),
     FEWER_THAN_VERIFIED(
             "The detail table has fewer rows of this day than when it was verified, and new versions cannot explain that."),

@@ -12,7 +12,6 @@ import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.start.PipelineStart;
 import dev.dayclose.core.start.StartStore;
-import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.parts.Scope;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.Evidence;
@@ -108,11 +107,7 @@ final class ClickHouseEvidence implements Evidence {
     @Override
     public boolean spansPartitions(TableName table, LocalDate day) {
         DetailTable detail = model.detail(table);
-        Map<String, String> ofTime = detail.timeColumns();
-        String key = detail.table().partitionKeyElements().stream()
-                .filter(element -> ofTime.keySet().containsAll(detail.table().columnsIn(element)))
-                .map(element -> ", " + element.substitute(ofTime))
-                .collect(joining("", "toString(tuple(0", "))"));
+        String key = "toString(tuple(0" + Sql.more(detail.partitionElementsOfTime(), element -> element) + "))";
         TimeColumn time = detail.axis().time();
         return server
                 .onAnyReplica(Query.of("SELECT "
@@ -126,15 +121,7 @@ final class ClickHouseEvidence implements Evidence {
 
     @Override
     public long rowsBefore(TableName table, LocalDate day, long limit) {
-        DetailTable detail = model.detail(table);
-        return server
-                .onAnyReplica(Query.of("SELECT count() AS found FROM (SELECT 1 FROM " + table.sql() + " WHERE "
-                        + detail.axis().indexed().within(Days.FIRST.plusYears(1), day.minusDays(1)) + " LIMIT " + limit
-                        + ")"))
-                .stream()
-                .mapToLong(row -> row.number("found"))
-                .findFirst()
-                .orElse(limit);
+        return losses.rowsBefore(model.detail(table), day, limit);
     }
 
     @Override

@@ -1,27 +1,22 @@
 package dev.dayclose.recon.adapter;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
-import dev.dayclose.core.sql.Sql;
-import dev.dayclose.engine.parts.Scope;
+import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.Evidence;
 import dev.dayclose.engine.port.ReplicaSet;
 import dev.dayclose.engine.reason.DriftEvidence;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.recon.schema.DetailTable;
-import dev.dayclose.recon.server.Replicas;
-import dev.dayclose.recon.server.SystemParts;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.function.BooleanSupplier;
 
 /** Looks for the mutations and the dropped parts that may have taken rows from some days of a detail table. */
 record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) {
@@ -29,6 +24,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
     Optional<Evidence.Loss> find(
             DetailDays days, Instant since, List<Version.Blocks> before, List<Version.Blocks> now) {
         DetailTable detail = target.model().detail(days.tableName());
+        BooleanSupplier isOldestDay = () -> rowsBefore(detail, days.days().first(), 1) == 0;
         boolean mutated = now.stream().anyMatch(part -> part.mutation() >= 0);
         List<ListedMutations.Entry> mutations =
                 ListedMutations.read(server, detail.name()).entries();
@@ -41,7 +37,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                         .collect(toMap(ListedMutations.Entry::command, each -> each, (one, other) -> one, TreeMap::new))
                         .values()
                         .stream()
-                        .flatMap(each -> effect.on(days, each).stream())
+                        .flatMap(each -> effect.on(days, each, isOldestDay).stream())
                         .min(Comparator.comparing(Evidence.Loss::oldestFirst)))
                 .or(() -> now.stream()
                         .filter(part -> part.mutation() >= 0
@@ -51,7 +47,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                         .filter(part -> mutations.stream().noneMatch(each -> each.made(part)))
                         .findFirst()
                         .map(part -> new Evidence.Loss(DriftEvidence.FORGOTTEN_MUTATION.with(detail.name()), false)))
-                .or(() -> dropped(detail, days, since, now));
+                .or(() -> new LoggedLosses(server, replicas, detail, days, since, now).find(isOldestDay));
     }
 
     private Optional<Evidence.Loss> marked(DetailTable detail, DetailDays days) {
@@ -68,51 +64,16 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                         DriftEvidence.MARKED_DELETED.with(row.number("gone"), detail.name()), row.flag("first")));
     }
 
-    /**
-     * A logged part whose blocks no active part covers was dropped, and so was one that an empty part stands for. Where days share
-     * partitions and a TTL drops the parts of other days, that shows nothing.
-     */
-    private Optional<Evidence.Loss> dropped(
-            DetailTable detail, DetailDays days, Instant since, List<Version.Blocks> now) {
-        boolean shared = days.partitions().isEmpty();
-        Scope scope = new Scope(
-                detail.name(),
-                shared ? now.stream().map(Version.Blocks::partition).distinct().toList() : days.partitions());
-        if (shared && (now.isEmpty() || !detail.table().lacksTtl())) {
-            return Optional.empty();
-        }
-        Function<List<Version.Blocks>, String> uncovered = parts -> parts.stream()
-                .map(part -> ", (%s, %s, %s)".formatted(Sql.literal(part.partition()), part.min(), part.max()))
-                .collect(joining(
-                        "",
-                        "NOT arrayExists(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= first, [('', 0, 0)",
-                        "])"));
-        Supplier<List<Version.Blocks>> active = () -> replicas.availableParts(List.of(scope)).anywhere(scope).stream()
-                .map(Version.Blocks::of)
-                .toList();
-        List<Row> found = server.logged(
-                "part_log",
-                Query.of("""
-                SELECT part_name, partition_id, rows, toInt64OrZero(splitByChar('_', part_name)[2]) AS first FROM $table
-                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND %s AND NOT startsWith(part_name, 'patch-')
-                    AND table_uuid IN (SELECT uuid FROM system.tables WHERE %s) AND event_type = 'NewPart' AND error = 0 AND (rows = 0 OR %s)
-                ORDER BY event_time LIMIT 1""".formatted(
-                                        SystemParts.in(scope),
-                                        Replicas.is("name", detail.name()),
-                                        uncovered.apply(shared ? active.get() : now)))
-                        .bind("since", Math.max(0, since.getEpochSecond())));
-        // A part that was inserted after the listing is not covered either.
-        return found.stream()
-                .filter(row -> row.number("rows") == 0
-                        || active.get().stream()
-                                .noneMatch(part -> part.covers(new Version.Blocks(
-                                        row.text("partition_id"),
-                                        row.number("first"),
-                                        row.number("first"),
-                                        -1,
-                                        since))))
+    /** Counted up to the limit. */
+    long rowsBefore(DetailTable detail, LocalDate day, long limit) {
+        String older = detail.name().sql() + " WHERE "
+                + detail.axis().indexed().within(Days.FIRST.plusYears(1), day.minusDays(1));
+        return server
+                .onAnyReplica(
+                        Query.of("SELECT count() AS found FROM (SELECT 1 FROM " + older + " LIMIT " + limit + ")"))
+                .stream()
+                .mapToLong(row -> row.number("found"))
                 .findFirst()
-                .map(row -> new Evidence.Loss(
-                        DriftEvidence.PART_DROPPED.with(row.text("part_name"), detail.name()), false));
+                .orElse(limit);
     }
 }

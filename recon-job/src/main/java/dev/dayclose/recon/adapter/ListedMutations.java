@@ -5,13 +5,16 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.parts.Version;
+import dev.dayclose.recon.schema.ViewText;
 import dev.dayclose.recon.server.Replicas;
 import dev.dayclose.recon.update.Mutation;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A table's entries in system.mutations. A part that a mutation has passed over carries that mutation's number. */
@@ -52,9 +55,27 @@ record ListedMutations(List<Entry> entries) {
             return Tokens.of(command).unwrapped().until("WHERE");
         }
 
-        /** The parts of its WHERE that must all hold. */
+        /** The parts of its WHERE that must all hold. It ran between its creation and now, so one that reads the clock holds if it does at either time. */
         List<Tokens> conditions() {
-            return Tokens.of(command).unwrapped().from(action().size() + 1).conjuncts();
+            String then = "toDateTime(" + created.getEpochSecond() + ")";
+            return Tokens.of(command).unwrapped().from(action().size() + 1).conjuncts().stream()
+                    .map(condition -> {
+                        String earlier = ViewText.replaceCalls(
+                                condition,
+                                (name, arguments) -> Optional.ofNullable(
+                                        switch (name.toLowerCase(Locale.ROOT)) {
+                                            case "now", "now64", "current_timestamp", "utctimestamp" ->
+                                                "(" + name + "(" + String.join(", ", arguments) + ") - (now() - " + then
+                                                        + "))";
+                                            case "today", "curdate", "current_date" -> "toDate(" + then + ")";
+                                            case "yesterday" -> "(toDate(" + then + ") - 1)";
+                                            default -> null;
+                                        }));
+                        return earlier.equals(condition.sql())
+                                ? condition
+                                : Tokens.of(condition.sql() + " OR " + earlier);
+                    })
+                    .toList();
         }
 
         /** The columns that it sets, if it is an UPDATE. */

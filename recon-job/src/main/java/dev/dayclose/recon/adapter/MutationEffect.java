@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 
 /**
@@ -30,15 +31,19 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
     private static final Pattern WHOLE_DAYS = Pattern.compile("\\(*to(Date|YYYY\\w+|StartOf\\w+|Year|Month)\\(.*");
 
     /** Empty if it is certain to have spared the days. */
-    Optional<Evidence.Loss> on(DetailDays days, ListedMutations.Entry mutation) {
+    Optional<Evidence.Loss> on(DetailDays days, ListedMutations.Entry mutation, BooleanSupplier isOldestDay) {
         Tokens action = mutation.action();
         Set<String> names = read.stream().map(Column::name).collect(toSet());
         boolean deletes = action.at(0).is("DELETE") || action.at(1).value().equals("_row_exists");
-        boolean matters = deletes
-                || mutation.assigned().anyMatch(names::contains)
-                || (action.at(1).is("TTL") && detail.table().ttlRules().isEmpty())
-                || (action.matches(0, "CLEAR", "COLUMN")
-                        && names.contains(action.at(2).value()));
+        // The TTL that it applied may since have been removed, or made longer.
+        boolean byEarlierTtl = action.at(1).is("TTL")
+                && (detail.table().ttlRules().isEmpty()
+                        || (!detail.table().hasConditionalTtl() && isOldestDay.getAsBoolean()));
+        boolean rewritesColumn = action.at(1).is("COLUMN")
+                && !action.at(0).is("RENAME")
+                && names.contains(action.at(2).value());
+        boolean matters =
+                deletes || byEarlierTtl || rewritesColumn || mutation.assigned().anyMatch(names::contains);
         if (!matters) {
             return Optional.empty();
         }

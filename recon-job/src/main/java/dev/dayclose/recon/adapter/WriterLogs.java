@@ -18,6 +18,7 @@ import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.server.JobClient;
 import dev.dayclose.recon.server.Replicas;
+import dev.dayclose.recon.server.SystemParts;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Comparator;
@@ -138,7 +139,7 @@ record WriterLogs(JobClient session, EvidenceQueries server, Target target) {
     }
 
     /**
-     * The queries that added a part to the segment's partitions and none to a detail table, by whatever route and under whatever
+     * The queries that added a part or a lightweight update to the segment's partitions, and none to a detail table, by whatever route and under whatever
      * name the report then had. Where statements reach a shard through a database's queue, they have other ids there.
      */
     private List<Row> partsWithoutDetail(ReportSql sql, Segment segment, Instant after, Instant before) {
@@ -160,7 +161,7 @@ record WriterLogs(JobClient session, EvidenceQueries server, Target target) {
                                         is.apply(report.name()),
                                         segment.partitions().isEmpty()
                                                 ? "1"
-                                                : "partition_id IN " + Sql.array(segment.partitions()),
+                                                : SystemParts.PARTITION + " IN " + Sql.array(segment.partitions()),
                                         report.sources().stream()
                                                 .map(detail -> is.apply(detail.name()))
                                                 .collect(joining(" OR ")),

@@ -329,6 +329,15 @@ public record DetailTable(
         return table.functionsOf(axis.time().column());
     }
 
+    /** The elements of the partition key that follow from the time column alone, each in terms of it. */
+    public List<String> partitionElementsOfTime() {
+        Map<String, String> ofTime = timeColumns();
+        return table.partitionKeyElements().stream()
+                .filter(element -> ofTime.keySet().containsAll(table.columnsIn(element)))
+                .map(element -> element.substitute(ofTime))
+                .toList();
+    }
+
     /** An SQL array with a tuple for each day: its number, and the epoch seconds of its start and its end. */
     public String spans(Collection<LocalDate> among) {
         return "["

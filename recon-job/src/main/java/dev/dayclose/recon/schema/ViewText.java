@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Takes apart the text of a view's SELECT, as the server has formatted it. */
-final class ViewText {
+public final class ViewText {
     private ViewText() {}
 
     /** The indexes at which the table is named as a source. */
@@ -199,7 +199,7 @@ final class ViewText {
     }
 
     /** The text with each call replaced for which the function, given its name and its arguments, returns a replacement. */
-    static String replaceCalls(Tokens text, BiFunction<String, List<String>, Optional<String>> replacement) {
+    public static String replaceCalls(Tokens text, BiFunction<String, List<String>, Optional<String>> replacement) {
         for (int i = 0; i < text.size(); i++) {
             if (text.at(i).kind() == Token.Kind.WORD
                     && text.at(i + 1).is("(")
