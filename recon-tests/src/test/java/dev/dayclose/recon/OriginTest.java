@@ -231,6 +231,8 @@ class OriginTest extends OnOneNode {
         db.execute("UPDATE {db}.rpt SET n = n + 1 WHERE day = '2026-03-08' AND tenant = 1;\nSYSTEM FLUSH LOGS");
 
         assertKept(dayclose, "clean held", 1, "--accept-other-writers");
+        dayclose.expect("rebuilt", "--day", "2026-03-08", "--accept-other-writers");
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("864");
     }
 
     @Test

@@ -176,6 +176,19 @@ class VerdictTest extends OnOneNode {
                 .contains("differ only in arrived");
     }
 
+    @Test
+    void aTimeThatAViewStampsHidesNoCopy() {
+        db.execute("""
+                CREATE TABLE {db}.queue (id UInt64, tenant UInt8, amount Decimal(18, 2)) ENGINE = Null;
+                CREATE TABLE {db}.events (ts DateTime('UTC'), id UInt64, tenant UInt8, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY id;
+                CREATE MATERIALIZED VIEW {db}.stamp TO {db}.events AS SELECT now() AS ts, id, tenant, amount FROM {db}.queue;
+                """ + Events.BY_DAY
+                + "INSERT INTO {db}.events VALUES ('2026-03-08 10:00:00', 1, 1, 5), ('2026-03-08 10:00:30', 1, 1, 5)");
+
+        assertThat(reason(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("held"), 0))
+                .contains("differ only in ts");
+    }
+
     private Dayclose withVerifiedSets() {
         Dayclose dayclose = Events.load(db, Events.DAILY, """
                 CREATE TABLE {db}.rpt (day Date, n SimpleAggregateFunction(sum, UInt64), users AggregateFunction(uniqExact, UInt64))

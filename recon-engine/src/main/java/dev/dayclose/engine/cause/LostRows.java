@@ -60,10 +60,10 @@ record LostRows(Evidence evidence, DriftedSegment drift) {
                         .filter(old -> now.stream()
                                 .noneMatch(part ->
                                         part.covers(old) || part.partition().isEmpty()))
-                        // Where days share parts, a merge can fold a part's rows of this day into a part that the day
-                        // does not lie in.
+                        // A version of another day can replace a part's rows of this day, and a merge then leaves none
+                        // in those blocks.
                         .filter(old -> source.slice().fillsItsPartitions()
-                                || drift.report().newVersions() != ReportInfo.NewVersions.CAN_REMOVE)
+                                || !source.table().needsFullScan())
                         .findFirst()
                         .map(old -> anywhere(DriftEvidence.PART_DROPPED.with(
                                 old.partition() + "_" + old.min() + "_" + old.max(), table))));

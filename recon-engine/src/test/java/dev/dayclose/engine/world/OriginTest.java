@@ -200,6 +200,22 @@ class OriginTest extends ScriptedTest {
         assertRebuilt(night(), Cause.Kind.COPIES);
     }
 
+    @Test
+    void aVerifiedPartThatIsGoneShowsBesideAReplayWhereDaysSharePartitions() {
+        Schema schema = new Schema(Schema.Partitions.MONTHLY, Schema.Partitions.DAILY);
+        schema.detailEngine = Schema.DetailEngine.REPLACING_WITH_DELETE_MARKS;
+        load(schema);
+        world.logs = false;
+        lateRow(DAY, 100);
+        List<MemoryTable.StoredPart<DetailRow>> parts =
+                List.copyOf(world.details.get(0).parts("r0"));
+        run();
+        world.dropDetailPart(0, "r0", parts.get(parts.size() - 1));
+        replay(DAY);
+
+        assertHeld(night(), Cause.Kind.DELETION, "was dropped", "--accept-deletes");
+    }
+
     private void loadAndDropAPart(Schema.DetailEngine engine, boolean logs, boolean verified, boolean merged, long id) {
         load(engine);
         world.logs = logs;

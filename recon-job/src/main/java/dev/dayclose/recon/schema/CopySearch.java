@@ -11,8 +11,8 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * The search for rows that may be copies although they do not fold, and the user has not said that they are real.
@@ -45,24 +45,26 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
                 .filter(search -> !search.identicalFold || !stamps.isEmpty());
     }
 
-    /** Whether its default or a view gives it a value that cannot be computed again, or computes it from such a column. */
+    /**
+     * Whether its default or a view gives it a value that cannot be computed again, or computes it from such a column. A pipeline supplies
+     * the time column, whatever its default, and in a sorting key the time tells real rows apart.
+     */
     private static boolean isStamp(
             Column column, Table table, TimeAxis axis, List<View> writers, Supplier<Volatility> volatility) {
+        Predicate<Tokens> isUnrepeatable = value -> !value.calls().isEmpty()
+                && volatility.get().firstUnrepeatable(value.calls().stream()).isPresent();
+        boolean byView = writers.stream()
+                .flatMap(view -> ViewText.definitionsOf(Tokens.of(view.select()), column.name()).stream())
+                .anyMatch(isUnrepeatable);
+        if (column.equals(axis.time().column())) {
+            return byView && !DetailTable.folds(table);
+        }
         Tokens definition = Tokens.of(column.defaultExpression());
-        Stream<Tokens> values = Stream.concat(
-                Stream.of(definition),
-                writers.stream()
-                        .flatMap(view -> ViewText.definitionsOf(Tokens.of(view.select()), column.name()).stream()));
-        return !column.equals(axis.time().column())
-                && (values.anyMatch(value -> !value.calls().isEmpty()
-                                && volatility
-                                        .get()
-                                        .firstUnrepeatable(value.calls().stream())
-                                        .isPresent())
-                        || table.columnsIn(definition).stream()
-                                .filter(name -> !name.equals(column.name()))
-                                .anyMatch(name ->
-                                        isStamp(table.column(name).orElseThrow(), table, axis, writers, volatility)));
+        return byView
+                || isUnrepeatable.test(definition)
+                || table.columnsIn(definition).stream()
+                        .filter(name -> !name.equals(column.name()))
+                        .anyMatch(name -> isStamp(table.column(name).orElseThrow(), table, axis, writers, volatility));
     }
 
     /** A statement that gives each {@code candidate} by a cheap hash. {@code rows} is a FROM clause that ends in a WHERE condition. */
