@@ -56,9 +56,7 @@ class LostRowsTest extends OnOneNode {
     @Test
     void theReportKeepsWhatATtlThatIsGoneHasRemoved() {
         Dayclose dayclose = load("toDate(ts) {order} TTL ts WHERE id % 20 = 7");
-        Awaitility.await()
-                .atMost(Duration.ofSeconds(30))
-                .until(() -> !db.query("SELECT count() FROM {db}.events").equals("288"));
+        awaitLoss();
         execute("ALTER TABLE {db}.events REMOVE TTL");
 
         assertThat(reason(dayclose.expect("held"), 0)).contains("A merge by TTL", "--accept-deletes");
@@ -79,6 +77,38 @@ class LostRowsTest extends OnOneNode {
                         db.query("SELECT toUnixTimestamp(now()) > " + (now + 4)).equals("1"));
 
         assertThat(reason(dayclose.expect("held"), 0)).contains("Mutation", "--accept-deletes");
+    }
+
+    @Test
+    void anUpdateReachesTheViewThroughAMaterializedColumn() {
+        Events.create(
+                db,
+                Events.DAILY,
+                "ALTER TABLE {db}.events ADD COLUMN counts UInt8 MATERIALIZED price < 100;\n"
+                        + Events.BY_DAY.replace("GROUP BY day", "WHERE counts GROUP BY day"));
+        Events.insert(db, 0, Events.PER_DAY);
+        execute("ALTER TABLE {db}.events UPDATE price = 100 WHERE id = 7 SETTINGS mutations_sync = 1");
+
+        assertThat(reason(Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("held"), 0))
+                .contains("Mutation", "--accept-deletes");
+    }
+
+    @Test
+    void aDeleteCountsThatWasStillQueuedWhenTheDayWasVerified() {
+        Dayclose dayclose = load("toDate(ts) {order}");
+        execute(
+                "SYSTEM STOP MERGES {db}.events; ALTER TABLE {db}.events DELETE WHERE id % 20 = 7 SETTINGS mutations_sync = 0; SELECT sleep(1)");
+        dayclose.expect("clean");
+        execute("SYSTEM START MERGES {db}.events");
+        awaitLoss();
+
+        assertThat(reason(dayclose.expect("held"), 0)).contains("Mutation", "--accept-deletes");
+    }
+
+    private void awaitLoss() {
+        Awaitility.await()
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> !db.query("SELECT count() FROM {db}.events").equals("288"));
     }
 
     @Test

@@ -121,4 +121,26 @@ class ReplicaUpdateTest extends OnReplicas {
             });
         });
     }
+
+    @Test
+    void aDroppedPartWhoseNeighboursHaveMergedOverItIsNoReplay() {
+        loadDay();
+        String parts = "FROM system.parts WHERE database = '{db}' AND table = 'events' AND active AND partition_id = '"
+                + partition() + "'";
+        onEachNode("SYSTEM STOP MERGES {db}.events");
+        try {
+            Workload.insert(db, day, ROWS, 2);
+            db.query("ALTER TABLE {db}.events DROP PART '" + db.query("SELECT argMax(name, min_block_number) " + parts)
+                    + "'");
+            Workload.insert(db, day, ROWS + 2, 2);
+            db.sync();
+        } finally {
+            onEachNode("SYSTEM START MERGES {db}.events");
+        }
+        db.query("OPTIMIZE TABLE {db}.events PARTITION " + partition() + " FINAL SETTINGS alter_sync = 2");
+        assertThat(db.query("SELECT count() " + parts)).isEqualTo("1");
+        onEachNode("SYSTEM FLUSH LOGS");
+
+        assertThat(runDay().reason()).contains("was dropped", "--accept-deletes");
+    }
 }

@@ -6,6 +6,7 @@ import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Tokens;
 import java.io.Serializable;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +62,15 @@ public record Table(
 
     public Set<String> columnsIn(Tokens sql) {
         return sql.reads(columnNames());
+    }
+
+    /** These columns, and all from which a MATERIALIZED or ALIAS column among them is computed. */
+    public Set<String> withInputs(Set<String> names) {
+        Set<String> all = new HashSet<>(names);
+        columns.stream()
+                .filter(column -> names.contains(column.name()) && !column.isInsertable())
+                .forEach(column -> all.addAll(columnsIn(column.defaultExpression())));
+        return all.equals(names) ? all : withInputs(all);
     }
 
     /** The columns that are elements of the sorting key by themselves. All versions of a row agree in them. */

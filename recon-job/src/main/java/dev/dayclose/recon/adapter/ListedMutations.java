@@ -45,6 +45,11 @@ record ListedMutations(List<Entry> entries) {
             return part.mutation() >= 0 && number(part) == part.mutation();
         }
 
+        /** Whether it had yet to pass over the part. */
+        boolean isAheadOf(Version.Blocks part) {
+            return number(part) > part.dataVersion();
+        }
+
         /** The server's times are whole seconds. */
         boolean isSince(Instant time) {
             return created.getEpochSecond() >= time.getEpochSecond();
@@ -114,7 +119,7 @@ record ListedMutations(List<Entry> entries) {
     }
 
     private boolean hasLaterMutationByOthers(Version.Blocks part) {
-        return entries.stream().anyMatch(entry -> !entry.isRepair() && entry.number(part) > part.dataVersion());
+        return entries.stream().anyMatch(entry -> !entry.isRepair() && entry.isAheadOf(part));
     }
 
     private static boolean wasMutatedSince(Version before, Version.Blocks part) {

@@ -1,6 +1,7 @@
 package dev.dayclose.recon.adapter;
 
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.sql.Query;
@@ -24,7 +25,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
- * Searches the part log for parts that were dropped, and for rows that a TTL removed, in the partitions that can hold some days.
+ * Searches the server's logs for parts that were dropped, and for rows that a TTL removed, in the partitions that can hold some days.
  *
  * @param now the parts that hold the days' rows
  */
@@ -56,9 +57,32 @@ record LoggedLosses(
         boolean byTtl = written.stream().anyMatch(row -> row.flag("by_ttl"))
                 && !detail.table().hasConditionalTtl()
                 && (!shared || detail.table().lacksTtl() || isOldestDay.getAsBoolean());
-        return byTtl
-                ? Optional.of(new Evidence.Loss(DriftEvidence.REMOVED_BY_TTL.with(detail.name()), false))
-                : partitions.isEmpty() ? Optional.empty() : dropped(new Scope(detail.name(), List.copyOf(partitions)));
+        if (byTtl) {
+            return Optional.of(new Evidence.Loss(DriftEvidence.REMOVED_BY_TTL.with(detail.name()), false));
+        }
+        return Optional.of(new Scope(detail.name(), List.copyOf(partitions)))
+                .filter(any -> !partitions.isEmpty())
+                .flatMap(this::dropped)
+                .or(this::droppedByName);
+    }
+
+    /** A replicated table leaves no empty part in a dropped one's place, so once its neighbours have merged, only the statement shows. */
+    private Optional<Evidence.Loss> droppedByName() {
+        Query drops = Query.of("""
+                SELECT arrayJoin(extractAll(query, {pattern:String})) AS part FROM $table
+                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
+                  AND query_kind = 'Alter' AND has(tables, {detail:String}) AND has({partitions:Array(String)}, splitByChar('_', part)[1])
+                LIMIT 1""")
+                .bind("pattern", "(?i)(?:DROP|DETACH)\\s+PART\\s+'([^']+)'")
+                .bind("since", Math.max(0, since.getEpochSecond()))
+                .bind("detail", detail.name().toString())
+                .bind("partitions", now.stream().map(Version.Blocks::partition).collect(toSet()));
+        return !detail.table().isReplicated()
+                ? Optional.empty()
+                : server.logged("query_log", drops).stream()
+                        .findFirst()
+                        .map(row -> new Evidence.Loss(
+                                DriftEvidence.PART_DROPPED.with(row.text("part"), detail.name()), false));
     }
 
     /** A partition without any of the days' rows may have had some, if its value has one of their times in each element that goes by time. */

@@ -33,7 +33,8 @@ record MutationEffect(EvidenceQueries server, DetailTable detail, List<Column> r
     /** Empty if it is certain to have spared the days. */
     Optional<Evidence.Loss> on(DetailDays days, ListedMutations.Entry mutation, BooleanSupplier isOldestDay) {
         Tokens action = mutation.action();
-        Set<String> names = read.stream().map(Column::name).collect(toSet());
+        Set<String> names =
+                detail.table().withInputs(read.stream().map(Column::name).collect(toSet()));
         boolean deletes = action.at(0).is("DELETE") || action.at(1).value().equals("_row_exists");
         // The TTL that it applied may since have been removed, or made longer.
         boolean byEarlierTtl = action.at(1).is("TTL")

@@ -17,7 +17,6 @@ import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportEngine;
 import dev.dayclose.recon.schema.RowHash;
 import dev.dayclose.recon.server.SystemParts;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -85,14 +84,7 @@ public record EditPlan(ReportSql sql, Segment segment, List<Column> columns, Str
     /** The columns outside the key from which a MATERIALIZED column of the key is computed. */
     private static List<Column> fixed(Report report) {
         Set<String> keys = report.keyColumns();
-        Set<String> inputs = new HashSet<>(keys);
-        boolean more = true;
-        while (more) {
-            more = inputs.addAll(report.storedColumns().stream()
-                    .filter(column -> !column.isInsertable() && inputs.contains(column.name()))
-                    .flatMap(column -> report.table().columnsIn(column.defaultExpression()).stream())
-                    .toList());
-        }
+        Set<String> inputs = report.table().withInputs(keys);
         return report.storedColumns().stream()
                 .filter(column -> inputs.contains(column.name()) && !keys.contains(column.name()))
                 .toList();
