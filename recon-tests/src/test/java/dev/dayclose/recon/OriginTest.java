@@ -112,7 +112,7 @@ class OriginTest extends OnOneNode {
 
     @Test
     void theDroppedViewOfAnotherReportHoldsNoRepair() {
-        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY + """
+        Dayclose dayclose = Events.load(db, Events.DAILY, Events.BY_DAY.replace(".mv", ".`all`") + """
                 CREATE TABLE {db}.ids (id UInt64) ENGINE = MergeTree ORDER BY id;
                 CREATE MATERIALIZED VIEW {db}.ids_mv TO {db}.ids AS SELECT id FROM {db}.events;""");
         Events.insert(db, Events.PER_DAY, 4);

@@ -9,6 +9,7 @@ import dev.dayclose.core.sql.Query;
 import dev.dayclose.testkit.FaultProxy;
 import dev.dayclose.testkit.TestServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -59,7 +60,7 @@ class TransportTest {
 
     @Test
     void aReplyThatLacksSomeOfItsRowsIsNoAnswer() throws IOException {
-        HttpServer proxy = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         proxy.createContext("/", exchange -> {
             byte[] twoRows = "\1\1n\5UInt8\1\2".getBytes(StandardCharsets.US_ASCII);
             String promised =

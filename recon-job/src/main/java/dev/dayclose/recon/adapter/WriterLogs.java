@@ -70,17 +70,19 @@ record WriterLogs(JobClient session, EvidenceQueries server, Target target) {
      * reached no other tables than the present views do, it was one of those.
      */
     Optional<Instant> lastUseOfADroppedView(TableName report, Instant since) {
+        // The log quotes some names, and not in the same way on every version.
+        Function<TableName, String> plain = table -> table.database() + "." + table.table();
         Query logged = Query.of("""
+                WITH arrayMap(name -> replaceAll(name, '`', ''), tables) AS reached, arrayMap(name -> replaceAll(name, '`', ''), views) AS fired
                 SELECT toUnixTimestamp64Milli(event_time_microseconds) AS ended FROM $table
                 WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
-                  AND has(tables, {report:String}) AND NOT hasAll({known:Array(String)}, views)
-                  AND arrayAll(name -> has({known:Array(String)}, name) OR has(views, name) OR match(name, '^(_table_function|system)[.]'), tables)
+                  AND query_kind IN ('Insert', 'AsyncInsertFlush') AND has(reached, {report:String})
+                  AND arrayExists(view -> view NOT IN (SELECT concat(database, '.', name) FROM system.tables), fired)
+                  AND arrayAll(name -> has({known:Array(String)}, name) OR has(fired, name) OR match(name, '^(_table_function|system)[.]'), reached)
                 ORDER BY ended DESC LIMIT 1""")
                 .bind("since", Math.max(0, since.getEpochSecond()))
-                .bind("report", report.toString())
-                .bind(
-                        "known",
-                        target.written().stream().map(TableName::toString).toList());
+                .bind("report", plain.apply(report))
+                .bind("known", target.written().stream().map(plain).toList());
         return server.logged("query_log", logged).stream()
                 .map(row -> row.instant("ended"))
                 .max(Comparator.naturalOrder());
