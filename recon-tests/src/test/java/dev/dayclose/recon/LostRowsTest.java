@@ -1,6 +1,7 @@
 package dev.dayclose.recon;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.dayclose.recon.cli.Dayclose;
 import dev.dayclose.testkit.TestServer;
@@ -105,6 +106,21 @@ class LostRowsTest extends OnOneNode {
         assertThat(reason(dayclose.expect("held"), 0)).contains("Mutation", "--accept-deletes");
     }
 
+    @Test
+    void aLightweightUpdateCountsAfterAHarmlessMutationHasAppliedIt() {
+        assumeTrue(db.query("SELECT count() FROM system.settings WHERE name = 'enable_lightweight_update'")
+                .equals("1"));
+        Dayclose dayclose =
+                load("toDate(ts) {order} SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1");
+        execute(
+                "UPDATE {db}.events SET tenant = 9 WHERE id = 300; ALTER TABLE {db}.events APPLY PATCHES SETTINGS mutations_sync = 1");
+        String patches =
+                db.query("SELECT any(partition_id) FROM system.parts WHERE database = '{db}' AND name LIKE 'patch-%'");
+        execute("ALTER TABLE {db}.events DROP PARTITION ID '" + patches + "'");
+
+        assertThat(reason(dayclose.expect("held"), 0)).contains("--accept-deletes");
+    }
+
     private void awaitLoss() {
         Awaitility.await()
                 .atMost(Duration.ofSeconds(30))
@@ -122,6 +138,7 @@ class LostRowsTest extends OnOneNode {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             (toDate(ts), id % 2) {order} | ALTER TABLE {db}.events DROP PARTITION ('2026-03-07', 1)
+            (toYear(ts), toDayOfMonth(ts) - 6) {order} | ALTER TABLE {db}.events DROP PARTITION (2026, 1)
             toStartOfHour(ts) {order}    | ALTER TABLE {db}.events DROP PARTITION '2026-03-07 23:00:00'
             toYYYYMM(ts) {order}         | ALTER TABLE {db}.events MODIFY TTL ts + INTERVAL 50 YEAR SETTINGS mutations_sync = 1; ALTER TABLE {db}.events DROP COLUMN price SETTINGS mutations_sync = 1
             """)

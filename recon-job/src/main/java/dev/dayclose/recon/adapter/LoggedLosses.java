@@ -1,5 +1,6 @@
 package dev.dayclose.recon.adapter;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
@@ -23,9 +24,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
- * Searches the server's logs for parts that were dropped, and for rows that a TTL removed, in the partitions that can hold some days.
+ * Searches the server's logs for dropped parts, lightweight updates and merges by TTL, in the partitions that can hold some days.
  *
  * @param now the parts that hold the days' rows
  */
@@ -36,29 +39,30 @@ record LoggedLosses(
         DetailDays days,
         Instant since,
         List<Version.Blocks> now) {
-    /** A TTL that is gone or was made longer may have taken rows that the present one would keep. It takes a table's oldest day first. */
     Optional<Evidence.Loss> find(BooleanSupplier isOldestDay) {
         boolean shared = days.partitions().isEmpty();
         if (shared && now.isEmpty()) {
             return Optional.empty();
         }
         List<Row> written = ofTheDays(logged("""
-                SELECT partition_id, any(partition) AS value, max(event_type != 'NewPart' AND rows = 0) AS emptied,
+                SELECT %2$s AS id, max(partition) AS value, max(startsWith(part_name, 'patch-')) AS patched,
+                       max(event_type != 'NewPart' AND rows = 0) AS emptied,
                        max(startsWith(toString(merge_reason), 'TTLD') AND rows < read_rows) AS by_ttl
-                FROM $table WHERE %s AND event_type IN ('NewPart', 'MergeParts', 'MutatePart') GROUP BY partition_id""", days.slice().scope()));
-        Set<String> partitions =
-                written.stream().map(row -> row.text("partition_id")).collect(toCollection(TreeSet::new));
+                FROM $table WHERE %1$s AND event_type IN ('NewPart', 'MergeParts', 'MutatePart') GROUP BY id""", days.slice().scope()));
+        if (written.stream().anyMatch(row -> row.flag("patched"))) {
+            return Optional.of(new Evidence.Loss(DriftEvidence.FORGOTTEN_MUTATION.with(detail.name()), false));
+        }
+        // A TTL that is gone or was made longer may have taken rows that the present one would keep. It takes the
+        // oldest day first.
+        if (written.stream().anyMatch(row -> row.flag("by_ttl"))
+                && !detail.table().hasConditionalTtl()
+                && (!shared || detail.table().lacksTtl() || isOldestDay.getAsBoolean())) {
+            return Optional.of(new Evidence.Loss(DriftEvidence.REMOVED_BY_TTL.with(detail.name()), false));
+        }
+        Set<String> partitions = written.stream().map(row -> row.text("id")).collect(toCollection(TreeSet::new));
         if (shared && !detail.table().lacksTtl()) {
             // A part of older days that the TTL has emptied goes just as a dropped one does.
-            written.stream()
-                    .filter(row -> row.flag("emptied"))
-                    .forEach(row -> partitions.remove(row.text("partition_id")));
-        }
-        boolean byTtl = written.stream().anyMatch(row -> row.flag("by_ttl"))
-                && !detail.table().hasConditionalTtl()
-                && (!shared || detail.table().lacksTtl() || isOldestDay.getAsBoolean());
-        if (byTtl) {
-            return Optional.of(new Evidence.Loss(DriftEvidence.REMOVED_BY_TTL.with(detail.name()), false));
+            written.stream().filter(row -> row.flag("emptied")).forEach(row -> partitions.remove(row.text("id")));
         }
         return Optional.of(new Scope(detail.name(), List.copyOf(partitions)))
                 .filter(any -> !partitions.isEmpty())
@@ -68,6 +72,9 @@ record LoggedLosses(
 
     /** A replicated table leaves no empty part in a dropped one's place, so once its neighbours have merged, only the statement shows. */
     private Optional<Evidence.Loss> droppedByName() {
+        if (!detail.table().isReplicated()) {
+            return Optional.empty();
+        }
         Query drops = Query.of("""
                 SELECT arrayJoin(extractAll(query, {pattern:String})) AS part FROM $table
                 WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
@@ -77,39 +84,36 @@ record LoggedLosses(
                 .bind("since", Math.max(0, since.getEpochSecond()))
                 .bind("detail", detail.name().toString())
                 .bind("partitions", now.stream().map(Version.Blocks::partition).collect(toSet()));
-        return !detail.table().isReplicated()
-                ? Optional.empty()
-                : server.logged("query_log", drops).stream()
-                        .findFirst()
-                        .map(row -> new Evidence.Loss(
-                                DriftEvidence.PART_DROPPED.with(row.text("part"), detail.name()), false));
+        return server.logged("query_log", drops).stream()
+                .findFirst()
+                .map(row -> new Evidence.Loss(DriftEvidence.PART_DROPPED.with(row.text("part"), detail.name()), false));
     }
 
     /** A partition without any of the days' rows may have had some, if its value has one of their times in each element that goes by time. */
     private List<Row> ofTheDays(List<Row> partitions) {
-        Predicate<Row> holdsRows = row -> days.partitions().contains(row.text("partition_id"))
-                || now.stream().anyMatch(part -> part.partition().equals(row.text("partition_id")));
+        Predicate<Row> holdsRows = row -> days.partitions().contains(row.text("id"))
+                || now.stream().anyMatch(part -> part.partition().equals(row.text("id")));
         if (partitions.stream().allMatch(holdsRows)) {
             return partitions;
         }
-        List<List<String>> times =
-                detail.partitionElementsOfTime().stream().map(this::values).toList();
-        return partitions.stream()
-                .filter(holdsRows.or(row -> times.stream()
-                        .allMatch(values -> values.stream()
-                                .anyMatch((row.text("value") + " " + row.text("partition_id"))::contains))))
-                .toList();
+        List<Pattern> times =
+                detail.partitionElementsOfTime().stream().map(this::anyValue).toList();
+        Predicate<Row> hasTheirTime = row -> times.stream()
+                .allMatch(time ->
+                        time.matcher(row.text("value") + " " + row.text("id")).find());
+        return partitions.stream().filter(holdsRows.or(hasTheirTime)).toList();
     }
 
-    /** The values that an expression of the time takes in the days, as text and as the server writes them in a partition's id. */
-    private List<String> values(String ofTime) {
+    /** Finds any value that an expression of the time takes in the days, as text or as the server writes them in a partition's id. */
+    private Pattern anyValue(String ofTime) {
         Query values = Query.of(
                 """
                 SELECT groupUniqArrayArray([toString(%1$s), partitionId(%1$s)]) AS texts
                 FROM (SELECT toInt64(arrayJoin(range(span.2, span.3, 60))) AS dayclose_second FROM (SELECT arrayJoin(%2$s) AS span))""".formatted(detail.axis().time().evaluate(ofTime, "dayclose_second"), detail.spans(days.days())));
         return server.onAnyReplica(values).stream()
                 .flatMap(row -> row.texts("texts").stream())
-                .toList();
+                .map(Pattern::quote)
+                .collect(Collectors.collectingAndThen(joining("|", "(?<!\\d)(", ")(?!\\d)"), Pattern::compile));
     }
 
     /** A logged part whose blocks no active part covers was dropped, and so was one that an empty part stands for. */
@@ -118,23 +122,19 @@ record LoggedLosses(
                 days.partitions().isEmpty() ? active(scope) : now,
                 part -> "(%s, %s, %s)".formatted(Sql.literal(part.partition()), part.min(), part.max()));
         List<Row> found = logged("""
-                SELECT part_name, partition_id, rows, toInt64OrZero(splitByChar('_', part_name)[2]) AS first FROM $table
-                WHERE %s AND event_type = 'NewPart'
+                SELECT part_name, %2$s AS id, rows, toInt64OrZero(splitByChar('_', part_name)[2]) AS first FROM $table
+                WHERE %1$s AND event_type = 'NewPart' AND NOT startsWith(part_name, 'patch-')
                   AND (rows = 0 OR NOT arrayExists(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= first, [('', 0, 0)""" + active + "])) ORDER BY partition_id DESC, event_time LIMIT 1", scope);
         // A part that was inserted after the listing is not covered either.
         return found.stream()
                 .filter(row -> row.number("rows") == 0
                         || active(scope).stream()
                                 .noneMatch(part -> part.covers(new Version.Blocks(
-                                        row.text("partition_id"),
-                                        row.number("first"),
-                                        row.number("first"),
-                                        -1,
-                                        since))))
-                .max(Comparator.comparing(row -> row.text("partition_id")))
+                                        row.text("id"), row.number("first"), row.number("first"), -1, since))))
+                .max(Comparator.comparing(row -> row.text("id")))
                 .map(row -> new Evidence.Loss(
                         DriftEvidence.PART_DROPPED.with(row.text("part_name"), detail.name()),
-                        isBeforeAllOthers(row.text("partition_id"))));
+                        isBeforeAllOthers(row.text("id"))));
     }
 
     /** Where partitions are ranges of time, their ids rise with it. */
@@ -151,12 +151,14 @@ record LoggedLosses(
                 .toList();
     }
 
-    /** The statement has a place for the condition on the table, the partitions and the time. */
+    /** The statement has places for the condition on the table, the partitions and the time, and for a part's partition. */
     private List<Row> logged(String statement, Scope scope) {
         String own = """
                 event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND error = 0 AND %s
-                AND NOT startsWith(part_name, 'patch-') AND table_uuid IN (SELECT uuid FROM system.tables WHERE %s)""".formatted(SystemParts.in(scope), Replicas.is("name", detail.name()));
+                AND table_uuid IN (SELECT uuid FROM system.tables WHERE %s)""".formatted(SystemParts.in(scope), Replicas.is("name", detail.name()));
         return server.logged(
-                "part_log", Query.of(statement.formatted(own)).bind("since", Math.max(0, since.getEpochSecond())));
+                "part_log",
+                Query.of(statement.formatted(own, SystemParts.PARTITION))
+                        .bind("since", Math.max(0, since.getEpochSecond())));
     }
 }
