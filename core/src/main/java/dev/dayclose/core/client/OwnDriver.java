@@ -71,9 +71,9 @@ public final class OwnDriver {
                 }
                 each.accept(new Row(cells));
             }
-            // A proxy can end a reply in good order after the server has broken it off. For an insert, the count is of
-            // its rows.
-            if (rows < response.getResultRows() && response.getWrittenRows() == 0) {
+            // A proxy can end a reply in good order after the server has broken it off. For statements such as INSERT
+            // and KILL, the server counts other rows than those that it sends.
+            if (rows < response.getResultRows() && sql.matches("(?s)[\\s(]*(SELECT|WITH)\\b.*")) {
                 throw new EOFException("the reply was cut short");
             }
         }

@@ -77,6 +77,8 @@ class TransportTest {
             assertThat(client.query(Query.of("SELECT n FROM t LIMIT 2"))).hasSize(2);
             assertThatThrownBy(() -> client.query(Query.of("SELECT n FROM t LIMIT 3")))
                     .hasMessageContaining("cut short");
+            assertThat(client.query(Query.of("KILL MUTATION WHERE parts_to_do = 4")))
+                    .hasSize(2);
         } finally {
             proxy.stop(0);
         }

@@ -1,5 +1,7 @@
 package dev.dayclose.internal.delivery;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.client.ClickHouseException.Silence;
 import dev.dayclose.core.client.Upload;
@@ -62,6 +64,9 @@ final class Delivery {
     private boolean mayBeStored;
 
     private boolean unanswered;
+    /** Replicas that were down when the first request missed its quorum. A live one had taken that request, so they have no copy. */
+    private Set<String> downAllAlong = Set.of();
+
     private boolean replicasChecked;
     private boolean nodesDisagreed;
     private int limitsHit;
@@ -164,17 +169,17 @@ final class Delivery {
      * request stores just what is missing. Any other block stays in its queue, and only a new token gets those rows in.
      */
     private Step checkReplicas() {
-        List<Replicas> shards = inserter.destination(batch.table()).replicas(inserter.server());
+        List<Replicas> shards = shards();
         List<Replicas> behind = shards.stream()
                 .filter(shard -> !shard.awaitFetches(inserter.replicaWait()))
                 .toList();
-        if (behind.stream().anyMatch(Replicas::lackOne)) {
+        if (!downAllAlong.containsAll(down(behind))) {
             report(
                     Incident.Kind.REPLICA_LOST,
                     "may have had its only copy on a replica that is down, and is written again under a new token.");
             return Step.NEW_TOKEN;
         }
-        if (unanswered && shards.stream().anyMatch(Replicas::lackOne)) {
+        if (unanswered && !down(shards).isEmpty()) {
             report(
                     Incident.Kind.REPLICA_LOST,
                     "got no answer while a replica went or was down, and is written again to each table that lacks it.");
@@ -185,6 +190,14 @@ final class Delivery {
         }
         replicasChecked = true;
         return Step.AGAIN;
+    }
+
+    private List<Replicas> shards() {
+        return inserter.destination(batch.table()).replicas(inserter.server());
+    }
+
+    private static Set<String> down(List<Replicas> shards) {
+        return shards.stream().flatMap(shard -> shard.down().stream()).collect(toSet());
     }
 
     /** A shard or partition that has the token drops every row that is sent there under it, also one that it never had. */
@@ -216,9 +229,13 @@ final class Delivery {
 
     private Step failed(ClickHouseException failure, Upload.Reach reach) {
         if (reach == Upload.Reach.TABLES) {
+            boolean first = !mayBeStored;
             mayBeStored = true;
             replicasChecked = false;
             unanswered |= failure.code() == ClickHouseException.NO_ANSWER;
+            if (first && Quorum.isMissedIn(failure)) {
+                downAllAlong = down(shards());
+            }
         }
         if (quorum != null && quorum.missed(failure)) {
             return Step.AGAIN;

@@ -38,6 +38,10 @@ public final class Quorum {
                 Long.toString(Math.max(1, timeout.toMillis())));
     }
 
+    static boolean isMissedIn(ClickHouseException failure) {
+        return MISSED.contains(failure.code());
+    }
+
     public synchronized boolean isSuspended() {
         return suspended;
     }
@@ -82,7 +86,7 @@ public final class Quorum {
 
         /** Whether the request failed for want of a second replica, and is to be sent again. */
         public boolean missed(ClickHouseException failure) {
-            if (hasRunOut() || !MISSED.contains(failure.code())) {
+            if (hasRunOut() || !isMissedIn(failure)) {
                 return false;
             }
             Pause.sleep(Collections.min(List.of(left, patience.dividedBy(30))));

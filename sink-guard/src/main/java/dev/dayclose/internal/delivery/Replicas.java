@@ -1,6 +1,7 @@
 package dev.dayclose.internal.delivery;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.client.Row;
 import dev.dayclose.core.client.Statements;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** What one replica knows about the other replicas of some tables. */
 public record Replicas(Statements server, List<TableName> tables) {
@@ -21,8 +23,12 @@ public record Replicas(Statements server, List<TableName> tables) {
         return read().stream().anyMatch(table -> table.number("total_replicas") != 1);
     }
 
-    boolean lackOne() {
-        return read().stream().anyMatch(table -> table.number("active_replicas") < table.number("total_replicas"));
+    /** The replicas that have no session with Keeper, each by its path there. */
+    Set<String> down() {
+        return read().stream()
+                .flatMap(table ->
+                        table.texts("down").stream().map(name -> table.text("zookeeper_path") + "/replicas/" + name))
+                .collect(toSet());
     }
 
     /** Whether, in that time, a replica comes to have every block that any replica had stored before this call. */
@@ -62,7 +68,8 @@ public record Replicas(Statements server, List<TableName> tables) {
                 .map(table -> "(" + Sql.literal(table.database()) + ", " + Sql.literal(table.table()) + ")")
                 .collect(joining(", "));
         return server.query(Query.of("""
-                SELECT zookeeper_path, total_replicas, active_replicas, is_readonly, log_max_index, log_pointer, inserts_in_queue,
+                SELECT zookeeper_path, total_replicas, is_readonly, log_max_index, log_pointer, inserts_in_queue,
+                       mapKeys(mapFilter((name, active) -> NOT active, replica_is_active)) AS down,
                        toUnixTimestamp(inserts_oldest_time) AS oldest_insert, toUnixTimestamp(now()) AS now
                 FROM system.replicas WHERE (database, table) IN (%s)""".formatted(names)));
     }

@@ -3,6 +3,7 @@ package dev.dayclose.internal.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.dayclose.internal.delivery.Inserter;
 import dev.dayclose.testkit.FaultProxy.Action;
@@ -112,6 +113,16 @@ class ReplicaLossTest {
                         .contains("2024-03-01");
             }
             assertThat(rig.database.query(1, "SELECT count() FROM {db}.rpt")).isEqualTo("10");
+
+            // The lost block stays in the queue. A later batch that waits in vain for a second replica is not lost with
+            // it.
+            other.database.query(0, "SYSTEM STOP FETCHES {db}.events");
+            Committable later = other.committable(1, 10);
+            assertTimeoutPreemptively(
+                    Duration.ofSeconds(40),
+                    () -> other.committer(Duration.ofSeconds(4)).commitNew(later));
+            assertThat(other.database.query(1, "SELECT count() FROM {db}.events"))
+                    .isEqualTo("20");
         }
     }
 
