@@ -76,7 +76,7 @@ class CostTest extends OnOneNode {
     }
 
     @Test
-    void eachViewOfAReportReadsItsTableOnceForAChangedDayAndNotAtAllForAnUnchangedOne() {
+    void eachTableOfAReportIsReadOnceForAChangedDayAndNotAtAllForAnUnchangedOne() {
         TestServer.assumeNoFront("the query log");
         Events.create(db, Events.DAILY, Events.BY_DAY + """
                 CREATE TABLE {db}.refunds AS {db}.events;

@@ -22,6 +22,7 @@ abstract class ReportKinds {
             CREATE TABLE {db}.turnover (day Date, customer String, amount Int64) ENGINE = {R}SummingMergeTree PARTITION BY toYYYYMM(day) ORDER BY (day, customer);
             CREATE MATERIALIZED VIEW {db}.sold TO {db}.turnover AS SELECT toDate(ts) AS day, customer, sum(amount) AS amount FROM {db}.events GROUP BY day, customer;
             CREATE MATERIALIZED VIEW {db}.refunded TO {db}.turnover AS SELECT toDate(ts) AS day, customer, -sum(amount) AS amount FROM {db}.refunds GROUP BY day, customer;
+            CREATE MATERIALIZED VIEW {db}.fee TO {db}.turnover AS SELECT toDate(ts) AS day, customer, -count() AS amount FROM {db}.events GROUP BY day, customer;
             CREATE TABLE {db}.copied (ts DateTime('UTC'), id UInt64, customer String) ENGINE = {R}MergeTree ORDER BY (customer, ts);
             CREATE MATERIALIZED VIEW {db}.copied_mv TO {db}.copied AS SELECT ts, id, customer FROM {db}.events WHERE amount > 0;
             CREATE TABLE {db}.latest (ts DateTime('UTC'), id UInt64, amount UInt32, version UInt8) ENGINE = {R}ReplacingMergeTree(version) ORDER BY (id, ts);
@@ -95,9 +96,9 @@ abstract class ReportKinds {
     }
 
     @Test
-    void aReportWithTwoFeedsGetsTheirCombinedResult() {
+    void aReportWithSeveralFeedsGetsTheirCombinedResult() {
         assertRebuilt("turnover", "SELECT customer, sum(amount) FROM {db}.turnover GROUP BY customer", """
-                SELECT customer, sum(signed) FROM (SELECT customer, toInt64(amount) AS signed FROM {db}.events FINAL
+                SELECT customer, sum(signed) FROM (SELECT customer, toInt64(amount) - 1 AS signed FROM {db}.events FINAL
                 UNION ALL SELECT customer, -toInt64(amount) FROM {db}.refunds FINAL) GROUP BY customer""");
     }
 

@@ -106,7 +106,7 @@ class ServerLimitsTest extends OnOneNode {
             assertThat(proxy.statements())
                     .filteredOn(each -> each.sql().contains("`query_log`"))
                     .isNotEmpty()
-                    .allMatch(each -> each.sql().contains("event_date BETWEEN"));
+                    .allMatch(each -> each.sql().matches("(?s).*event_date (BETWEEN|>=).*"));
         }
     }
 

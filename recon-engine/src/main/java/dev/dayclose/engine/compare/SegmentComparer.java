@@ -78,7 +78,7 @@ public final class SegmentComparer implements AutoCloseable {
     /**
      * One pass over the detail for all these segments.
      *
-     * @param keys those whose truth is to be staged; null to write nothing
+     * @param keys those whose truth is to be staged; null for none
      */
     public Map<Segment, Scan> scan(
             List<Segment> segments, Observation seen, ReportScanner.@Nullable Keys keys, Set<String> ignored) {
@@ -95,7 +95,12 @@ public final class SegmentComparer implements AutoCloseable {
         Map<DetailDays, Version> versions = new LinkedHashMap<>();
         segments.forEach(segment -> segment.sources().forEach(days -> versions.put(days, seen.version(days.slice()))));
         ReportScanner.Request request = new ReportScanner.Request(
-                report.name(), replica(), segments, new ReportScanner.Wanted.Truth(detailRows, versions), ignored);
+                report.name(),
+                replica(),
+                segments,
+                new ReportScanner.Wanted.Truth(
+                        detailRows, versions, !stored.options().isDryRun()),
+                ignored);
         ReportScanner.Staged staged = keys == null ? null : ports.scanner().stage(request, keys, staging());
         Map<Segment, Scan> made = new LinkedHashMap<>();
         (staged == null ? ports.scanner().compare(request) : staged.comparisons()).forEach((segment, comparison) -> {

@@ -28,9 +28,10 @@ public interface ReportScanner {
          * @param detailRows about how many rows the detail has of them; 0 if unknown
          * @param seen the versions that the gate will look for afterwards. A scan that finds rows of these days in a part of later blocks, or rows with another
          *     checksum, throws {@link AttemptAbortedException}, since the change could be undone by then.
+         * @param mayStage whether detail rows may pass through a staging table, which spares reading them for each view
          */
-        record Truth(long detailRows, Map<DetailDays, Version> seen) implements Wanted {
-            public static final Truth AS_IT_IS = new Truth(0, Map.of());
+        record Truth(long detailRows, Map<DetailDays, Version> seen, boolean mayStage) implements Wanted {
+            public static final Truth AS_IT_IS = new Truth(0, Map.of(), false);
         }
 
         /** The views' result over all stored detail rows, copies and old versions included. */
@@ -68,7 +69,7 @@ public interface ReportScanner {
         }
     }
 
-    /** Writes nothing. */
+    /** Leaves nothing behind, and writes nothing unless {@link Wanted.Truth#mayStage}. */
     Map<Segment, Comparison> compare(Request request);
 
     /** Whether any of these segments has other rows in the report than in the backup. */

@@ -127,7 +127,8 @@ public final class ClickHouseCatalog implements ReportCatalog {
                 layout.axis(),
                 Definition.read(replicas, report),
                 target.tolerance(),
-                report.isSpread() ? target.cluster().name() : null);
+                report.isSpread() ? target.cluster().name() : null,
+                Map.of());
         laidOut.put(name, sql);
         List<Segment> unfed = layout.segments().stream()
                 .filter(segment -> segment.sources().stream()

@@ -6,12 +6,14 @@ import dev.dayclose.core.client.ClickHouseException;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.parts.Version;
 import dev.dayclose.engine.port.ReportScanner;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.SchemaLimit;
 import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.Comparison;
 import dev.dayclose.engine.result.Differences;
+import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.task.PlannedSegment;
 import dev.dayclose.recon.compare.Backups;
@@ -69,7 +71,7 @@ final class ClickHouseScanner implements ReportScanner {
     @Override
     public Map<Segment, Comparison> compare(Request request) {
         return each(
-                run(request, scan -> scan.compare(reportSide(request), wantedSide(request))),
+                run(request, scan -> scan.compare(reportSide(request), wantedSide(scan, request))),
                 ComparisonQuery.Summary::comparison);
     }
 
@@ -79,9 +81,9 @@ final class ClickHouseScanner implements ReportScanner {
         List<Integer> passes = new ArrayList<>();
         Map<Segment, ComparisonQuery.Summary> summaries = run(request, scan -> {
             passes.clear();
-            passes.addAll(scan.stage(found, wantedSide(request), keys, into, lastPass));
+            passes.addAll(scan.stage(found, wantedSide(scan, request), keys, into, lastPass));
             return scan.summarize(into, passes)
-                    .orElseGet(() -> requireNoKeys(scan.compare(found, wantedSide(request))));
+                    .orElseGet(() -> requireNoKeys(scan.compare(found, wantedSide(scan, request))));
         });
         return new Staged(
                 request,
@@ -107,35 +109,44 @@ final class ClickHouseScanner implements ReportScanner {
     /** What looks like a tie of argMin or argMax is rare, and only then are the detail rows read a second time. */
     private Map<Segment, ComparisonQuery.Summary> run(
             Request request, Function<ComparisonScan, Map<Segment, ComparisonQuery.Summary>> work) {
-        try {
+        ReportSql direct = reports.apply(request.report());
+        try (ExtractTables extracts = new ExtractTables(session, scratch, replicas.node(request.replica()))) {
+            ReportSql sql = truth(request).mayStage()
+                    ? extracts.fill(direct, request.segments(), sameDetail(direct, request))
+                    : direct;
             Map<Segment, ComparisonQuery.Summary> found = work.apply(scan(
+                    sql,
                     request,
-                    request.segments(),
                     request.wanted() instanceof Wanted.Backup
                             ? KeyComparison.Sides.STORED
                             : KeyComparison.Sides.TRUTH));
             return request.wanted() instanceof Wanted.Truth
                             && found.values().stream().anyMatch(ComparisonQuery.Summary::hasUncheckedTies)
-                    ? work.apply(scan(request, request.segments(), KeyComparison.Sides.TRUTH_WITH_TIES_CHECKED))
+                    ? work.apply(scan(sql, request, KeyComparison.Sides.TRUTH_WITH_TIES_CHECKED))
                     : found;
         } catch (ClickHouseException e) {
             throw e.wasThrownWith(RowId.CONFLICT) ? conflict(request).orElse(e) : e;
         }
     }
 
-    private ComparisonScan scan(Request request, List<Segment> segments, KeyComparison.Sides sides) {
-        ReportSql sql = reports.apply(request.report());
-
+    private ComparisonScan scan(ReportSql sql, Request request, KeyComparison.Sides sides) {
         return new ComparisonScan(
                 session,
                 replicas.node(request.replica()),
-                new KeyComparison(sql, segments, request.ignored(), sides),
-                slices(request, segments),
-                new SameDetail(
-                        truth(request).seen(),
-                        sql.report().sources().stream()
-                                .map(detail -> checksums.apply(detail.name()))
-                                .toList()));
+                new KeyComparison(sql, request.segments(), request.ignored(), sides),
+                slices(request, request.segments()),
+                sameDetail(sql, request));
+    }
+
+    /** For the tables that the statements read themselves, and not as an extract. */
+    private SameDetail sameDetail(ReportSql sql, Request request) {
+        Map<DetailDays, Version> seen = new LinkedHashMap<>(truth(request).seen());
+        seen.keySet().removeIf(days -> sql.extracts().containsKey(days.tableName()));
+        return new SameDetail(
+                seen,
+                sql.report().sources().stream()
+                        .map(detail -> checksums.apply(detail.name()))
+                        .toList());
     }
 
     private static Wanted.Truth truth(Request request) {
@@ -166,8 +177,8 @@ final class ClickHouseScanner implements ReportScanner {
                         : "");
     }
 
-    private String wantedSide(Request request) {
-        ReportSql sql = reports.apply(request.report());
+    private static String wantedSide(ComparisonScan scan, Request request) {
+        ReportSql sql = scan.keys().sql();
         return request.wanted() instanceof Wanted.Backup old
                 ? new Backups(sql).oldRows(old.backup(), request.segments())
                 : sql.truth(
@@ -234,7 +245,7 @@ final class ClickHouseScanner implements ReportScanner {
     public long shortcutErrors(TableName report, String replica, Segment segment) {
         ReportSql sql = reports.apply(report);
         List<Segment> one = List.of(segment);
-        return scan(new Request(report, replica, one, Wanted.Truth.AS_IT_IS, Set.of()), one, KeyComparison.Sides.STORED)
+        return scan(sql, new Request(report, replica, one, Wanted.Truth.AS_IT_IS, Set.of()), KeyComparison.Sides.STORED)
                 .compare(sql.truth(one, ReportSql.Reading.DAYS), sql.truth(one, ReportSql.Reading.WHOLE_TABLE))
                 .values()
                 .stream()

@@ -68,7 +68,7 @@ public final class KeyComparison {
                 .toList();
     }
 
-    ReportSql sql() {
+    public ReportSql sql() {
         return sql;
     }
 

@@ -34,13 +34,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tolerance how far two float sums may differ, relative to their size
  * @param cluster the cluster on all of whose shards both sides are read; null if they are read on one
+ * @param extracts for each detail table whose days are staged as a {@link DetailExtract}, a SELECT of that
  */
 public record ReportSql(
         Report report,
         ReportTimeKey axis,
         Definition definition,
         double tolerance,
-        @Nullable String cluster) implements Serializable {
+        @Nullable String cluster,
+        Map<TableName, String> extracts)
+        implements Serializable {
     /** Which rows of a detail table the views are run over. */
     public enum Reading {
         /** The days' rows, with their copies folded. */
@@ -49,6 +52,10 @@ public record ReportSql(
         WHOLE_TABLE,
         /** The days' rows as they are stored. */
         WITH_COPIES
+    }
+
+    public ReportSql reading(Map<TableName, String> staged) {
+        return new ReportSql(report, axis, definition, tolerance, cluster, Map.copyOf(staged));
     }
 
     public ReportInfo info(@Nullable Reason undatedRows) {
@@ -151,10 +158,16 @@ public record ReportSql(
         if (reading == Reading.WITH_COPIES) {
             return everywhere(detail.storedRows(Segment.daysOf(detail.info(), segments)));
         }
+        String staged = reading == Reading.DAYS ? extracts.get(detail.name()) : null;
+        return staged != null ? staged : foldedRows(detail, feed.readColumns(), segments, reading);
+    }
+
+    /** @param read the columns in which copies of a row must agree */
+    String foldedRows(DetailTable detail, List<Column> read, List<Segment> segments, Reading reading) {
         UnaryOperator<String> rows = further -> everywhere(underFinal(detail, segments, reading, further));
         return detail.folding()
                 .rowId()
-                .map(id -> id.withoutCopies(detail, feed.readColumns(), rows))
+                .map(id -> id.withoutCopies(detail, read, rows))
                 .orElseGet(() -> rows.apply(""));
     }
 

@@ -292,11 +292,7 @@ public record DetailTable(
     public List<Column> columnsReadBy(String select) {
         Tokens view = Tokens.of(withAliases(select));
         boolean star = select.isEmpty()
-                || IntStream.range(0, view.size())
-                        .anyMatch(i -> view.matches(i, "SELECT", "*")
-                                || view.matches(i, ",", "*")
-                                || (i > 0 && view.at(i - 1).isName() && view.matches(i, ".", "*"))
-                                || view.matches(i, "COLUMNS", "("));
+                || IntStream.range(0, view.size()).anyMatch(i -> isStar(view, i) || view.matches(i, "COLUMNS", "("));
         Set<String> named =
                 view.list().stream().filter(Token::isName).map(Token::value).collect(toSet());
         // A Nested column is written as one name with a dot, or as two names.
@@ -305,6 +301,27 @@ public record DetailTable(
                         || named.contains(column.name())
                         || named.contains(column.name().replaceFirst("\\..*", "")))
                 .toList();
+    }
+
+    /** Unlike the sign of a product, a star has no operand after it. The one in {@code count(*)} stands for no column. */
+    private static boolean isStar(Tokens sql, int index) {
+        return sql.at(index).is("*")
+                && !(sql.at(index - 1).is("(") && sql.at(index - 2).text().matches("(?i)count(Simple)?(State)?"))
+                && (index == sql.size() - 1
+                        || Stream.of(
+                                        ",",
+                                        ")",
+                                        "]",
+                                        "FROM",
+                                        "EXCEPT",
+                                        "APPLY",
+                                        "REPLACE",
+                                        "LIKE",
+                                        "ILIKE",
+                                        "ORDER",
+                                        "SETTINGS",
+                                        "UNION")
+                                .anyMatch(sql.at(index + 1)::is));
     }
 
     /** The SQL, followed by the definition of each ALIAS column that it may read. */

@@ -1,5 +1,6 @@
 package dev.dayclose.recon.schema;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.dayclose.core.catalog.Column;
@@ -25,6 +26,13 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
     /** The detail's columns that its first view may read. */
     public List<Column> readColumns() {
         return source.columnsReadBy(steps.get(0).view().select());
+    }
+
+    /** A condition on the detail's columns that every row meets which its first view keeps. Other rows may meet it too. */
+    public String rowFilter() {
+        return steps.get(0).query().plainFilters().stream()
+                .map(filter -> " AND (" + filter.sql() + ")")
+                .collect(joining("", "1", ""));
     }
 
     static String through(List<ViewStep> steps, String detailRows) {

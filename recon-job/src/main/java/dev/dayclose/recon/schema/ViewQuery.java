@@ -1,5 +1,7 @@
 package dev.dayclose.recon.schema;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.dayclose.core.catalog.View;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
@@ -11,7 +13,9 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 
 /**
  * A view's SELECT, or one branch of it, cut where it names its source table so that any rows can be put there.
@@ -57,6 +61,23 @@ public record ViewQuery(String before, String alias, String after) implements Se
         return rest.at(0).is("WHERE")
                 ? rest.from(1).until("GROUP", "ORDER", "SETTINGS", ")").conjuncts()
                 : List.of();
+    }
+
+    /** Those of the {@link #filters()} that mean the same outside the view: no alias, subquery or setting of the view bears on them. */
+    List<Tokens> plainFilters() {
+        Tokens text = Tokens.of(over(""));
+        Set<String> aliases = IntStream.range(0, text.size())
+                .filter(i -> text.at(i - 1).is("AS") || text.matches(i + 1, "AS", "("))
+                .mapToObj(i -> text.at(i).value())
+                .collect(toSet());
+        boolean hasSettings = text.list().stream().anyMatch(token -> token.is("SETTINGS"));
+        return filters().stream()
+                .filter(filter -> !hasSettings
+                        && filter.list().stream()
+                                .noneMatch(token -> token.is("SELECT")
+                                        || token.is("*")
+                                        || (token.isName() && aliases.contains(token.value()))))
+                .toList();
     }
 
     ViewQuery replacingCalls(BiFunction<String, List<String>, Optional<String>> replacement) {

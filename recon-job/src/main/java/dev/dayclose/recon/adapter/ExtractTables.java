@@ -1,0 +1,83 @@
+package dev.dayclose.recon.adapter;
+
+import dev.dayclose.core.client.ClickHouseException;
+import dev.dayclose.core.sql.Query;
+import dev.dayclose.core.sql.TableName;
+import dev.dayclose.engine.segment.Segment;
+import dev.dayclose.recon.compare.DetailExtract;
+import dev.dayclose.recon.compare.ReportSql;
+import dev.dayclose.recon.compare.SameDetail;
+import dev.dayclose.recon.server.JobClient;
+import dev.dayclose.recon.server.Node;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The staging tables that hold the {@link DetailExtract}s of one comparison. Closing drops them. */
+final class ExtractTables implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ExtractTables.class);
+
+    private final JobClient session;
+    private final ClickHouseScratch scratch;
+    private final Node node;
+    private final List<TableName> tables = new ArrayList<>();
+
+    ExtractTables(JobClient session, ClickHouseScratch scratch, Node node) {
+        this.session = session;
+        this.scratch = scratch;
+        this.node = node;
+    }
+
+    /**
+     * Fills them, and returns the report with its feeds reading them. If the server refuses, as it does when its disk is nearly full,
+     * each feed reads the detail table itself, which gives the same truth.
+     */
+    ReportSql fill(ReportSql sql, List<Segment> segments, SameDetail same) {
+        Map<TableName, String> rows = new HashMap<>();
+        try {
+            DetailExtract.of(sql, segments)
+                    .forEach(extract -> rows.put(extract.detail().name(), fill(extract, same)));
+            return sql.reading(rows);
+        } catch (ClickHouseException e) {
+            e.throwIfTransient();
+            LOG.info(
+                    "Each view of {} reads the detail rows by itself, since they could not be staged: {}",
+                    sql.report().shownAs(),
+                    e.getMessage());
+            close();
+            return sql;
+        }
+    }
+
+    private String fill(DetailExtract extract, SameDetail same) {
+        TableName table = scratch.createExtract(node.name(), extract.definition());
+        tables.add(table);
+        session.scan(
+                node,
+                session.access().inSmallBlocks(Query.of(extract.insert(table, node, same))),
+                "reading " + extract.detail().name() + " for "
+                        + extract.segments().get(0).day());
+        Query count = Query.of("SELECT count() AS rows FROM " + table.sql() + " WHERE " + node.guard());
+        return DetailExtract.rows(table, session.on(node, count).get(0).number("rows"), node);
+    }
+
+    /** They are large, so none waits for the end of the run, unless it is cancelled. */
+    @Override
+    public void close() {
+        if (!Thread.currentThread().isInterrupted()) {
+            tables.forEach(this::drop);
+        }
+        tables.clear();
+    }
+
+    private void drop(TableName table) {
+        try {
+            scratch.dropEverywhere(table);
+        } catch (ClickHouseException e) {
+            LOG.warn("{} was not dropped yet: {}", table, e.getMessage());
+        }
+    }
+}
