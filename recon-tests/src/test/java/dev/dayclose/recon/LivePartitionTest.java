@@ -166,6 +166,9 @@ class LivePartitionTest extends OnOneNode {
         Events.insert(db, Events.PER_DAY + 132, 1);
 
         assertUpdated("clean rebuilt open");
+        // The run has to remember the partition that it made itself, or it would not miss it.
+        db.query("ALTER TABLE {db}.rpt DROP PARTITION (2, '2026-03-08')");
+        assertUpdated("unchanged rebuilt open");
         dayclose.expect("unchanged unchanged open");
     }
 

@@ -27,7 +27,9 @@ public final class SegmentComparer implements AutoCloseable {
     private final Ports ports;
     private final StoredComparisons stored;
     private final ReportInfo report;
-    private final Map<Segment, Scan> scans = new HashMap<>();
+    /** By the segment's id, which stays the same when it gains a partition. */
+    private final Map<String, Scan> scans = new HashMap<>();
+
     private @Nullable String replica;
     private @Nullable TableName staging;
 
@@ -63,15 +65,19 @@ public final class SegmentComparer implements AutoCloseable {
 
     /** After a repair: a comparison without drift, if the staged truth still holds and the report now has it. It reads no detail row. */
     public Optional<Scan> confirm(Segment segment, Observation seen) {
-        Scan last = scans.get(segment);
+        Scan last = scans.get(segment.id());
         ReportScanner.Staged staged = last == null ? null : last.staged();
         if (last == null
                 || staged == null
                 || !stored.hasSameTruth(segment, last.detail(), seen.truthVersions(segment))) {
             return Optional.empty();
         }
+        Segment scanned = staged.request().segments().stream()
+                .filter(each -> each.id().equals(segment.id()))
+                .findFirst()
+                .orElseThrow();
         return ports.scanner()
-                .confirm(staged, segment, report.name())
+                .confirm(staged, scanned, report.name())
                 .map(side -> scan(segment, last.comparison().afterRepair(side), seen, null));
     }
 
@@ -112,7 +118,7 @@ public final class SegmentComparer implements AutoCloseable {
                     .orElse(comparison);
             made.put(segment, scan(segment, judged, seen, staged));
         });
-        scans.putAll(made);
+        made.forEach((segment, scan) -> scans.put(segment.id(), scan));
         return made;
     }
 

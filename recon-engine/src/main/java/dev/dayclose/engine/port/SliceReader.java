@@ -22,6 +22,9 @@ public interface SliceReader {
     /** The slices whose parts something other than a repair has mutated since the earlier version. A lightweight update counts too. */
     Set<Slice> mutatedByOthers(Map<Slice, Version> before, Map<Slice, Version> now);
 
+    /** The partitions in which the replica now has rows of each slice of a report. */
+    Map<Slice, Set<String>> partitionsWithRows(String replica, List<Slice> slices);
+
     /** The total of each slice's count of rows. Slices of a report without such a column are left out. */
     Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices);
 

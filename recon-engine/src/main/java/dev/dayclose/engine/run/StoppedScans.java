@@ -17,7 +17,7 @@ import java.util.Map;
 final class StoppedScans {
     private final Ports ports;
     private final TableName report;
-    private final Map<Segment, Assessment> stopped = new HashMap<>();
+    private final Map<String, Assessment> stopped = new HashMap<>();
 
     StoppedScans(Ports ports, TableName report) {
         this.ports = ports;
@@ -26,11 +26,11 @@ final class StoppedScans {
 
     /** What is known of a segment before it is compared. */
     Assessment of(Segment segment) {
-        return stopped.getOrDefault(segment, new Assessment.NotCompared());
+        return stopped.getOrDefault(segment.id(), new Assessment.NotCompared());
     }
 
     void add(List<Segment> segments, OutcomePolicy policy, ScanStoppedException cause) {
-        segments.forEach(segment -> stopped.put(segment, Assessment.of(cause)));
+        segments.forEach(segment -> stopped.put(segment.id(), Assessment.of(cause)));
         String note = String.valueOf(cause.getMessage());
         Instant now = ports.clock().now();
         List<DayMark> marks = segments.stream()
@@ -46,6 +46,6 @@ final class StoppedScans {
         DayMarks marks = ports.stored().marks();
         segments.forEach(segment -> marks.stopped(report, segment)
                 .filter(mark -> mark.at().isAfter(began))
-                .ifPresent(mark -> stopped.put(segment, new Assessment.Failed(mark.reason()))));
+                .ifPresent(mark -> stopped.put(segment.id(), new Assessment.Failed(mark.reason()))));
     }
 }

@@ -29,6 +29,8 @@ import dev.dayclose.engine.result.AttemptAbortedException;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.result.RepairMethod;
 import dev.dayclose.engine.result.ScanStoppedException;
+import dev.dayclose.engine.segment.Partitioning;
+import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.segment.Segment;
 import dev.dayclose.engine.segment.Slice;
 import dev.dayclose.engine.state.RepairRecord;
@@ -42,7 +44,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -114,7 +118,7 @@ final class TaskRunner implements AutoCloseable {
         if (!options.isDryRun()) {
             new RepairProtocol(ports, gate).endEarlier(journal);
         }
-        Observation seen = gate.observe(Watch.of(task.report(), task.planned()), comparer.replica());
+        Observation seen = observe();
 
         List<Judged> found =
                 new Assessor(task, policy, seen, gate, ports, comparer, journal, stopped, deadline, held).assess();
@@ -143,6 +147,23 @@ final class TaskRunner implements AutoCloseable {
         repair(repairs, seen);
         spent++;
         return Optional.empty();
+    }
+
+    /** Where the partition key holds more than time, a repair or a late row can make a partition that the plan does not know. */
+    private Observation observe() {
+        ReportInfo report = task.report();
+        Observation seen = gate.observe(Watch.of(report, task.planned()), comparer.replica());
+        if (report.partitioning() != Partitioning.BY_TIME_AND_MORE) {
+            return seen;
+        }
+        List<Segment> watched = task.segments();
+        Map<Slice, Set<String>> found = ports.slices()
+                .partitionsWithRows(
+                        seen.replica(), watched.stream().map(report::slice).toList());
+        task = task.with(
+                planned -> planned.alsoIn(Objects.requireNonNull(found.get(report.slice(planned.segment())))),
+                task.unverified());
+        return task.segments().equals(watched) ? seen : observe();
     }
 
     private Map<Judged, Decision.Repair> repairs() {
@@ -245,13 +266,14 @@ final class TaskRunner implements AutoCloseable {
     List<DayResult> giveUp(Assessment why) {
         List<RepairRecord> unverified = journal.unverified();
         Assessment told = unverified.isEmpty() ? why : why.and(Brake.UNVERIFIED.with());
-        Map<Segment, Judged> last = judged.stream().collect(toMap(Judged::segment, each -> each));
+        Map<String, Judged> last =
+                judged.stream().collect(toMap(each -> each.segment().id(), each -> each));
         List<DayResult> results = new ArrayList<>();
         for (PlannedSegment planned : task.planned()) {
-            Judged own =
-                    last.getOrDefault(planned.segment(), new Judged(planned, new Assessment.NotCompared(), null, null));
+            Judged own = last.getOrDefault(
+                    planned.segment().id(), new Judged(planned, new Assessment.NotCompared(), null, null));
             boolean settled = unverified.isEmpty()
-                    && last.containsKey(planned.segment())
+                    && last.containsKey(planned.segment().id())
                     && own.unverified() == null
                     && own.decision(policy) instanceof Decision.Verdict;
             RepairRecord changing =

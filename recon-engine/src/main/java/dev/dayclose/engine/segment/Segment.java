@@ -62,6 +62,14 @@ public record Segment(
         return new Segment(day, List.copyOf(all.values()), periods, partitions, from, to, start, end);
     }
 
+    public Segment alsoIn(Collection<String> further) {
+        List<String> all = Stream.concat(partitions.stream(), further.stream())
+                .distinct()
+                .sorted()
+                .toList();
+        return new Segment(day, sources, periods, all, from, to, start, end);
+    }
+
     public boolean fillsItsPartitions() {
         return from == null && to == null;
     }

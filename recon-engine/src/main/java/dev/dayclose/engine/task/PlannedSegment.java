@@ -9,6 +9,7 @@ import dev.dayclose.engine.state.SegmentRecord;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -69,6 +70,10 @@ public record PlannedSegment(
 
     public PlannedSegment with(@Nullable SegmentRecord newer) {
         return new PlannedSegment(segment, listed, openInPartition, age, newer);
+    }
+
+    public PlannedSegment alsoIn(Collection<String> partitions) {
+        return new PlannedSegment(segment.alsoIn(partitions), listed, openInPartition, age, stored);
     }
 
     public Optional<SegmentRecord.Verified> verified() {

@@ -156,6 +156,11 @@ record MemoryReplicas(World world, Connection connection) implements ReplicaSet,
     }
 
     @Override
+    public Map<Slice, Set<String>> partitionsWithRows(String replica, List<Slice> slices) {
+        throw new UnsupportedOperationException("No simulated report is partitioned by time and more.");
+    }
+
+    @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
         return read(
                 replica,

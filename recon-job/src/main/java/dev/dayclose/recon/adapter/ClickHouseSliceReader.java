@@ -98,6 +98,13 @@ record ClickHouseSliceReader(
     }
 
     @Override
+    public Map<Slice, Set<String>> partitionsWithRows(String replica, List<Slice> slices) {
+        return ofReports(
+                slices,
+                (sql, segments) -> new SegmentParts(session, sql, replicas.node(replica), segments).partitions());
+    }
+
+    @Override
     public Map<Slice, BigDecimal> rowCounts(String replica, List<Slice.OfReport> slices) {
         return ofReports(
                 slices,

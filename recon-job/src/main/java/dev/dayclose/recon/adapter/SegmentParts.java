@@ -23,7 +23,15 @@ record SegmentParts(JobClient session, ReportSql sql, Node node, List<Segment> s
 
     /** The names of the parts with each segment's rows. */
     Map<Segment, Set<String>> names() {
-        Map<Segment, List<Row>> holding = bySegment("_part", "count()");
+        return distinct("_part");
+    }
+
+    Map<Segment, Set<String>> partitions() {
+        return distinct("_partition_id");
+    }
+
+    private Map<Segment, Set<String>> distinct(String column) {
+        Map<Segment, List<Row>> holding = bySegment(column, "count()");
         return segments.stream()
                 .collect(toMap(
                         segment -> segment,
