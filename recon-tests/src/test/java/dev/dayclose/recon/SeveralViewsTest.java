@@ -119,11 +119,15 @@ class SeveralViewsTest extends OnOneNode {
     }
 
     @Test
-    void aFullDiskOnlyMakesEachViewReadTheTable() {
-        assertRepairedDespite(
-                EXTRACTS,
-                FaultProxy.Interceptor.onRequest(inTheExtract(
-                        "ALTER TABLE {extract} MODIFY SETTING min_free_disk_ratio_to_perform_insert = 1")));
+    void rowsThatDoNotFitInMemoryAreReadForEachView() {
+        String wide = "ALTER TABLE {db}.events ADD COLUMN text String ALIAS repeat(toString(id % 10), 20000);\n";
+        Dayclose dayclose = load(
+                Events.DAILY, wide + REPORT.replace("WHERE user = 1", "WHERE user = 1 AND (id >= 0 OR text = '')"));
+
+        dayclose.expect("rebuilt", "--max-memory", "256MiB");
+
+        assertThat(reported()).isEqualTo(right);
+        assertThat(dayclose.scratch("staging")).isEmpty();
         assertThat(logged("read_rows")).isGreaterThan(2L * ROWS);
     }
 
@@ -136,11 +140,10 @@ class SeveralViewsTest extends OnOneNode {
     }
 
     @Test
-    void stagedRowsThatGetLostAreNotTakenForTheTruth() {
+    void aTableThatARestartHasEmptiedIsNotTakenForTheTruth() {
         assertRepairedDespite(
                 statement -> statement.sql().matches("(?s)INSERT INTO \\S+ \\(pass, .*"),
-                FaultProxy.Interceptor.onRequest(
-                        inTheExtract("ALTER TABLE {extract} DELETE WHERE user = 1 SETTINGS mutations_sync = 1")));
+                FaultProxy.Interceptor.onRequest(inTheExtract("TRUNCATE TABLE {extract}")));
     }
 
     @Test

@@ -46,18 +46,9 @@ record ClickHouseScratch(
         return createLocal("staging", replica, columns, PLAIN);
     }
 
-    /**
-     * The same for detail rows. They are on disk once their insert returns, so a crash cannot leave only some of them. The insert fails
-     * before it takes the last twentieth of the disk, and is not slowed down by its own parts.
-     */
+    /** The same for detail rows, in memory: writing them to disk takes longer than reading them again. */
     TableName createExtract(String replica, String columns) {
-        return createLocal(
-                "staging",
-                replica,
-                columns,
-                PLAIN
-                        + ", fsync_after_insert = 1, fsync_part_directory = 1, min_free_disk_ratio_to_perform_insert = 0.05,"
-                        + " parts_to_delay_insert = 100000, parts_to_throw_insert = 100000");
+        return create(newName("staging"), replica, columns, () -> "Memory");
     }
 
     /** A table whose parts the report can adopt. */

@@ -32,14 +32,14 @@ final class ExtractTables implements AutoCloseable {
     }
 
     /**
-     * Fills them, and returns the report with its feeds reading them. If the server refuses, as it does when its disk is nearly full,
+     * Fills them, and returns the report with its feeds reading them. If the server refuses, as it does when the rows need more than their share of the memory,
      * each feed reads the detail table itself, which gives the same truth.
      */
     ReportSql fill(ReportSql sql, List<Segment> segments, SameDetail same) {
+        List<DetailExtract> extracts = DetailExtract.of(sql, segments);
         Map<TableName, String> rows = new HashMap<>();
         try {
-            DetailExtract.of(sql, segments)
-                    .forEach(extract -> rows.put(extract.detail().name(), fill(extract, same)));
+            extracts.forEach(extract -> rows.put(extract.detail().name(), fill(extract, same, extracts.size())));
             return sql.reading(rows);
         } catch (ClickHouseException e) {
             e.throwIfTransient();
@@ -52,22 +52,25 @@ final class ExtractTables implements AutoCloseable {
         }
     }
 
-    private String fill(DetailExtract extract, SameDetail same) {
+    private String fill(DetailExtract extract, SameDetail same, int extracts) {
         TableName table = scratch.createExtract(node.name(), extract.definition());
         tables.add(table);
         session.scan(
                 node,
-                session.access().inSmallBlocks(Query.of(extract.insert(table, node, same))),
+                session.access().sharingMemoryWith(extracts, Query.of(extract.insert(table, node, same))),
                 "reading " + extract.detail().name() + " for "
                         + extract.segments().get(0).day());
         Query count = Query.of("SELECT count() AS rows FROM " + table.sql() + " WHERE " + node.guard());
         return DetailExtract.rows(table, session.on(node, count).get(0).number("rows"), node);
     }
 
-    /** They are large, so none waits for the end of the run, unless it is cancelled. */
+    /** They take memory, so none waits for the end of the run. A cancelled job tries each only once, so that it ends soon. */
     @Override
     public void close() {
-        if (!Thread.currentThread().isInterrupted()) {
+        if (Thread.interrupted()) {
+            tables.forEach(scratch::discard);
+            Thread.currentThread().interrupt();
+        } else {
             tables.forEach(this::drop);
         }
         tables.clear();

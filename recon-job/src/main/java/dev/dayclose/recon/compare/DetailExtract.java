@@ -1,6 +1,7 @@
 package dev.dayclose.recon.compare;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.sql.Sql;
@@ -11,6 +12,7 @@ import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Feed;
 import dev.dayclose.recon.server.Node;
 import java.util.List;
+import java.util.Set;
 
 /**
  * What several feeds of a report need from one detail table: some days' rows with their copies folded, and only the columns that the
@@ -26,10 +28,9 @@ public record DetailExtract(ReportSql sql, DetailTable detail, List<Segment> seg
                 .toList();
     }
 
-    /** The column list of its table. The index lets a slice of the day skip the other rows. */
+    /** The column list of its table. */
     public String definition() {
-        return "(" + Sql.list(columns(), column -> column.sql() + " " + column.type()) + ", INDEX dayclose_time "
-                + time().sql() + " TYPE minmax)";
+        return "(" + Sql.list(columns(), column -> column.sql() + " " + column.type()) + ")";
     }
 
     /** The statement that fills the empty table. A proxy may repeat it, and the repeat must not add the rows again. */
@@ -39,13 +40,13 @@ public record DetailExtract(ReportSql sql, DetailTable detail, List<Segment> seg
                 .formatted(
                         table.sql(),
                         Sql.list(columns(), Column::sql),
-                        sql.foldedRows(detail, readColumns(), segments, ReportSql.Reading.DAYS),
+                        sql.foldedRows(detail, columns(), segments, ReportSql.Reading.DAYS),
                         detail.within(days().days()),
                         wanted,
                         node.guard(count(table) + " > 0 OR " + same.changed()));
     }
 
-    /** A SELECT of the filled table. It fails unless the table still has as many rows. */
+    /** A SELECT of the filled table. It fails unless the table still has as many rows, since a restart of the server empties it. */
     public static String rows(TableName table, long count, Node node) {
         return "SELECT * FROM " + table.sql() + " WHERE " + node.guard(count(table) + " != " + count);
     }
@@ -64,22 +65,10 @@ public record DetailExtract(ReportSql sql, DetailTable detail, List<Segment> seg
         return Segment.daysOf(detail.info(), segments);
     }
 
-    private Column time() {
-        return detail.axis().time().column();
-    }
-
-    private List<Column> readColumns() {
-        return feeds().stream()
-                .flatMap(feed -> feed.readColumns().stream())
-                .distinct()
-                .toList();
-    }
-
     /** In the table's order, on which a star depends. */
     private List<Column> columns() {
-        List<Column> read = readColumns();
-        return detail.readableColumns().stream()
-                .filter(column -> read.contains(column) || column.equals(time()))
-                .toList();
+        Set<Column> read =
+                feeds().stream().flatMap(feed -> feed.readColumns().stream()).collect(toSet());
+        return detail.readableColumns().stream().filter(read::contains).toList();
     }
 }

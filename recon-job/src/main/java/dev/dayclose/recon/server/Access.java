@@ -168,6 +168,14 @@ public record Access(
         return threads == null ? query : query.setting("max_threads", threads);
     }
 
+    /** A scan that leaves as much of {@code --max-memory} as it may take itself to each of this many tables in memory. */
+    public Query sharingMemoryWith(int tables, Query scan) {
+        Map<String, String> shares = new HashMap<>(heavy);
+        shares.keySet().retainAll(Set.of("max_memory_usage", "max_bytes_before_external_group_by"));
+        shares.replaceAll((name, bytes) -> Long.toString(Long.parseLong(bytes) / (tables + 1)));
+        return scan.withDefaults(shares);
+    }
+
     /** An INSERT SELECT whose blocks stay well within the limit on memory. */
     public Query inSmallBlocks(Query insert) {
         return tuned(
