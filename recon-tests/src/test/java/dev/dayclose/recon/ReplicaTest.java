@@ -168,6 +168,10 @@ class ReplicaTest extends OnReplicas {
                             "{R}AggregatingMergeTree",
                             "ReplicatedAggregatingMergeTree('/test/{db}/rpt', 'r" + node + "')")
                     .replace("{window}", "");
+            // Two views share the rows, so that the scan goes through a table in one node's memory.
+            String view = schema.substring(schema.indexOf("CREATE MATERIALIZED VIEW"));
+            schema = schema.replace("GROUP BY", "WHERE user_id % 2 = 0 GROUP BY")
+                    + view.replace("rpt_mv", "odd_mv").replace("GROUP BY", "WHERE user_id % 2 = 1 GROUP BY");
             for (String statement : schema.strip().split(";\\s*", 0)) {
                 atomic.query(node, statement);
             }
