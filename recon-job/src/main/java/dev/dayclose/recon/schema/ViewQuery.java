@@ -59,7 +59,9 @@ public record ViewQuery(String before, String alias, String after) implements Se
     List<Tokens> filters() {
         Tokens rest = Tokens.of(after);
         return rest.at(0).is("WHERE")
-                ? rest.from(1).until("GROUP", "ORDER", "SETTINGS", ")").conjuncts()
+                ? rest.from(1)
+                        .until("GROUP", "ORDER", "SETTINGS", "UNION", "EXCEPT", "INTERSECT", ")")
+                        .conjuncts()
                 : List.of();
     }
 
