@@ -26,9 +26,6 @@ class SeveralViewsTest extends OnOneNode {
                 UNION ALL SELECT toDate(ts) AS day, toUInt16(20) AS tenant, -amount AS signed FROM {db}.events WHERE user = 2) GROUP BY day, tenant;
             """;
 
-    private static final Predicate<FaultProxy.Statement> EXTRACTS =
-            statement -> statement.sql().matches("(?s)INSERT INTO \\S+dayclose_staging\\S+ SELECT .*`events`.*");
-
     private String right;
 
     /** One day, with a replay after the report was right. */
@@ -42,6 +39,10 @@ class SeveralViewsTest extends OnOneNode {
         db.query(insert + "100)");
         assertThat(reported()).isNotEqualTo(right);
         return Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+    }
+
+    private static boolean isExtract(FaultProxy.Statement statement) {
+        return statement.sql().matches("(?s)INSERT INTO \\S+dayclose_staging\\S+ SELECT .*`events`.*");
     }
 
     private String reported() {
@@ -134,7 +135,7 @@ class SeveralViewsTest extends OnOneNode {
     @Test
     void aRepeatedInsertDoesNotDoubleTheTruth() {
         assertRepairedDespite(
-                EXTRACTS,
+                SeveralViewsTest::isExtract,
                 FaultProxy.Interceptor.onRequest(
                         inTheExtract("INSERT INTO {extract} (ts, user, amount) VALUES ('2026-03-08 01:00:00', 1, 5)")));
     }
@@ -149,7 +150,7 @@ class SeveralViewsTest extends OnOneNode {
     @Test
     void aRowThatIsInTheDetailTableOnlyWhileItIsReadDoesNotReachTheReport() {
         assertRepairedDespite(
-                EXTRACTS,
+                SeveralViewsTest::isExtract,
                 FaultProxy.Interceptor.of(
                         DriftedDay.passing(any -> db.execute("""
                                 CREATE TABLE {db}.guest AS {db}.events;
