@@ -148,6 +148,12 @@ class SeveralViewsTest extends OnOneNode {
     }
 
     @Test
+    void aTableThatIsEmptiedBeforeItsRowsAreCountedIsNotTakenForTheTruth() {
+        assertRepairedDespite(
+                SeveralViewsTest::isExtract, FaultProxy.Interceptor.onReply(inTheExtract("TRUNCATE TABLE {extract}")));
+    }
+
+    @Test
     void aRowThatIsInTheDetailTableOnlyWhileItIsReadDoesNotReachTheReport() {
         assertRepairedDespite(
                 SeveralViewsTest::isExtract,

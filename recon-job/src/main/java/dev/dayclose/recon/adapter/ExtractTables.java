@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +40,10 @@ final class ExtractTables implements AutoCloseable {
         List<DetailExtract> extracts = DetailExtract.of(sql, segments);
         Map<TableName, String> rows = new HashMap<>();
         try {
-            extracts.forEach(extract -> rows.put(extract.detail().name(), fill(extract, same, extracts.size())));
+            for (DetailExtract extract : extracts) {
+                fill(extract, same, extracts.size())
+                        .ifPresent(select -> rows.put(extract.detail().name(), select));
+            }
             return sql.reading(rows);
         } catch (ClickHouseException e) {
             e.throwIfTransient();
@@ -52,7 +56,8 @@ final class ExtractTables implements AutoCloseable {
         }
     }
 
-    private String fill(DetailExtract extract, SameDetail same, int extracts) {
+    /** A SELECT of the rows. Empty if the table has none, since a restart of the server may have emptied it before they were counted. */
+    private Optional<String> fill(DetailExtract extract, SameDetail same, int extracts) {
         TableName table = scratch.createExtract(node.name(), extract.definition());
         tables.add(table);
         session.scan(
@@ -61,7 +66,8 @@ final class ExtractTables implements AutoCloseable {
                 "reading " + extract.detail().name() + " for "
                         + extract.segments().get(0).day());
         Query count = Query.of("SELECT count() AS rows FROM " + table.sql() + " WHERE " + node.guard());
-        return DetailExtract.rows(table, session.on(node, count).get(0).number("rows"), node);
+        long rows = session.on(node, count).get(0).number("rows");
+        return rows == 0 ? Optional.empty() : Optional.of(DetailExtract.rows(table, rows, node));
     }
 
     /** They take memory, so none waits for the end of the run. A cancelled job tries each only once, so that it ends soon. */
