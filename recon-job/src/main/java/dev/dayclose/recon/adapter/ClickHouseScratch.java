@@ -163,8 +163,17 @@ record ClickHouseScratch(
 
     @Override
     public void discard(TableName scratchTable) {
+        warnOnFailure(scratchTable, () -> session.execute(drop(scratchTable)));
+    }
+
+    /** Like {@link #discard}, and it goes on until no node has the table. */
+    void discardEverywhere(TableName scratchTable) {
+        warnOnFailure(scratchTable, () -> dropEverywhere(scratchTable));
+    }
+
+    private static void warnOnFailure(TableName scratchTable, Runnable drop) {
         try {
-            session.execute(drop(scratchTable));
+            drop.run();
         } catch (ClickHouseException e) {
             LOG.warn("{} was not dropped yet: {}", scratchTable, e.getMessage());
         }

@@ -33,8 +33,8 @@ final class ExtractTables implements AutoCloseable {
     }
 
     /**
-     * Fills them, and returns the report with its feeds reading them. If the server refuses, as it does when the rows need more than their share of the memory,
-     * each feed reads the detail table itself, which gives the same truth.
+     * Fills the tables, and returns the report's SQL with its views reading them. The server may refuse, for example because the rows need
+     * too much memory. Each view then reads the detail table itself, which gives the same truth.
      */
     ReportSql fill(ReportSql sql, List<Segment> segments, SameDetail same) {
         List<DetailExtract> extracts = DetailExtract.of(sql, segments);
@@ -44,7 +44,7 @@ final class ExtractTables implements AutoCloseable {
                 fill(extract, same, extracts.size())
                         .ifPresent(select -> rows.put(extract.detail().name(), select));
             }
-            return sql.reading(rows);
+            return sql.withExtracts(rows);
         } catch (ClickHouseException e) {
             e.throwIfTransient();
             LOG.info(
@@ -70,23 +70,15 @@ final class ExtractTables implements AutoCloseable {
         return rows == 0 ? Optional.empty() : Optional.of(DetailExtract.rows(table, rows, node));
     }
 
-    /** They take memory, so none waits for the end of the run. A cancelled job tries each only once, so that it ends soon. */
+    /** Drops the tables now, since they take memory. A cancelled job sends each DROP only once, so that it ends soon. */
     @Override
     public void close() {
         if (Thread.interrupted()) {
             tables.forEach(scratch::discard);
             Thread.currentThread().interrupt();
         } else {
-            tables.forEach(this::drop);
+            tables.forEach(scratch::discardEverywhere);
         }
         tables.clear();
-    }
-
-    private void drop(TableName table) {
-        try {
-            scratch.dropEverywhere(table);
-        } catch (ClickHouseException e) {
-            LOG.warn("{} was not dropped yet: {}", table, e.getMessage());
-        }
     }
 }

@@ -151,7 +151,7 @@ record LoggedLosses(
                 .toList();
     }
 
-    /** The statement has places for the condition on the table, the partitions and the time, and for a part's partition. */
+    /** Queries part_log. In the statement, {@code %1$s} selects the scope's entries since the time, and {@code %2$s} is a part's partition. */
     private List<Row> logged(String statement, Scope scope) {
         String own = """
                 event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND error = 0 AND %s

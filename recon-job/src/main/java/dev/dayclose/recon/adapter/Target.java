@@ -12,6 +12,7 @@ import dev.dayclose.engine.port.ShardFacts;
 import dev.dayclose.recon.compare.DayChecksums;
 import dev.dayclose.recon.schema.DetailTable;
 import dev.dayclose.recon.schema.Discovery;
+import dev.dayclose.recon.schema.ReadColumns;
 import dev.dayclose.recon.schema.Report;
 import dev.dayclose.recon.schema.ReportModel;
 import dev.dayclose.recon.schema.TableModel;
@@ -85,7 +86,8 @@ public record Target(
                                 address.of(detail.name(), catalog).stateDatabase(detail.name()),
                                 Stream.concat(
                                                 catalog.viewsOn(detail.name()).stream()
-                                                        .flatMap(view -> detail.columnsReadBy(view.select()).stream()),
+                                                        .flatMap(view ->
+                                                                new ReadColumns(detail).of(view.select()).stream()),
                                                 detail.folding().rowId().stream()
                                                         .flatMap(id -> id.columns().stream()))
                                         .distinct()

@@ -28,7 +28,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                 node,
                 slice -> rows.addAll(session.scan(
                         node,
-                        scan(query.summary(
+                        besideExtracts(query.summary(
                                 "(" + query.facts(reportSide + " AND " + slice, truthSide + " AND " + slice, null)
                                         + ") WHERE " + node.guard(detailChanged()))),
                         purpose())));
@@ -50,7 +50,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                     "(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0 OR " + detailChanged());
             session.scan(
                     node,
-                    scan("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"
+                    besideExtracts("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"
                             .formatted(
                                     into.sql(),
                                     query.names(staged),
@@ -74,7 +74,8 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                 .map(query::read);
     }
 
-    private Query scan(String sql) {
+    /** The statement, limited to the memory that the report's extracts leave. */
+    private Query besideExtracts(String sql) {
         return session.access().sharingMemoryWith(keys.sql().extracts().size(), Query.of(sql));
     }
 

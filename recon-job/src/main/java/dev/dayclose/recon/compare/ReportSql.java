@@ -54,7 +54,7 @@ public record ReportSql(
         WITH_COPIES
     }
 
-    public ReportSql reading(Map<TableName, String> staged) {
+    public ReportSql withExtracts(Map<TableName, String> staged) {
         return new ReportSql(report, axis, definition, tolerance, cluster, Map.copyOf(staged));
     }
 

@@ -1,7 +1,6 @@
 package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
@@ -14,7 +13,6 @@ import dev.dayclose.core.client.Statements;
 import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
-import dev.dayclose.core.sql.Token;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.core.time.Days;
 import dev.dayclose.engine.reason.Reason;
@@ -26,7 +24,6 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,7 +31,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -286,59 +282,6 @@ public record DetailTable(
 
     private String columns() {
         return Sql.list(readableColumns(), Column::sql);
-    }
-
-    /** The columns that a view's SELECT may read: those that it names, also through an ALIAS column, or all if it has a star. */
-    public List<Column> columnsReadBy(String select) {
-        Tokens view = Tokens.of(withAliases(select));
-        boolean star = select.isEmpty()
-                || IntStream.range(0, view.size()).anyMatch(i -> isStar(view, i) || view.matches(i, "COLUMNS", "("));
-        Set<String> named =
-                view.list().stream().filter(Token::isName).map(Token::value).collect(toSet());
-        // A Nested column is written as one name with a dot, or as two names.
-        return readableColumns().stream()
-                .filter(column -> star
-                        || named.contains(column.name())
-                        || named.contains(column.name().replaceFirst("\\..*", "")))
-                .toList();
-    }
-
-    /** Unlike the sign of a product, a star has no operand after it. The one in {@code count(*)} stands for no column. */
-    private static boolean isStar(Tokens sql, int index) {
-        return sql.at(index).is("*")
-                && !(sql.at(index - 1).is("(") && sql.at(index - 2).text().matches("(?i)count(Simple)?(State)?"))
-                && (index == sql.size() - 1
-                        || Stream.of(
-                                        ",",
-                                        ")",
-                                        "]",
-                                        "FROM",
-                                        "EXCEPT",
-                                        "APPLY",
-                                        "REPLACE",
-                                        "LIKE",
-                                        "ILIKE",
-                                        "ORDER",
-                                        "SETTINGS",
-                                        "UNION")
-                                .anyMatch(sql.at(index + 1)::is));
-    }
-
-    /** The SQL, followed by the definition of each ALIAS column that it may read. */
-    String withAliases(String sql) {
-        StringBuilder text = new StringBuilder(sql);
-        Set<Column> added = new HashSet<>();
-        for (int before = -1; before < added.size(); ) {
-            before = added.size();
-            Set<String> names =
-                    Tokens.of(text.toString()).list().stream().map(Token::value).collect(toSet());
-            for (Column column : table.columns()) {
-                if (column.defaultKind().equals("ALIAS") && names.contains(column.name()) && added.add(column)) {
-                    text.append('\n').append(column.defaultExpression());
-                }
-            }
-        }
-        return text.toString();
     }
 
     /** The columns that are certain to be functions of the time column, each in terms of it. */

@@ -25,10 +25,10 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
 
     /** The detail's columns that its first view may read. */
     public List<Column> readColumns() {
-        return source.columnsReadBy(steps.get(0).view().select());
+        return new ReadColumns(source).of(steps.get(0).view().select());
     }
 
-    /** A condition on the detail's columns that every row meets which its first view keeps. Other rows may meet it too. */
+    /** A condition on the detail's columns. It holds for every row that the first view keeps, and perhaps for others. */
     public String rowFilter() {
         return steps.get(0).query().plainFilters().stream()
                 .map(filter -> " AND (" + filter.sql() + ")")

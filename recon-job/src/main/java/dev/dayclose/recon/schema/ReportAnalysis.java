@@ -241,7 +241,7 @@ final class ReportAnalysis {
     private String viewDigest(List<Feed> feeds) {
         return feeds.stream()
                 .map(feed -> {
-                    String text = feed.source()
+                    String text = new ReadColumns(feed.source())
                             .withAliases(feed.steps().stream()
                                     .map(step -> step.view().select())
                                     .collect(joining("\n")));

@@ -168,7 +168,7 @@ public record Access(
         return threads == null ? query : query.setting("max_threads", threads);
     }
 
-    /** A scan that leaves as much of {@code --max-memory} as it may take itself to each of this many tables in memory. */
+    /** Divides {@code --max-memory} equally among the scan and this many Memory tables, and limits the scan to its share. */
     public Query sharingMemoryWith(int tables, Query scan) {
         Map<String, String> shares = new HashMap<>(heavy);
         shares.keySet().retainAll(Set.of("max_memory_usage", "max_bytes_before_external_group_by"));
