@@ -24,8 +24,6 @@ GRANT TABLE ENGINE ON ReplicatedMergeTree TO dayclose_job;
 GRANT TABLE ENGINE ON ReplicatedReplacingMergeTree TO dayclose_job;
 GRANT TABLE ENGINE ON ReplicatedAggregatingMergeTree TO dayclose_job;
 GRANT TABLE ENGINE ON ReplicatedSummingMergeTree TO dayclose_job;
--- Only for a report with several views of one table. Without it, each view reads that table by itself.
-GRANT TABLE ENGINE ON Memory TO dayclose_job;
 
 -- To see writes, replicas that are behind, and the progress of a mutation.
 GRANT SELECT ON system.parts TO dayclose_job;

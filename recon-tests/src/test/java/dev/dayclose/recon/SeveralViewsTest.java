@@ -31,14 +31,17 @@ class SeveralViewsTest extends OnOneNode {
     /** One day, with a replay after the report was right. */
     private Dayclose load(String engine, String report) {
         Events.create(db, engine, report);
-        String insert = """
-                INSERT INTO {db}.events (ts, id, tenant, user, amount, price)
-                SELECT toDateTime('2026-03-08', 'UTC') + number, number, number % 4, number % 10, 1 + number % 7, number FROM numbers(""";
-        db.query(insert + ROWS + ")");
+        insert(ROWS);
         right = reported();
-        db.query(insert + "100)");
+        insert(100);
         assertThat(reported()).isNotEqualTo(right);
         return Dayclose.on(db).closeThrough(Dayclose.DAY_3);
+    }
+
+    private void insert(int rows) {
+        db.query("""
+                INSERT INTO {db}.events (ts, id, tenant, user, amount, price)
+                SELECT toDateTime('2026-03-08', 'UTC') + number, number, number % 4, number % 10, 1 + number % 7, number FROM numbers(""" + rows + ")");
     }
 
     private static boolean isExtract(FaultProxy.Statement statement) {
@@ -120,15 +123,55 @@ class SeveralViewsTest extends OnOneNode {
     }
 
     @Test
-    void rowsThatDoNotFitInMemoryAreReadForEachView() {
-        String wide = "ALTER TABLE {db}.events ADD COLUMN text String ALIAS repeat(toString(id % 10), 20000);\n";
-        Dayclose dayclose = load(
-                Events.DAILY, wide + REPORT.replace("WHERE user = 1", "WHERE user = 1 AND (id >= 0 OR text = '')"));
+    void rowsThatDoNotFitInMemoryAreReadOnceToo() {
+        String wide = "ALTER TABLE {db}.events ADD COLUMN text String DEFAULT repeat(toString(id % 10), 7000);\n";
+        Dayclose dayclose = load(Events.DAILY, wide + REPORT.replace("WHERE user = 1", "WHERE cityHash64(text) != 0"));
 
         dayclose.expect("rebuilt", "--max-memory", "256MiB");
 
         assertThat(reported()).isEqualTo(right);
-        assertThat(dayclose.scratch("staging")).isEmpty();
+        assertThat(logged("written_bytes")).isGreaterThan(256L << 20);
+        assertThat(logged("read_rows")).isBetween((long) ROWS, ROWS * 11L / 10);
+    }
+
+    @Test
+    void eachSliceReadsOnlyItsShareOfTheStagedRows() {
+        TestServer.assumeNoFront("the query log");
+        String view = """
+                CREATE MATERIALIZED VIEW {db}.mv%1$s TO {db}.rpt AS
+                SELECT toStartOfHour(ts) AS hour, uniqExactState(user) AS users FROM {db}.events WHERE id %% 2 = %1$s GROUP BY hour;
+                """;
+        Events.create(db, Events.DAILY, """
+                CREATE TABLE {db}.rpt (hour DateTime('UTC'), users AggregateFunction(uniqExact, UInt64)) ENGINE = AggregatingMergeTree ORDER BY hour;
+                """ + view.formatted(0) + view.formatted(1));
+        db.query(
+                "INSERT INTO {db}.events (ts, id) SELECT toDateTime('2026-03-08', 'UTC') + number % 86400, number FROM numbers(432000)");
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean", "--max-memory", "128MiB");
+
+        assertThat(logged("read_rows")).isBetween(432_000L, 440_000L);
+        assertThat(db.query("""
+                        SELECT count(), sum(read_rows) < 2.5 * 432000 FROM system.query_log WHERE type = 'QueryFinish'
+                            AND query LIKE 'INSERT INTO%dayclose_marker = 0%' AND has(databases, '{db}')""")).isEqualTo("3\t1");
+    }
+
+    @Test
+    void aDayOfWhichNoViewKeepsARowIsReadOnce() {
+        Events.create(db, Events.DAILY, REPORT.replaceAll("WHERE \\w+ = (\\d)", "WHERE user + 1 = 10$1"));
+        insert(ROWS);
+
+        Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("clean");
+
+        assertThat(logged("read_rows")).isBetween((long) ROWS, ROWS * 11L / 10);
+    }
+
+    @Test
+    void aNearlyFullDiskOnlyMakesEachViewReadTheTable() {
+        assertRepairedDespite(
+                SeveralViewsTest::isExtract,
+                FaultProxy.Interceptor.onRequest(inTheExtract(
+                        "ALTER TABLE {extract} MODIFY SETTING min_free_disk_ratio_to_perform_insert = 1")));
+
         assertThat(logged("read_rows")).isGreaterThan(2L * ROWS);
     }
 
@@ -141,7 +184,7 @@ class SeveralViewsTest extends OnOneNode {
     }
 
     @Test
-    void aTableThatARestartHasEmptiedIsNotTakenForTheTruth() {
+    void aTableThatLosesItsRowsIsNotTakenForTheTruth() {
         assertRepairedDespite(
                 statement -> statement.sql().matches("(?s)INSERT INTO \\S+ \\(pass, .*"),
                 FaultProxy.Interceptor.onRequest(inTheExtract("TRUNCATE TABLE {extract}")));

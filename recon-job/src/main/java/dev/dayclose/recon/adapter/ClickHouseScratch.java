@@ -46,9 +46,18 @@ record ClickHouseScratch(
         return createLocal("staging", replica, columns, PLAIN);
     }
 
-    /** The same for detail rows, in memory: writing them to disk takes longer than reading them again. */
+    /**
+     * The same for detail rows. A crash cannot take some of them once their insert has returned. That insert fails before it takes the
+     * last tenth of the disk, and is not slowed down by the number of its own parts.
+     */
     TableName createExtract(String replica, String columns) {
-        return create(newName("staging"), replica, columns, () -> "Memory");
+        return createLocal(
+                "staging",
+                replica,
+                columns,
+                PLAIN
+                        + ", fsync_after_insert = 1, fsync_part_directory = 1, min_free_disk_ratio_to_perform_insert = 0.1,"
+                        + " parts_to_delay_insert = 100000, parts_to_throw_insert = 100000");
     }
 
     /** A table whose parts the report can adopt. */

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,16 +32,14 @@ final class ExtractTables implements AutoCloseable {
     }
 
     /**
-     * Fills the tables, and returns the report's SQL with its views reading them. The server may refuse, for example because the rows need
-     * too much memory. Each view then reads the detail table itself, which gives the same truth.
+     * Fills the tables, and returns the report's SQL with its views reading them. The server may refuse, for example because its disk is
+     * nearly full. Each view then reads the detail table itself, which gives the same truth.
      */
     ReportSql fill(ReportSql sql, List<Segment> segments, SameDetail same) {
-        List<DetailExtract> extracts = DetailExtract.of(sql, segments);
         Map<TableName, String> rows = new HashMap<>();
         try {
-            for (DetailExtract extract : extracts) {
-                fill(extract, same, extracts.size())
-                        .ifPresent(select -> rows.put(extract.detail().name(), select));
+            for (DetailExtract extract : DetailExtract.of(sql, segments)) {
+                rows.put(extract.detail().name(), fill(extract, same));
             }
             return sql.withExtracts(rows);
         } catch (ClickHouseException e) {
@@ -56,21 +53,23 @@ final class ExtractTables implements AutoCloseable {
         }
     }
 
-    /** A SELECT of the rows. Empty if the table has none, since a restart of the server may have emptied it before they were counted. */
-    private Optional<String> fill(DetailExtract extract, SameDetail same, int extracts) {
+    /** Returns a SELECT of the rows. */
+    private String fill(DetailExtract extract, SameDetail same) {
         TableName table = scratch.createExtract(node.name(), extract.definition());
         tables.add(table);
+        session.on(node, Query.of(DetailExtract.insertMarker(table, node)));
         session.scan(
                 node,
-                session.access().sharingMemoryWith(extracts, Query.of(extract.insert(table, node, same))),
+                session.access().inSmallBlocks(Query.of(extract.insert(table, node, same))),
                 "reading " + extract.detail().name() + " for "
                         + extract.segments().get(0).day());
-        Query count = Query.of("SELECT count() AS rows FROM " + table.sql() + " WHERE " + node.guard());
-        long rows = session.on(node, count).get(0).number("rows");
-        return rows == 0 ? Optional.empty() : Optional.of(DetailExtract.rows(table, rows, node));
+        long rows = session.on(node, Query.of(DetailExtract.countRows(table, node)))
+                .get(0)
+                .number("rows");
+        return extract.rows(table, rows, node);
     }
 
-    /** Drops the tables now, since they take memory. A cancelled job sends each DROP only once, so that it ends soon. */
+    /** Drops the tables now, since they are large. A cancelled job sends each DROP only once, so that it ends soon. */
     @Override
     public void close() {
         if (Thread.interrupted()) {

@@ -90,7 +90,7 @@ public final class Explanation {
                         .map(measure -> "  " + Sql.display(measure.name()) + ": " + measure.description() + "\n")
                         .collect(joining())
                 + (report.sources().size() < report.feeds().size()
-                        ? "  Where several of these read one table, a run reads it once, into a Memory table that takes its place below.\n"
+                        ? "  Where several of these read one table, a run reads it once, into a staging table that takes its place below.\n"
                         : "")
                 + "  Repair: " + RunPreview.repair(layout.report(), method) + "\n"
                 + layout.segments().stream()

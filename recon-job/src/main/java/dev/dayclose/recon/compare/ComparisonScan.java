@@ -28,7 +28,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                 node,
                 slice -> rows.addAll(session.scan(
                         node,
-                        besideExtracts(query.summary(
+                        Query.of(query.summary(
                                 "(" + query.facts(reportSide + " AND " + slice, truthSide + " AND " + slice, null)
                                         + ") WHERE " + node.guard(detailChanged()))),
                         purpose())));
@@ -50,7 +50,7 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                     "(SELECT count() FROM " + into.sql() + " WHERE pass = " + pass + ") > 0 OR " + detailChanged());
             session.scan(
                     node,
-                    besideExtracts("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"
+                    Query.of("INSERT INTO %s (pass, %s) SELECT %s, * FROM (%s) WHERE %s"
                             .formatted(
                                     into.sql(),
                                     query.names(staged),
@@ -72,11 +72,6 @@ public record ComparisonScan(JobClient session, Node node, KeyComparison keys, S
                         purpose()))
                 .filter(rows -> !rows.isEmpty())
                 .map(query::read);
-    }
-
-    /** The statement, limited to the memory that the report's extracts leave. */
-    private Query besideExtracts(String sql) {
-        return session.access().sharingMemoryWith(keys.sql().extracts().size(), Query.of(sql));
     }
 
     private String detailChanged() {

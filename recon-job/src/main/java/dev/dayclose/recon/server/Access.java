@@ -168,14 +168,6 @@ public record Access(
         return threads == null ? query : query.setting("max_threads", threads);
     }
 
-    /** Divides {@code --max-memory} equally among the scan and this many Memory tables, and limits the scan to its share. */
-    public Query sharingMemoryWith(int tables, Query scan) {
-        Map<String, String> shares = new HashMap<>(heavy);
-        shares.keySet().retainAll(Set.of("max_memory_usage", "max_bytes_before_external_group_by"));
-        shares.replaceAll((name, bytes) -> Long.toString(Long.parseLong(bytes) / (tables + 1)));
-        return scan.withDefaults(shares);
-    }
-
     /** An INSERT SELECT whose blocks stay well within the limit on memory. */
     public Query inSmallBlocks(Query insert) {
         return tuned(
