@@ -60,7 +60,7 @@ final class ExtractTables implements AutoCloseable {
         session.on(node, Query.of(DetailExtract.insertMarker(table, node)));
         session.scan(
                 node,
-                session.access().inSmallBlocks(Query.of(extract.insert(table, node, same))),
+                session.access().inParallel(Query.of(extract.insert(table, node, same))),
                 "reading " + extract.detail().name() + " for "
                         + extract.segments().get(0).day());
         long rows = session.on(node, Query.of(DetailExtract.countRows(table, node)))

@@ -129,6 +129,7 @@ public record Access(
         String run = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
         Set<String> tunable = Stream.of(
                         "max_block_size",
+                        "max_insert_threads",
                         "min_insert_block_size_bytes",
                         "max_table_size_to_drop",
                         "max_partition_size_to_drop",
@@ -170,10 +171,18 @@ public record Access(
 
     /** An INSERT SELECT whose blocks stay well within the limit on memory. */
     public Query inSmallBlocks(Query insert) {
-        return tuned(
-                tuned(insert, "max_block_size", 8192),
-                "min_insert_block_size_bytes",
-                Math.min(256L << 20, limits.maxMemory() / 16));
+        return inBlocksOf(Math.min(256L << 20, limits.maxMemory() / 16), insert);
+    }
+
+    /** The same with a writer for each of {@code --max-threads}, for a table that may get any number of parts. */
+    public Query inParallel(Query insert) {
+        return inBlocksOf(
+                Math.min(64L << 20, limits.maxMemory() / 16 / limits.maxThreads()),
+                tuned(insert, "max_insert_threads", limits.maxThreads()));
+    }
+
+    private Query inBlocksOf(long bytes, Query insert) {
+        return tuned(tuned(insert, "max_block_size", 8192), "min_insert_block_size_bytes", bytes);
     }
 
     /** The wanted values that the profile permits, lowered to its caps. */
