@@ -38,6 +38,8 @@ public final class Benchmark implements Runnable {
         BACKFILL,
         QUIET,
         MANY,
+        /** Two views of one table feed a report. */
+        VIEWS,
         LARGE,
         ROW_ID,
         /** It needs the cluster in DAYCLOSE_TEST_SHARDS, and so is not among the default cases. */
@@ -88,6 +90,7 @@ public final class Benchmark implements Runnable {
                 case STATES -> Updates.states(server, rows / 1000);
                 case BACKFILL -> Backfill.measure(server, rows / 1000);
                 case MANY -> ManyReports.measure(server);
+                case VIEWS -> TwoViews.measure(server, rows, rounds);
                 case ROW_ID -> rowId(server);
                 case SHARDS -> Shards.measure(rows);
                 case QUIET -> quietNight(server);
