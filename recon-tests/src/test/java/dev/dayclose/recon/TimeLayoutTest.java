@@ -258,7 +258,8 @@ class TimeLayoutTest extends OnOneNode {
                 "ALTER TABLE {db}.events DROP PARTITION '2026-03-07 23:00:00';\nALTER TABLE {db}.events DROP PARTITION '2026-03-08 00:00:00'");
 
         TableResult result = Dayclose.on(db).closeThrough(Dayclose.DAY_3).expect("expired expired");
-        assertThat(reason(result, 1)).contains("oldest day");
+        // The evidence depends on whether the server has yet logged the dropped part.
+        assertThat(reason(result, 1)).containsAnyOf("oldest day", "older days are gone");
         assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("150");
     }
 

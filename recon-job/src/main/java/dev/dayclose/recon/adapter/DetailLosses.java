@@ -30,11 +30,13 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                 ListedMutations.read(server, detail.name()).entries();
         MutationEffect effect =
                 new MutationEffect(server, detail, target.source(detail.name()).readColumns());
+        PartitionTimes times = new PartitionTimes(server, detail, days);
         return (mutated ? marked(detail, days) : Optional.<Evidence.Loss>empty())
                 .or(() -> mutations.stream()
                         .filter(each -> before.stream().anyMatch(each::isAheadOf)
                                 || (each.isSince(since) && before.stream().noneMatch(each::made)))
-                        .filter(each -> mutated || !each.command().contains(" IN PARTITION "))
+                        // One that has marked none of the present parts may have emptied the parts that it reached.
+                        .filter(each -> mutated || each.mayReach(times::mayBeIn))
                         .collect(toMap(ListedMutations.Entry::command, each -> each, (one, other) -> one, TreeMap::new))
                         .values()
                         .stream()
@@ -48,7 +50,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                         .filter(part -> mutations.stream().noneMatch(each -> each.made(part)))
                         .findFirst()
                         .map(part -> new Evidence.Loss(DriftEvidence.FORGOTTEN_MUTATION.with(detail.name()), false)))
-                .or(() -> new LoggedLosses(server, replicas, detail, days, since, now).find(isOldestDay));
+                .or(() -> new LoggedLosses(server, replicas, detail, days, times, since, now).find(isOldestDay));
     }
 
     private Optional<Evidence.Loss> marked(DetailTable detail, DetailDays days) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A table's entries in system.mutations. A part that a mutation has passed over carries that mutation's number. */
@@ -50,6 +51,13 @@ record ListedMutations(List<Entry> entries) {
             return number(part) > part.dataVersion();
         }
 
+        /** Whether it can be for a partition whose id passes the test. A table without replication does not list the ids. */
+        boolean mayReach(Predicate<String> partition) {
+            return !command.contains(" IN PARTITION ")
+                    || numbers.containsKey("")
+                    || numbers.keySet().stream().anyMatch(partition);
+        }
+
         /** The server's times are whole seconds. */
         boolean isSince(Instant time) {
             return created.getEpochSecond() >= time.getEpochSecond();
@@ -62,25 +70,26 @@ record ListedMutations(List<Entry> entries) {
 
         /** The parts of its WHERE that must all hold. It ran between its creation and now, so one that reads the clock holds if it does at either time. */
         List<Tokens> conditions() {
-            String then = "toDateTime(" + created.getEpochSecond() + ")";
             return Tokens.of(command).unwrapped().from(action().size() + 1).conjuncts().stream()
-                    .map(condition -> {
-                        String earlier = ViewText.replaceCalls(
-                                condition,
-                                (name, arguments) -> Optional.ofNullable(
-                                        switch (name.toLowerCase(Locale.ROOT)) {
-                                            case "now", "now64", "current_timestamp", "utctimestamp" ->
-                                                "(" + name + "(" + String.join(", ", arguments) + ") - (now() - " + then
-                                                        + "))";
-                                            case "today", "curdate", "current_date" -> "toDate(" + then + ")";
-                                            case "yesterday" -> "(toDate(" + then + ") - 1)";
-                                            default -> null;
-                                        }));
-                        return earlier.equals(condition.sql())
-                                ? condition
-                                : Tokens.of(condition.sql() + " OR " + earlier);
-                    })
+                    .map(this::nowOrAtCreation)
                     .toList();
+        }
+
+        private Tokens nowOrAtCreation(Tokens condition) {
+            String earlier = ViewText.replaceCalls(condition, this::clockAtCreation);
+            return earlier.equals(condition.sql()) ? condition : Tokens.of(condition.sql() + " OR " + earlier);
+        }
+
+        /** What a call gave when the mutation was created; empty unless it reads the clock. */
+        private Optional<String> clockAtCreation(String function, List<String> arguments) {
+            String then = "toDateTime(" + created.getEpochSecond() + ")";
+            return switch (function.toLowerCase(Locale.ROOT)) {
+                case "now", "now64", "current_timestamp", "utctimestamp" ->
+                    Optional.of("(%s(%s) - (now() - %s))".formatted(function, String.join(", ", arguments), then));
+                case "today", "curdate", "current_date" -> Optional.of("toDate(" + then + ")");
+                case "yesterday" -> Optional.of("(toDate(" + then + ") - 1)");
+                default -> Optional.empty();
+            };
         }
 
         /** The columns that it sets, if it is an UPDATE. */

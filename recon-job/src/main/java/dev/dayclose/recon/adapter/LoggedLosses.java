@@ -1,6 +1,5 @@
 package dev.dayclose.recon.adapter;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
@@ -24,8 +23,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * Searches the server's logs for dropped parts, lightweight updates and merges by TTL, in the partitions that can hold some days.
@@ -37,6 +34,7 @@ record LoggedLosses(
         ReplicaSet replicas,
         DetailTable detail,
         DetailDays days,
+        PartitionTimes times,
         Instant since,
         List<Version.Blocks> now) {
     Optional<Evidence.Loss> find(BooleanSupplier isOldestDay) {
@@ -77,11 +75,10 @@ record LoggedLosses(
         }
         Query drops = Query.of("""
                 SELECT arrayJoin(extractAll(query, {pattern:String})) AS part FROM $table
-                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
+                WHERE %s AND type = 'QueryFinish'
                   AND query_kind = 'Alter' AND has(tables, {detail:String}) AND has({partitions:Array(String)}, splitByChar('_', part)[1])
-                LIMIT 1""")
+                LIMIT 1""".formatted(LogTime.since(since)))
                 .bind("pattern", "(?i)(?:DROP|DETACH)\\s+PART\\s+'([^']+)'")
-                .bind("since", Math.max(0, since.getEpochSecond()))
                 .bind("detail", detail.name().toString())
                 .bind("partitions", now.stream().map(Version.Blocks::partition).collect(toSet()));
         return server.logged("query_log", drops).stream()
@@ -89,31 +86,13 @@ record LoggedLosses(
                 .map(row -> new Evidence.Loss(DriftEvidence.PART_DROPPED.with(row.text("part"), detail.name()), false));
     }
 
-    /** A partition without any of the days' rows may have had some, if its value has one of their times in each element that goes by time. */
+    /** A partition without any of the days' rows may have had some. */
     private List<Row> ofTheDays(List<Row> partitions) {
         Predicate<Row> holdsRows = row -> days.partitions().contains(row.text("id"))
                 || now.stream().anyMatch(part -> part.partition().equals(row.text("id")));
-        if (partitions.stream().allMatch(holdsRows)) {
-            return partitions;
-        }
-        List<Pattern> times =
-                detail.partitionElementsOfTime().stream().map(this::anyValue).toList();
-        Predicate<Row> hasTheirTime = row -> times.stream()
-                .allMatch(time ->
-                        time.matcher(row.text("value") + " " + row.text("id")).find());
-        return partitions.stream().filter(holdsRows.or(hasTheirTime)).toList();
-    }
-
-    /** Finds any value that an expression of the time takes in the days, as text or as the server writes them in a partition's id. */
-    private Pattern anyValue(String ofTime) {
-        Query values = Query.of(
-                """
-                SELECT groupUniqArrayArray([toString(%1$s), partitionId(%1$s)]) AS texts
-                FROM (SELECT toInt64(arrayJoin(range(span.2, span.3, 60))) AS dayclose_second FROM (SELECT arrayJoin(%2$s) AS span))""".formatted(detail.axis().time().evaluate(ofTime, "dayclose_second"), detail.spans(days.days())));
-        return server.onAnyReplica(values).stream()
-                .flatMap(row -> row.texts("texts").stream())
-                .map(Pattern::quote)
-                .collect(Collectors.collectingAndThen(joining("|", "(?<!\\d)(", ")(?!\\d)"), Pattern::compile));
+        return partitions.stream()
+                .filter(holdsRows.or(row -> times.occurIn(row.text("value") + " " + row.text("id"))))
+                .toList();
     }
 
     /** A logged part whose blocks no active part covers was dropped, and so was one that an empty part stands for. */
@@ -154,11 +133,8 @@ record LoggedLosses(
     /** Queries part_log. In the statement, {@code %1$s} selects the scope's entries since the time, and {@code %2$s} is a part's partition. */
     private List<Row> logged(String statement, Scope scope) {
         String own = """
-                event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND error = 0 AND %s
-                AND table_uuid IN (SELECT uuid FROM system.tables WHERE %s)""".formatted(SystemParts.in(scope), Replicas.is("name", detail.name()));
-        return server.logged(
-                "part_log",
-                Query.of(statement.formatted(own, SystemParts.PARTITION))
-                        .bind("since", Math.max(0, since.getEpochSecond())));
+                %s AND error = 0 AND %s
+                AND table_uuid IN (SELECT uuid FROM system.tables WHERE %s)""".formatted(LogTime.since(since), SystemParts.in(scope), Replicas.is("name", detail.name()));
+        return server.logged("part_log", Query.of(statement.formatted(own, SystemParts.PARTITION)));
     }
 }

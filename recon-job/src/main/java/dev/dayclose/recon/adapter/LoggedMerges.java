@@ -28,12 +28,11 @@ record LoggedMerges(Map<String, Row> byPart) {
                        maxIf(toUnixTimestamp64Milli(event_time_microseconds), event_type = 'NewPart') AS inserted
                 FROM (SELECT event_type, event_time_microseconds, partition_id,
                              toInt64OrZero(splitByChar('_', part_name)[2]) AS first, toInt64OrZero(splitByChar('_', part_name)[3]) AS last
-                      FROM $table WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32}
+                      FROM $table WHERE %s
                           AND error = 0 AND event_type IN ('NewPart', 'MergeParts') AND %s)
-                ARRAY JOIN arrayFilter(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= last, %s) AS part GROUP BY name""".formatted(Replicas.is("table", table), wanted));
-        return new LoggedMerges(
-                server.logged("part_log", log.bind("since", Math.max(0, since.getEpochSecond()))).stream()
-                        .collect(toMap(row -> row.text("name"), row -> row, (one, other) -> one)));
+                ARRAY JOIN arrayFilter(x -> x.1 = partition_id AND x.2 <= first AND x.3 >= last, %s) AS part GROUP BY name""".formatted(LogTime.since(since), Replicas.is("table", table), wanted));
+        return new LoggedMerges(server.logged("part_log", log).stream()
+                .collect(toMap(row -> row.text("name"), row -> row, (one, other) -> one)));
     }
 
     /** Whether all of the part's rows were there at that time. */

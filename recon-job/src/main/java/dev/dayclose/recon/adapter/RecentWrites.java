@@ -51,9 +51,9 @@ record RecentWrites(
     private Map<LocalDate, Instant> byPartition(Collection<Row> inserted, Instant since) {
         Query logged = Query.of("""
                 SELECT partition_id, toInt64(max(event_time)) * 1000 AS written FROM $table
-                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32}
+                WHERE %s
                   AND event_type = 'NewPart' AND error = 0 AND database = {database:String} AND table = {table:String}
-                GROUP BY partition_id""").bind(detail.name()).bind("since", Math.max(0, since.getEpochSecond()));
+                GROUP BY partition_id""".formatted(LogTime.since(since))).bind(detail.name());
         Map<String, Instant> writes = Stream.concat(inserted.stream(), replicas.gatherLog("part_log", logged).stream())
                 .collect(toMap(row -> row.text("partition_id"), RecentWrites::written, LATER));
         return daysOfPartitions.apply(writes.keySet()).entrySet().stream()

@@ -75,12 +75,11 @@ record WriterLogs(JobClient session, EvidenceQueries server, Target target) {
         Query logged = Query.of("""
                 WITH arrayMap(name -> replaceAll(name, '`', ''), tables) AS reached, arrayMap(name -> replaceAll(name, '`', ''), views) AS fired
                 SELECT toUnixTimestamp64Milli(event_time_microseconds) AS ended FROM $table
-                WHERE event_date >= toDate(toDateTime({since:UInt32})) AND event_time >= {since:UInt32} AND type = 'QueryFinish'
+                WHERE %s AND type = 'QueryFinish'
                   AND query_kind IN ('Insert', 'AsyncInsertFlush') AND has(reached, {report:String})
                   AND arrayExists(view -> view NOT IN (SELECT concat(database, '.', name) FROM system.tables), fired)
                   AND arrayAll(name -> has({known:Array(String)}, name) OR has(fired, name) OR match(name, '^(_table_function|system)[.]'), reached)
-                ORDER BY ended DESC LIMIT 1""")
-                .bind("since", Math.max(0, since.getEpochSecond()))
+                ORDER BY ended DESC LIMIT 1""".formatted(LogTime.since(since)))
                 .bind("report", plain.apply(report))
                 .bind("known", target.written().stream().map(plain).toList());
         return server.logged("query_log", logged).stream()
