@@ -81,23 +81,6 @@ class ReportKindsTest extends OnOneNode {
     }
 
     @Test
-    void aViewMayNameItsTableInEachBranchOfAUnion() {
-        Dayclose dayclose = loadSecondDay("""
-                CREATE TABLE {db}.rpt (day Date, kind String, n UInt64) ENGINE = SummingMergeTree ORDER BY (day, kind);
-                CREATE MATERIALIZED VIEW {db}.mv TO {db}.rpt AS
-                    WITH live AS (SELECT * FROM {db}.events WHERE deleted = 0)
-                    SELECT toDate(ts) AS day, 'all' AS kind, count() AS n FROM live GROUP BY day
-                    UNION ALL SELECT toDate(ts), toString(tenant), count() FROM live GROUP BY 1, 2;""");
-        Events.driftSecondDay(db);
-
-        assertRepairedAndUndone(
-                dayclose,
-                Map.of(
-                        "SELECT kind, sum(n) FROM {db}.rpt GROUP BY kind",
-                        "SELECT arrayJoin(['all', toString(tenant)]) AS kind, count() FROM {db}.events FINAL GROUP BY kind"));
-    }
-
-    @Test
     void twoTablesFeedAReportAndTheOneBelowIt() throws IOException {
         Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
                 CREATE TABLE {db}.refunds (at DateTime('Asia/Tokyo'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toYYYYMM(at) ORDER BY at;

@@ -29,6 +29,9 @@ public enum SchemaLimit implements Reason.Kind {
     SOURCE_NAMED_AGAIN(
             "View %s names its source %s %s times in one branch. Each name stands for the inserted block alone, so the result"
                     + " depends on how rows were batched. Rewrite the view, or pass --skip-report."),
+    UNION_ON_NEW_SERVER(
+            "View %s is a UNION. Up to 26.11, ClickHouse runs only the first SELECT of such a view, and what this server does"
+                    + " is not known. Make a view of each SELECT, or pass --skip-report."),
     BRANCH_WITHOUT_SOURCE(
             "A branch of view %s does not read %s, so every insert adds all its rows again. Rewrite the view, or pass --skip-report."),
     UNSUPPORTED_FEATURE("%s uses %s, so its result cannot be computed exactly, day by day, from the detail table."

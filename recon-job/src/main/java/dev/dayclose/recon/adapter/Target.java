@@ -87,7 +87,7 @@ public record Target(
                                 Stream.concat(
                                                 catalog.viewsOn(detail.name()).stream()
                                                         .flatMap(view ->
-                                                                new ReadColumns(detail).of(view.select()).stream()),
+                                                                new ReadColumns(detail).of(view.executed()).stream()),
                                                 detail.folding().rowId().stream()
                                                         .flatMap(id -> id.columns().stream()))
                                         .distinct()

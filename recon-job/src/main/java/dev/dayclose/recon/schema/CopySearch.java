@@ -54,7 +54,7 @@ public record CopySearch(List<Column> identity, List<Column> stamps, boolean ide
         Predicate<Tokens> isUnrepeatable = value -> !value.calls().isEmpty()
                 && volatility.get().firstUnrepeatable(value.calls().stream()).isPresent();
         boolean byView = writers.stream()
-                .flatMap(view -> ViewText.definitionsOf(Tokens.of(view.select()), column.name()).stream())
+                .flatMap(view -> ViewText.definitionsOf(Tokens.of(view.executed()), column.name()).stream())
                 .anyMatch(isUnrepeatable);
         if (column.equals(axis.time().column())) {
             return byView && !DetailTable.folds(table);

@@ -25,7 +25,7 @@ public record Feed(DetailTable source, List<ViewStep> steps, Map<String, String>
 
     /** The detail's columns that its first view may read. */
     public List<Column> readColumns() {
-        return new ReadColumns(source).of(steps.get(0).view().select());
+        return new ReadColumns(source).of(steps.get(0).view().executed());
     }
 
     /** A condition on the detail's columns. It holds for every row that the first view keeps, and perhaps for others. */

@@ -2,12 +2,14 @@ package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.dayclose.core.catalog.View;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.engine.result.ReportLabel;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * A detail table and its reports, as every command knows them.
@@ -53,10 +55,21 @@ public record TableModel(List<DetailTable> details, List<ReportModel> reports, L
         return new TableModel(details, reports.stream().filter(wanted).toList(), refreshable);
     }
 
-    /** What the user should know, although nothing is wrong. */
+    /** What the user should know, although it holds no report. */
     public List<String> notes() {
-        return refreshable.stream()
-                .map(view -> "View " + view + " is refreshable. The server recomputes it, so it is not compared.")
+        Stream<String> unions = comparable().stream()
+                .flatMap(report -> report.steps().stream())
+                .map(ViewStep::view)
+                .filter(View::isUnion)
+                .distinct()
+                .map(
+                        view -> "View " + view.name() + " is a UNION, of which ClickHouse runs only the first SELECT."
+                                + " The report is compared with that one. If it should get the others' rows, make a view of each.");
+        return Stream.concat(
+                        refreshable.stream()
+                                .map(view -> "View " + view
+                                        + " is refreshable. The server recomputes it, so it is not compared."),
+                        unions)
                 .toList();
     }
 }

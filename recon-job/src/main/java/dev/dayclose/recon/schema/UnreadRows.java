@@ -32,7 +32,7 @@ record UnreadRows(Statements server, Feed feed) {
                 Map.of(column.name(), "CAST(" + value.sql() + ", " + Sql.literal(column.type()) + ")");
         ViewStep first = feed.steps().get(0);
         // In the WHERE, an alias of that name would stand for something else.
-        return ViewText.definitionsOf(Tokens.of(first.view().select()), column.name())
+        return ViewText.definitionsOf(Tokens.of(first.view().executed()), column.name())
                         .isEmpty()
                 && first.query().filters().stream()
                         .filter(filter -> filter.list().stream()

@@ -26,9 +26,9 @@ import java.util.stream.IntStream;
  */
 public record ViewQuery(String before, String alias, String after) implements Serializable {
 
-    /** One for each branch of a UNION ALL. Fails with {@link BlockedException} unless each names the source exactly once. */
+    /** One for each branch of a UNION ALL in a subquery. Fails with {@link BlockedException} unless each names the source exactly once. */
     static List<ViewQuery> of(View view, TableName source) {
-        String select = view.select();
+        String select = view.executed();
         boolean whole = ViewText.placesOf(Tokens.of(select), source).size() == 1
                 && Tokens.of(select).list().stream().noneMatch(token -> token.is("UNION"));
         return (whole ? List.of(select) : ViewText.branches(ViewText.withoutNamedSubqueries(select), source))

@@ -124,23 +124,19 @@ public final class ViewText {
     }
 
     /**
-     * One query for each branch of a UNION ALL over the source, with all that stands around the union. The report's engine merges
+     * One query for each branch of a subquery with a UNION ALL over the source, with all that stands around the union. The report's engine merges
      * their rows as it merges those of two blocks, so together they give what the view gives.
      */
     static List<String> branches(String query, TableName source) {
         Tokens text = Tokens.of(query);
-        for (int open : IntStream.concat(
-                        IntStream.of(-1),
-                        IntStream.range(0, text.size())
-                                .filter(i -> text.at(i).is("(")
-                                        && (i == 0
-                                                || isSource(text, i)
-                                                || text.at(i - 1).is("("))))
+        for (int open : IntStream.range(0, text.size())
+                .filter(i -> text.at(i).is("(")
+                        && (isSource(text, i) || text.at(i - 1).is("(")))
                 .toArray()) {
-            Tokens union = open < 0 ? text : text.inside(open);
+            Tokens union = text.inside(open);
             if (union.find("UNION", "ALL") >= 0 && !placesOf(union, source).isEmpty()) {
-                String before = open < 0 ? "" : text.slice(0, open + 1).sql();
-                String after = open < 0 ? "" : text.from(text.closing(open)).sql();
+                String before = text.slice(0, open + 1).sql();
+                String after = text.from(text.closing(open)).sql();
                 List<Tokens> parts = split(union);
                 return parts.stream()
                         .flatMap(part -> branches(before + renamed(part, parts.get(0)) + after, source).stream())

@@ -3,10 +3,10 @@ package dev.dayclose.recon.update;
 import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.client.Statements;
-import dev.dayclose.core.sql.Query;
 import dev.dayclose.core.sql.Tokens;
 import dev.dayclose.engine.reason.BlockedException;
 import dev.dayclose.engine.reason.ServerState;
+import dev.dayclose.recon.schema.ServerVersion;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -22,11 +22,7 @@ public final class DerivedData {
     public static void requireSettable(Statements server, Table report, List<Column> columns) {
         Optional<Tokens> reader =
                 firstThatReads(report, columns.stream().map(Column::name).toList());
-        if (reader.isPresent()
-                && server.one(
-                                Query.of(
-                                        "SELECT arrayMap(x -> toUInt32OrZero(x), splitByChar('.', version())) < [26, 3] AS old"))
-                        .flag("old")) {
+        if (reader.isPresent() && ServerVersion.isBefore(server, 26, 3)) {
             throw new BlockedException(
                     ServerState.DERIVED_DATA_ON_OLD_SERVER,
                     report.name(),

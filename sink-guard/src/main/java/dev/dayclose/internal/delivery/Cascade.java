@@ -61,7 +61,7 @@ record Cascade(Catalog catalog, TableName source) {
                 .flatMap(table -> unstableKey(table, definitions, volatility))
                 .ifPresent(found::add);
         for (View view : views()) {
-            addAliases(Tokens.of(view.select()), definitions);
+            addAliases(Tokens.of(view.executed()), definitions);
             target(view)
                     .flatMap(table -> {
                         addDefaults(table, columns(view), definitions);

@@ -67,7 +67,7 @@ record RowTrial(String name, String column, UnaryOperator<String> input, String 
         for (View view : cascade.catalog().viewsOn(cascade.source())) {
             cascade.target(view).ifPresent(report -> {
                 UnaryOperator<String> output =
-                        source -> "(" + reading(Tokens.of(view.select()), cascade.source(), rows.apply(source)) + ")";
+                        source -> "(" + reading(Tokens.of(view.executed()), cascade.source(), rows.apply(source)) + ")";
                 List<String> given = cascade.columns(view);
                 tests.add(new RowTrial(
                         "the view " + view.name(),

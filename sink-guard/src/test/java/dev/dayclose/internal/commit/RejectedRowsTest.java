@@ -46,6 +46,7 @@ class RejectedRowsTest {
             ALTER TABLE {db}.rpt ADD COLUMN n Int8 DEFAULT toInt8(if(id IN (4, 7), '', '1'))                | the default of column n of
             ALTER TABLE {db}.rpt ADD CONSTRAINT sane CHECK id NOT IN (4, 7)                                 | the constraint sane of
             CREATE MATERIALIZED VIEW {db}.above ENGINE = Null AS SELECT sum(throwIf(id IN (4, 7))) AS n FROM {db}.rpt | above
+            CREATE MATERIALIZED VIEW {db}.both ENGINE = Null AS SELECT throwIf(id IN (4, 7)) AS n FROM {db}.events UNION ALL SELECT throwIf(id = 1) FROM {db}.events | both
             """)
     void theJobFailsNamingWhatRejectsARowUntilADeadLetterTableTakesItOnce(String change, String name)
             throws IOException {
