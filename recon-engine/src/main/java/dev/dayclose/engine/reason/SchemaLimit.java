@@ -93,7 +93,7 @@ public enum SchemaLimit implements Reason.Kind {
             "This day's rows in %s are older than the column that would show a replay, so those that cannot be compared (%s) may be wrong."
                     + " To compute the day anew with all columns, pass --accept-view-change."),
     UNAFFECTED(
-            "%s was not compared, because its rows cannot be told by day. It has no sum and no count, so no replay changes what a reader gets from it."),
+            "%s was not compared, because its rows cannot be told by day. It has no sum and no count, so no replay can inflate it."),
     SEVERAL_VALUES(
             "Column %s is not in the sorting key of %s, but the view gives it both %s and %s for the key %s. A merge keeps one of"
                     + " them and adds the other's rows to it. Add the column to the sorting key, or pass --skip-report."),

@@ -132,13 +132,27 @@ final class Grid {
                 .toList();
     }
 
-    /** In a key such as (year, month, day), only the whole rises with time. */
+    /** Those of the table's key, and then those of the other columns that identify a row of a plain MergeTree. */
     private static List<String> candidates(Report report, List<String> elements) {
-        List<String> single = ofTime(report, elements);
+        List<String> further =
+                report.engine().furtherKeyColumns().stream().map(Sql::display).toList();
+        return Stream.of(elements, further)
+                .flatMap(each -> aloneAndTogether(ofTime(report, each)))
+                .distinct()
+                .toList();
+    }
+
+    /** In a key such as (year, month, day), only the whole rises with time. */
+    private static Stream<String> aloneAndTogether(List<String> single) {
         return single.size() < 2
-                ? single
-                : Stream.concat(single.stream(), Stream.of("tuple(" + String.join(", ", single) + ")"))
-                        .toList();
+                ? single.stream()
+                : Stream.concat(single.stream(), Stream.of("tuple(" + String.join(", ", single) + ")"));
+    }
+
+    /** Whether the report's primary index or its partitions can follow this one of the {@link #timeKeys()}. */
+    boolean isIndexed(int key) {
+        return report.sortingKey().contains(timeKeys.get(key))
+                || report.partitionKey().contains(timeKeys.get(key));
     }
 
     DetailInfo detail() {

@@ -237,7 +237,8 @@ public record Layout(
                 .filter(key -> !cells.isEmpty() && rises(cells, key))
                 .boxed()
                 .max(Comparator.comparing((Integer key) -> Math.min(values(cells, key), days))
-                        // Of the keys that tell days apart, one that an index can follow is better than a finer tuple.
+                        // Of the keys that tell days apart, one that an index can follow is better than a finer one.
+                        .thenComparing(grid::isIndexed)
                         .thenComparing(key -> !grid.timeKeys().get(key).startsWith("tuple("))
                         .thenComparing(key -> values(cells, key)));
     }

@@ -40,23 +40,7 @@ record FeedReader(Discovery discovery, Blockers blockers) {
                 throw new BlockedException(SchemaLimit.UNION_ON_NEW_SERVER, view.name());
             }
             chains = chains.stream()
-                    .flatMap(above ->
-                            ViewQuery.of(
-                                            view,
-                                            above.isEmpty()
-                                                    ? source.name()
-                                                    : above.get(above.size() - 1)
-                                                            .target()
-                                                            .name())
-                                    .stream()
-                                    .map(query -> Stream.concat(
-                                                    above.stream(),
-                                                    Stream.of(step(
-                                                            view,
-                                                            query,
-                                                            target,
-                                                            Feed.through(above, source.anyRows()))))
-                                            .toList()))
+                    .flatMap(above -> continued(above, source, view, target))
                     .toList();
         }
         String subject = "View " + path.views().get(path.views().size() - 1).name()
@@ -68,6 +52,17 @@ record FeedReader(Discovery discovery, Blockers blockers) {
                         new Lineage(discovery.server(), Feed.through(steps, source.anyRows()), source),
                         subject))
                 .toList();
+    }
+
+    /** The steps so far, followed by each branch of the next view. */
+    private Stream<List<ViewStep>> continued(List<ViewStep> above, DetailTable source, View view, Table target) {
+        TableName read = above.isEmpty()
+                ? source.name()
+                : above.get(above.size() - 1).target().name();
+        String rows = Feed.through(above, source.anyRows());
+        return ViewQuery.of(view, new UnionBranches(discovery.server(), read, rows)).stream()
+                .map(query -> Stream.concat(above.stream(), Stream.of(step(view, query, target, rows)))
+                        .toList());
     }
 
     private Table target(View view) {

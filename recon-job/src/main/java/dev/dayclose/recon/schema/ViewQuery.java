@@ -27,11 +27,12 @@ import java.util.stream.IntStream;
 public record ViewQuery(String before, String alias, String after) implements Serializable {
 
     /** One for each branch of a UNION ALL in a subquery. Fails with {@link BlockedException} unless each names the source exactly once. */
-    static List<ViewQuery> of(View view, TableName source) {
+    static List<ViewQuery> of(View view, UnionBranches branches) {
         String select = view.executed();
+        TableName source = branches.source();
         boolean whole = ViewText.placesOf(Tokens.of(select), source).size() == 1
                 && Tokens.of(select).list().stream().noneMatch(token -> token.is("UNION"));
-        return (whole ? List.of(select) : ViewText.branches(ViewText.withoutNamedSubqueries(select), source))
+        return (whole ? List.of(select) : branches.of(ViewText.withoutNamedSubqueries(select)))
                 .stream().map(branch -> of(view, Tokens.of(branch), source)).toList();
     }
 
@@ -43,12 +44,16 @@ public record ViewQuery(String before, String alias, String after) implements Se
                             ? SchemaLimit.BRANCH_WITHOUT_SOURCE.with(view.name(), source)
                             : SchemaLimit.SOURCE_NAMED_AGAIN.with(view.name(), source, places.size()));
         }
-        Tokens rest = select.from(places.get(0) + ViewText.length(select, places.get(0), source));
+        return cutAt(select, places.get(0), source);
+    }
+
+    static ViewQuery cutAt(Tokens select, int place, TableName source) {
+        Tokens rest = select.from(place + ViewText.length(select, place, source));
         String alias = rest.at(0).is("AS") ? rest.at(1).text() : Sql.identifier(source.table());
         rest = rest.from(rest.at(0).is("AS") ? 2 : 0);
         rest = rest.from(rest.at(0).is("FINAL") ? 1 : 0);
         return new ViewQuery(
-                unqualified(select.slice(0, places.get(0)), source, alias), alias, unqualified(rest, source, alias));
+                unqualified(select.slice(0, place), source, alias), alias, unqualified(rest, source, alias));
     }
 
     String over(String rows) {

@@ -1,12 +1,8 @@
 package dev.dayclose.recon.schema;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
 import dev.dayclose.core.sql.Token;
 import dev.dayclose.core.sql.Tokens;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -25,7 +21,7 @@ public final class ViewText {
                 .toList();
     }
 
-    private static boolean isSource(Tokens text, int index) {
+    static boolean isSource(Tokens text, int index) {
         return text.at(index - 1).is("FROM") || text.at(index - 1).is("JOIN");
     }
 
@@ -121,77 +117,6 @@ public final class ViewText {
             }
         }
         return -1;
-    }
-
-    /**
-     * One query for each branch of a subquery with a UNION ALL over the source, with all that stands around the union. The report's engine merges
-     * their rows as it merges those of two blocks, so together they give what the view gives.
-     */
-    static List<String> branches(String query, TableName source) {
-        Tokens text = Tokens.of(query);
-        for (int open : IntStream.range(0, text.size())
-                .filter(i -> text.at(i).is("(")
-                        && (isSource(text, i) || text.at(i - 1).is("(")))
-                .toArray()) {
-            Tokens union = text.inside(open);
-            if (union.find("UNION", "ALL") >= 0 && !placesOf(union, source).isEmpty()) {
-                String before = text.slice(0, open + 1).sql();
-                String after = text.from(text.closing(open)).sql();
-                List<Tokens> parts = split(union);
-                return parts.stream()
-                        .flatMap(part -> branches(before + renamed(part, parts.get(0)) + after, source).stream())
-                        .toList();
-            }
-        }
-        return List.of(query);
-    }
-
-    private static List<Tokens> split(Tokens union) {
-        List<Tokens> parts = new ArrayList<>();
-        Tokens rest = union;
-        while (rest.size() > 0) {
-            int end = rest.find("UNION", "ALL");
-            Tokens part = end < 0 ? rest : rest.slice(0, end);
-            parts.add(part.unwrapped());
-            rest = rest.from(part.size() + 2);
-        }
-        return parts;
-    }
-
-    /** A union takes its columns by position and their names from the first branch, whose WITH also holds for the others. */
-    private static String renamed(Tokens branch, Tokens first) {
-        List<Tokens> own = items(branch);
-        List<String> wanted = items(first).stream().map(ViewText::outputName).toList();
-        String with = branch.at(0).is("WITH")
-                ? branch.until("SELECT").sql()
-                : first.until("SELECT").sql();
-        Tokens select = branch.from(branch.find("SELECT"));
-        if (own.size() != wanted.size()
-                || own.stream().map(ViewText::outputName).toList().equals(wanted)) {
-            return with + " " + select.sql();
-        }
-        List<String> inner = IntStream.range(0, own.size())
-                .mapToObj(i -> alias(own.get(i)).orElse("dayclose_item" + i))
-                .toList();
-        return IntStream.range(0, own.size())
-                        .mapToObj(i -> "dayclose_branch." + Sql.identifier(inner.get(i)) + " AS "
-                                + Sql.identifier(wanted.get(i)))
-                        .collect(joining(", ", "SELECT ", " FROM (" + with + " SELECT "))
-                + IntStream.range(0, own.size())
-                        .mapToObj(i -> value(own.get(i)).sql() + " AS " + Sql.identifier(inner.get(i)))
-                        .collect(joining(", "))
-                + " " + select.from(select.until("FROM").size()).sql() + ") AS dayclose_branch";
-    }
-
-    private static String outputName(Tokens item) {
-        Token last = item.at(item.size() - 1);
-        return alias(item)
-                .orElse(
-                        last.isName()
-                                        && (item.size() == 1
-                                                || item.at(item.size() - 2).is("."))
-                                ? last.value()
-                                : item.sql());
     }
 
     /** The text with each call replaced for which the function, given its name and its arguments, returns a replacement. */
