@@ -32,6 +32,9 @@ public enum SchemaLimit implements Reason.Kind {
     UNION_ON_NEW_SERVER(
             "View %s is a UNION. Up to 26.11, ClickHouse runs only the first SELECT of such a view, and what this server does"
                     + " is not known. Make a view of each SELECT, or pass --skip-report."),
+    SPANS_BRANCHES(
+            "%s computes column %s from several branches of a union at once, and the report's engine cannot combine the branches'"
+                    + " values to the same result. Store it as an aggregate's state, or pass --skip-report."),
     BRANCH_WITHOUT_SOURCE(
             "A branch of view %s does not read %s, so every insert adds all its rows again. Rewrite the view, or pass --skip-report."),
     UNSUPPORTED_FEATURE("%s uses %s, so its result cannot be computed exactly, day by day, from the detail table."

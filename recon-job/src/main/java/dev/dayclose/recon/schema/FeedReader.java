@@ -27,6 +27,11 @@ record FeedReader(Discovery discovery, Blockers blockers) {
         QueryTree tree() {
             return lineage.tree();
         }
+
+        /** Whether it is one branch of a union whose rows a view groups together with those of the other branches. */
+        boolean sharesItsGroups() {
+            return UnionBranches.areGroupedIn(NestedSelect.of(Feed.through(steps, source.anyRows())));
+        }
     }
 
     /** One for each combination of the views' branches. Fails with {@link BlockedException} if a view cannot be followed. */
@@ -56,11 +61,10 @@ record FeedReader(Discovery discovery, Blockers blockers) {
 
     /** The steps so far, followed by each branch of the next view. */
     private Stream<List<ViewStep>> continued(List<ViewStep> above, DetailTable source, View view, Table target) {
-        TableName read = above.isEmpty()
-                ? source.name()
-                : above.get(above.size() - 1).target().name();
+        Table read =
+                above.isEmpty() ? source.table() : above.get(above.size() - 1).target();
         String rows = Feed.through(above, source.anyRows());
-        return ViewQuery.of(view, new UnionBranches(discovery.server(), read, rows)).stream()
+        return ViewQuery.of(view, read, new UnionBranches(discovery.server(), read.name(), rows)).stream()
                 .map(query -> Stream.concat(above.stream(), Stream.of(step(view, query, target, rows)))
                         .toList());
     }

@@ -12,14 +12,12 @@ import java.util.stream.IntStream;
 
 /** Tells from the text of a view which columns of a detail table it may read. */
 public record ReadColumns(DetailTable detail) {
-    private static final List<String> AFTER_A_STAR =
-            List.of(",", ")", "]", "FROM", "EXCEPT", "APPLY", "REPLACE", "LIKE", "ILIKE", "ORDER", "SETTINGS", "UNION");
-
     /** The columns that a view's SELECT may read: those that it names, also through an ALIAS column, or all if it has a star. */
     public List<Column> of(String select) {
         Tokens view = Tokens.of(withAliases(select));
         boolean star = select.isEmpty()
-                || IntStream.range(0, view.size()).anyMatch(i -> isStar(view, i) || view.matches(i, "COLUMNS", "("));
+                || IntStream.range(0, view.size())
+                        .anyMatch(i -> Stars.isAt(view, i) || view.matches(i, "COLUMNS", "("));
         Set<String> named =
                 view.list().stream().filter(Token::isName).map(Token::value).collect(toSet());
         // A Nested column is written as one name with a dot, or as two names.
@@ -28,13 +26,6 @@ public record ReadColumns(DetailTable detail) {
                         || named.contains(column.name())
                         || named.contains(column.name().replaceFirst("\\..*", "")))
                 .toList();
-    }
-
-    /** Whether the token is a {@code *} that means all columns, and not a multiplication or the one in {@code count(*)}. */
-    private static boolean isStar(Tokens sql, int index) {
-        return sql.at(index).is("*")
-                && !(sql.at(index - 1).is("(") && sql.at(index - 2).text().matches("(?i)count(Simple)?(State)?"))
-                && (index == sql.size() - 1 || AFTER_A_STAR.stream().anyMatch(sql.at(index + 1)::is));
     }
 
     /** The SQL, followed by the definition of each ALIAS column that it may read. */

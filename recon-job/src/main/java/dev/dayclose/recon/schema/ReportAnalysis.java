@@ -119,6 +119,14 @@ final class ReportAnalysis {
                 .filter(column -> column.isStored() && !last.filled().contains(column.name()))
                 .forEach(column -> blockers.check(() -> rules.includeDefault(column.name())));
         List<Measure> measures = new Measures(last, engine, feed.tree(), volatility, feed.subject()).all(blockers);
+        if (feed.sharesItsGroups()) {
+            measures.stream()
+                    .filter(measure -> measure.promise() == Measure.Promise.NONE && !measure.isState())
+                    .filter(measure ->
+                            !feed.tree().output(measure.name()).aggregates().isEmpty())
+                    .forEach(measure ->
+                            blockers.add(SchemaLimit.SPANS_BRANCHES.with(feed.subject(), Sql.display(measure.name()))));
+        }
         Optional<String> outside = rules.outsideInput();
         if (outside.isPresent() && outsideInput == Discovery.OutsideInput.HOLD) {
             blockers.add(SchemaLimit.OUTSIDE_INPUT.with(feed.subject(), outside.get()));

@@ -14,11 +14,23 @@ import java.util.stream.IntStream;
 
 /**
  * Splits a view with a UNION ALL in a subquery into one query for each branch, with all that stands around the union. The report's engine
- * merges their rows as it merges those of two blocks, so together they give what the view gives.
+ * merges their rows as it merges those of two blocks, so together they give what the view gives in each column that it merges exactly.
  *
  * @param sourceRows a SELECT with the source's columns
  */
 record UnionBranches(Statements server, TableName source, String sourceRows) {
+    private static final String BRANCH = "dayclose_branch";
+
+    /** Whether one of the queries that {@link #of} gives has a GROUP BY where the whole union stood below it. */
+    static boolean areGroupedIn(NestedSelect select) {
+        NestedSelect below = select.source();
+        return below != null && (select.groups() ? hasABranch(below) : areGroupedIn(below));
+    }
+
+    private static boolean hasABranch(NestedSelect select) {
+        return select.rest().matches(0, "AS", BRANCH) || (select.source() != null && hasABranch(select.source()));
+    }
+
     List<String> of(String query) {
         Tokens text = Tokens.of(query);
         for (int open = 1; open < text.size(); open++) {
@@ -83,12 +95,12 @@ record UnionBranches(Statements server, TableName source, String sourceRows) {
     private static String converted(String branch, List<Row> own, List<Row> wanted) {
         List<String> items = new ArrayList<>();
         for (int i = 0; i < wanted.size(); i++) {
-            String value = "dayclose_branch." + Sql.identifier(own.get(i).text("name"));
+            String value = BRANCH + "." + Sql.identifier(own.get(i).text("name"));
             String type = wanted.get(i).text("type");
             items.add((type.equals(own.get(i).text("type")) ? value : "CAST(" + value + ", " + Sql.literal(type) + ")")
                     + " AS " + Sql.identifier(wanted.get(i).text("name")));
         }
-        return "SELECT " + String.join(", ", items) + " FROM (" + branch + ") AS dayclose_branch";
+        return "SELECT " + String.join(", ", items) + " FROM (" + branch + ") AS " + BRANCH;
     }
 
     /** The columns of a SELECT that stands at this bracket, where the WITH of each query around it holds. */

@@ -2,6 +2,7 @@ package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.catalog.View;
 import dev.dayclose.core.sql.Sql;
 import dev.dayclose.core.sql.TableName;
@@ -27,9 +28,9 @@ import java.util.stream.IntStream;
 public record ViewQuery(String before, String alias, String after) implements Serializable {
 
     /** One for each branch of a UNION ALL in a subquery. Fails with {@link BlockedException} unless each names the source exactly once. */
-    static List<ViewQuery> of(View view, UnionBranches branches) {
-        String select = view.executed();
-        TableName source = branches.source();
+    static List<ViewQuery> of(View view, Table read, UnionBranches branches) {
+        String select = Stars.withoutComputedColumns(view.executed(), read);
+        TableName source = read.name();
         boolean whole = ViewText.placesOf(Tokens.of(select), source).size() == 1
                 && Tokens.of(select).list().stream().noneMatch(token -> token.is("UNION"));
         return (whole ? List.of(select) : branches.of(ViewText.withoutNamedSubqueries(select)))
