@@ -81,6 +81,43 @@ class ReportKindsTest extends OnOneNode {
     }
 
     @Test
+    void aPlainMergeTreeNeedsNoTimeInItsKeys() {
+        Dayclose dayclose = loadSecondDay("""
+                CREATE TABLE {db}.by_id (id UInt64, ts DateTime('UTC'), raw UInt64 EPHEMERAL, owner String DEFAULT toString(raw)) ENGINE = MergeTree ORDER BY id;
+                CREATE MATERIALIZED VIEW {db}.by_id_mv TO {db}.by_id AS SELECT id, ts, user AS raw FROM {db}.events;
+                CREATE TABLE {db}.open_month (tenant UInt8, day Date, events UInt64) ENGINE = MergeTree PARTITION BY toYYYYMM(day) ORDER BY tenant;
+                CREATE MATERIALIZED VIEW {db}.open_month_mv TO {db}.open_month AS
+                    SELECT tenant, toDate(events.ts) AS day, count() AS events FROM {db}.events GROUP BY tenant, day;""");
+        Events.driftSecondDay(db);
+
+        assertRepairedAndUndone(
+                dayclose,
+                Map.of(
+                        "SELECT id, ts, owner FROM {db}.by_id", "SELECT id, ts, user FROM {db}.events FINAL",
+                        "SELECT tenant, sum(events) FROM {db}.open_month GROUP BY tenant",
+                                "SELECT tenant, count() FROM {db}.events FINAL GROUP BY tenant"));
+    }
+
+    @Test
+    void aStarLeavesOutTheComputedColumnsOfItsTableAsTheServerDoes() {
+        Dayclose dayclose = loadSecondDay("""
+                ALTER TABLE {db}.events ADD COLUMN odd UInt8 MATERIALIZED id % 2, ADD COLUMN next UInt64 ALIAS id + 1;
+                CREATE TABLE {db}.copy ({columns}, odd UInt8, third UInt8 MATERIALIZED id % 3) ENGINE = MergeTree ORDER BY ts;
+                CREATE MATERIALIZED VIEW {db}.copy_mv TO {db}.copy AS SELECT * FROM {db}.events WHERE next > 300;
+                CREATE TABLE {db}.width (day Date, columns UInt64, n UInt64) ENGINE = SummingMergeTree ORDER BY (day, columns);
+                CREATE MATERIALIZED VIEW {db}.width_mv TO {db}.width AS
+                    SELECT toDate(ts) AS day, cityHash64(toString(tuple(*))) % 5 + third AS columns, count() AS n FROM {db}.copy GROUP BY ALL;""".replace("{columns}", Events.COLUMNS));
+        List<String> reports =
+                List.of("SELECT * FROM {db}.copy", "SELECT columns, sum(n) FROM {db}.width GROUP BY columns");
+        List<List<String>> inserted = reports.stream().map(this::rows).toList();
+        Events.insert(db, Events.PER_DAY + 130, 4);
+
+        dayclose.expect("rebuilt rebuilt");
+
+        assertThat(reports.stream().map(this::rows)).isEqualTo(inserted);
+    }
+
+    @Test
     void twoTablesFeedAReportAndTheOneBelowIt() throws IOException {
         Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
                 CREATE TABLE {db}.refunds (at DateTime('Asia/Tokyo'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toYYYYMM(at) ORDER BY at;

@@ -65,6 +65,31 @@ class UnionTest extends OnOneNode {
     }
 
     @Test
+    void aBranchGetsTheNamesAndTypesOfTheWholeUnion() {
+        String counted = "SELECT toDate(ts) AS day, %s AS kind, count() AS n FROM (%s UNION ALL %s) GROUP BY day, kind";
+        assertAReplayIsRepairedAndUndone(
+                3,
+                counted.formatted(
+                        "toString(bitNot(x))",
+                        "SELECT ts, tenant AS x FROM {db}.events",
+                        "SELECT ts, id % toUInt64(id * 0 + 3) FROM {db}.events"),
+                "WITH 2 AS c "
+                        + counted.formatted(
+                                "toString(a)",
+                                "SELECT * FROM (SELECT ts, tenant % c AS a, deleted AS b FROM {db}.events)",
+                                "SELECT * FROM (SELECT ts, toUInt8(5) AS b, tenant % c AS a FROM {db}.events)"));
+    }
+
+    @Test
+    void aDistinctCountOverSeveralBranchesIsHeldSinceTheirOwnDoNotAddUp() {
+        Dayclose dayclose = load(List.of("""
+                SELECT toDate(ts) AS day, 'all' AS kind, uniqExact(id) AS n
+                FROM (SELECT ts, id FROM {db}.events UNION ALL SELECT ts, id FROM {db}.events) GROUP BY day"""));
+
+        assertThat(reason(dayclose.expect("held"), 0)).contains("column n from several branches");
+    }
+
+    @Test
     void onlyTheFirstBranchCountsOfAViewThatIsAUnion() {
         Dayclose dayclose = assertAReplayIsRepairedAndUndone(
                 1,

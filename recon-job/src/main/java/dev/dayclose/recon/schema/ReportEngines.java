@@ -2,6 +2,7 @@ package dev.dayclose.recon.schema;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.dayclose.core.catalog.Column;
 import dev.dayclose.core.catalog.Table;
 import dev.dayclose.core.catalog.Volatility;
 import dev.dayclose.core.sql.Tokens;
@@ -43,9 +44,13 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
     }
 
     private ReportEngine plain() {
-        List<String> filled = table.columnNames().stream()
-                .filter(name ->
-                        feeds.stream().anyMatch(feed -> feed.last().filled().contains(name)) && isRepeatable(name))
+        // A default follows from the filled columns and need not be compared, unless one of those is not stored.
+        boolean withDefaults = table.columns().stream().anyMatch(column -> !column.isStored() && isFilled(column));
+        List<String> filled = table.storedColumns().stream()
+                .filter(column -> isFilled(column)
+                        || (withDefaults && !column.defaultExpression().isEmpty()))
+                .map(Column::name)
+                .filter(this::isRepeatable)
                 .toList();
         long grouped = feeds.stream().filter(feed -> feed.tree().isGrouped()).count();
         if (grouped == 0) {
@@ -74,6 +79,10 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
                         .filter(name -> aggregates(name).findAny().isEmpty())
                         .toList(),
                 functions);
+    }
+
+    private boolean isFilled(Column column) {
+        return feeds.stream().anyMatch(feed -> feed.last().filled().contains(column.name()));
     }
 
     private Stream<QueryTree> aggregates(String column) {

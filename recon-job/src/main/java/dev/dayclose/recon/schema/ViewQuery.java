@@ -50,11 +50,15 @@ public record ViewQuery(String before, String alias, String after) implements Se
 
     static ViewQuery cutAt(Tokens select, int place, TableName source) {
         Tokens rest = select.from(place + ViewText.length(select, place, source));
-        String alias = rest.at(0).is("AS") ? rest.at(1).text() : Sql.identifier(source.table());
+        String named = rest.at(0).is("AS") ? rest.at(1).value() : source.table();
+        // A column may have the same name as a table, but not as the subquery that takes the table's place.
+        String alias = ViewText.definitionsOf(select, named).isEmpty() ? Sql.identifier(named) : "dayclose_table";
         rest = rest.from(rest.at(0).is("AS") ? 2 : 0);
         rest = rest.from(rest.at(0).is("FINAL") ? 1 : 0);
         return new ViewQuery(
-                unqualified(select.slice(0, place), source, alias), alias, unqualified(rest, source, alias));
+                requalified(select.slice(0, place), source, named, alias),
+                alias,
+                requalified(rest, source, named, alias));
     }
 
     String over(String rows) {
@@ -95,15 +99,19 @@ public record ViewQuery(String before, String alias, String after) implements Se
         return new ViewQuery(halves[0], alias, halves[1]);
     }
 
-    /** A subquery has no database, so {@code db.table.column} becomes {@code alias.column}. */
-    private static String unqualified(Tokens text, TableName source, String alias) {
+    /** Turns {@code db.table.column} and {@code named.column} into {@code alias.column}. */
+    private static String requalified(Tokens text, TableName source, String named, String alias) {
         List<Token> kept = new ArrayList<>();
         int at = 0;
         while (at < text.size()) {
-            boolean qualified =
-                    ViewText.length(text, at, source) == 3 && text.at(at + 3).is(".");
-            kept.add(qualified ? new Token(Token.Kind.WORD, alias, text.at(at).spaced()) : text.at(at));
-            at += qualified ? 3 : 1;
+            boolean byAlias = text.at(at).isName()
+                    && text.at(at).value().equals(named)
+                    && !text.at(at - 1).is(".")
+                    && !ViewText.isSource(text, at);
+            int length = ViewText.length(text, at, source) == 3 ? 3 : byAlias ? 1 : 0;
+            boolean qualifies = length > 0 && text.at(at + length).is(".");
+            kept.add(qualifies ? new Token(Token.Kind.WORD, alias, text.at(at).spaced()) : text.at(at));
+            at += qualifies ? length : 1;
         }
         return new Tokens(kept).sql();
     }
