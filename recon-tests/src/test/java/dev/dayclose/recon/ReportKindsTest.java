@@ -118,6 +118,23 @@ class ReportKindsTest extends OnOneNode {
     }
 
     @Test
+    void theNamedTableMayBeEmptyWhileAnotherFeedsTheReport() {
+        Events.create(db, Events.DAILY, Events.BY_DAY + """
+                CREATE TABLE {db}.idle AS {db}.events;
+                CREATE MATERIALIZED VIEW {db}.idle_mv TO {db}.rpt AS SELECT toDate(ts) AS day, tenant, count() AS n FROM {db}.idle GROUP BY day, tenant;""");
+        Events.insert(db, Events.PER_DAY, Events.PER_DAY);
+        Events.insert(db, Events.PER_DAY, 4);
+
+        Dayclose.on(db)
+                .closeThrough(Dayclose.DAY_3)
+                .table("idle")
+                .closeThrough(Dayclose.DAY_3)
+                .expect("rebuilt", "--rebuild-within", "1d");
+
+        assertThat(db.query("SELECT sum(n) FROM {db}.rpt")).isEqualTo("288");
+    }
+
+    @Test
     void twoTablesFeedAReportAndTheOneBelowIt() throws IOException {
         Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
                 CREATE TABLE {db}.refunds (at DateTime('Asia/Tokyo'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toYYYYMM(at) ORDER BY at;

@@ -9,10 +9,12 @@ import dev.dayclose.engine.parts.PartsSnapshot;
 import dev.dayclose.engine.result.DayResult;
 import dev.dayclose.engine.segment.DetailDays;
 import dev.dayclose.engine.segment.DetailInfo;
+import dev.dayclose.engine.segment.ReportInfo;
 import dev.dayclose.engine.state.DayMarks;
 import dev.dayclose.engine.state.RepairRecord;
 import java.time.LocalDate;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -54,12 +56,13 @@ record PlanningInput(
         return policy.options().selection().names(day, state().closing().today());
     }
 
-    /** The oldest day that may be rebuilt without being named. */
-    LocalDate oldestRecent() {
+    /** The oldest day of the report that may be rebuilt without being named. */
+    LocalDate oldestRecent(ReportInfo report) {
         ClosedDays closing = state().closing();
-        LocalDate newest = days(state().table()).descendingSet().stream()
-                .filter(closing::isClosed)
-                .findFirst()
+        LocalDate newest = Stream.concat(
+                        Stream.of(state().table()), report.sources().stream().map(DetailInfo::name))
+                .flatMap(table -> days(table).descendingSet().stream().filter(closing::isClosed).findFirst().stream())
+                .max(Comparator.naturalOrder())
                 .orElse(closing.today());
         return newest.minusDays(policy.options().rebuildWithin().toDays());
     }

@@ -80,7 +80,7 @@ final class ReportPlanner {
         this.stored = new StoredComparisons(policy.options(), ports.history().run(), report, gate.detector());
         this.expiry = new Expiry(input, layout);
         this.owners = layout.segments().stream().map(Segment::day).collect(toSet());
-        this.oldestRecent = input.oldestRecent();
+        this.oldestRecent = input.oldestRecent(report);
         this.views = ViewHistory.of(report, records.values());
     }
 
