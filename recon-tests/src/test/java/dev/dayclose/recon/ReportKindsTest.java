@@ -135,6 +135,34 @@ class ReportKindsTest extends OnOneNode {
     }
 
     @Test
+    void sumsInsideAMapOrATupleStillAddUpAndAValueThatNeedsAllBlocksIsHeld() {
+        String view = """
+                CREATE MATERIALIZED VIEW {db}.%s ENGINE = %sMergeTree ORDER BY day AS
+                    SELECT toDate(ts) AS day, %s FROM {db}.events GROUP BY day;
+                """;
+        Dayclose dayclose = loadSecondDay(view.formatted(
+                        "a",
+                        "",
+                        "count() AS n, sumMap(map(tenant, id)) AS m, (sum(id), count()) AS t, groupBitXor(id) AS x")
+                + view.formatted("b", "", "count() AS n, (sum(id), max(id)) AS t")
+                + view.formatted("c", "Replacing", "avg(id) AS mean"));
+        String read = "SELECT sum(n), sumMap(m), sum(t.1), sum(t.2), groupBitXor(x) FROM {db}.a";
+        String inserted = db.query(read);
+        Events.insert(db, Events.PER_DAY, 3);
+
+        TableResult result = dayclose.run();
+
+        assertThat(db.query(read)).isEqualTo(inserted);
+        assertThat(result.results())
+                .extracting(day -> result.label(day.report()).shown().table() + " "
+                        + day.outcome().label())
+                .containsExactlyInAnyOrder("a rebuilt", "b held", "c held");
+        assertThat(result.results())
+                .anyMatch(day -> String.valueOf(day.reason()).contains("Store the sum itself"))
+                .anyMatch(day -> String.valueOf(day.reason()).contains("filled with avg()"));
+    }
+
+    @Test
     void twoTablesFeedAReportAndTheOneBelowIt() throws IOException {
         Dayclose dayclose = loadSecondDay(Events.BY_DAY + """
                 CREATE TABLE {db}.refunds (at DateTime('Asia/Tokyo'), ticket String, amount Decimal(18, 2)) ENGINE = MergeTree PARTITION BY toYYYYMM(at) ORDER BY at;

@@ -57,6 +57,9 @@ public enum SchemaLimit implements Reason.Kind {
     COLUMN_NOT_MERGED(
             "Column %s of %s is a plain %s that is filled with %s(). When rows merge, the engine keeps one block's value and"
                     + " loses the others. Make it a SimpleAggregateFunction or an AggregateFunction column, or pass --skip-report."),
+    HIDDEN_PARTIAL_SUM(
+            "Column %s of %s is computed from each block's sum in a way that does not show how readers combine its rows."
+                    + " Store the sum itself, or pass --skip-report."),
     SUM_IS_REPLACED(
             "Column %s of %s is filled with %s(), but a ReplacingMergeTree keeps one block's value and loses the others."
                     + " Use a SummingMergeTree or an AggregatingMergeTree, or pass --skip-report."),

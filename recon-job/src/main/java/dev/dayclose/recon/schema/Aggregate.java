@@ -113,6 +113,19 @@ record Aggregate(String base, String combinators, Kind kind) {
         return !has("State") && (base.startsWith("uniq") || kind.promise == SET);
     }
 
+    /** Whether readers add up or join the results of the blocks, so that an empty result changes nothing. */
+    boolean accumulatesOverBlocks() {
+        return isSum()
+                || countsDistinct()
+                || has("Distinct")
+                || base.matches("groupArray(?!Intersect).*|groupConcat|groupBitXor");
+    }
+
+    /** Whether one block's result cannot stand for all rows, as the newest block's maximum or last value can. */
+    boolean needsAllBlocks() {
+        return isSum() || countsDistinct() || (replay() != Replay.NO_EFFECT && !picksAnyRow());
+    }
+
     /** Whether it gives the value of any one row, as the engine does for a plain column. */
     boolean picksAnyRow() {
         return base.startsWith("any");

@@ -55,6 +55,19 @@ record BlockDependence(String view, String column) {
                         && !node.section("ARGUMENTS").get(1).aggregates().isEmpty());
     }
 
+    /** Whether it is a sum, or a tuple or an array of sums. */
+    static boolean holdsOnlySums(QueryTree value) {
+        if (value.isAggregate()) {
+            return Aggregate.named(value.function()).isSum();
+        }
+        List<QueryTree> parts = isCast(value)
+                ? value.section("ARGUMENTS").subList(0, 1)
+                : value.function().matches("tuple|array")
+                        ? value.section("ARGUMENTS")
+                        : value.definition().stream().toList();
+        return !parts.isEmpty() && parts.stream().allMatch(BlockDependence::holdsOnlySums);
+    }
+
     static boolean isNothing(QueryTree value) {
         return isCast(value)
                 ? isNothing(value.section("ARGUMENTS").get(0))

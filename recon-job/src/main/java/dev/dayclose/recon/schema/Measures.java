@@ -77,8 +77,7 @@ final class Measures {
     /** Of the blocks' aggregates, the engine keeps that of whichever block has the newest row. */
     private Measure replaced(Column column, QueryTree value) {
         value.aggregates().stream()
-                .filter(call -> Aggregate.named(call.function()).isSum()
-                        || Aggregate.named(call.function()).countsDistinct())
+                .filter(call -> Aggregate.named(call.function()).needsAllBlocks())
                 .findFirst()
                 .ifPresent(call -> {
                     throw new BlockedException(
@@ -157,17 +156,7 @@ final class Measures {
             return Measure.of(column, Promise.DIMENSION, Replay.NO_EFFECT);
         }
         if (engine instanceof ReportEngine.PartialSums) {
-            // Readers add up the blocks' numbers of distinct values, and join their lists.
-            boolean accumulates = !BlockDependence.isRatio(value)
-                    && value.aggregates().stream()
-                            .map(call -> Aggregate.named(call.function()))
-                            .anyMatch(each -> each.countsDistinct()
-                                    || each.has("Distinct")
-                                    || each.base().equals("groupArray"));
-            return Measure.of(
-                    column,
-                    Promise.NONE,
-                    accumulates ? Replay.CHANGES : ignoresReplays(value) ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
+            return combinedByReaders(column, value);
         }
         for (QueryTree call : value.aggregates()) {
             Aggregate aggregate = Aggregate.named(call.function());
@@ -183,6 +172,20 @@ final class Measures {
             }
         }
         return Measure.of(column, Promise.NONE, Replay.NO_EFFECT);
+    }
+
+    /** A repair puts what readers add up into one row of a key, and anything else into each. So it must be clear which this is. */
+    private Measure combinedByReaders(Column column, QueryTree value) {
+        List<Aggregate> aggregates = value.aggregates().stream()
+                .map(call -> Aggregate.named(call.function()))
+                .toList();
+        if (BlockDependence.isRatio(value) || aggregates.stream().noneMatch(Aggregate::accumulatesOverBlocks)) {
+            return Measure.of(column, Promise.NONE, ignoresReplays(value) ? Replay.NO_EFFECT : Replay.MAY_CHANGE);
+        }
+        if (aggregates.stream().anyMatch(Aggregate::isSum) && !BlockDependence.holdsOnlySums(value)) {
+            throw new BlockedException(SchemaLimit.HIDDEN_PARTIAL_SUM, Sql.display(column.name()), table.name());
+        }
+        return Measure.of(column, Promise.NONE, Replay.CHANGES);
     }
 
     private Measure unfilled(Column column) {
