@@ -27,6 +27,9 @@ abstract class ReportKinds {
             CREATE MATERIALIZED VIEW {db}.copied_mv TO {db}.copied AS SELECT ts, id, customer FROM {db}.events WHERE amount > 0;
             CREATE TABLE {db}.latest (ts DateTime('UTC'), id UInt64, amount UInt32, version UInt8) ENGINE = {R}ReplacingMergeTree(version) ORDER BY (id, ts);
             CREATE MATERIALIZED VIEW {db}.latest_mv TO {db}.latest AS SELECT ts, id, amount, version FROM {db}.events;
+            CREATE TABLE {db}.sides (ts DateTime('UTC'), id UInt64, amount Int64) ENGINE = {R}MergeTree ORDER BY id;
+            CREATE MATERIALIZED VIEW {db}.sides_mv TO {db}.sides AS
+            SELECT * FROM (SELECT ts, id, amount FROM {db}.events UNION ALL SELECT ts, id, -amount FROM {db}.events);
             """;
     private static final String CUSTOMER = "Mallory";
 
@@ -106,6 +109,14 @@ abstract class ReportKinds {
     void aPlainCopyLosesItsSurplusRowsAndGetsItsMissingOnes() {
         assertRebuilt(
                 "copied", "SELECT ts, id, customer FROM {db}.copied", "SELECT ts, id, customer FROM {db}.events FINAL");
+    }
+
+    @Test
+    void aUnionIntoACopyWithoutTimeInItsKeysGetsTheRowsOfBothBranches() {
+        assertRebuilt(
+                "sides",
+                "SELECT ts, id, amount FROM {db}.sides",
+                "SELECT ts, id, arrayJoin([1, -1]) * amount FROM {db}.events FINAL");
     }
 
     @Test
