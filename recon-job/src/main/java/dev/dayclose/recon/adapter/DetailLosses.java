@@ -35,7 +35,7 @@ record DetailLosses(EvidenceQueries server, ReplicaSet replicas, Target target) 
                 .or(() -> mutations.stream()
                         .filter(each -> before.stream().anyMatch(each::isAheadOf)
                                 || (each.isSince(since) && before.stream().noneMatch(each::made)))
-                        // One that has marked none of the present parts may have emptied the parts that it reached.
+                        // A mutation that has emptied a partition leaves no part there that shows it.
                         .filter(each -> mutated || each.mayReach(times::mayBeIn))
                         .collect(toMap(ListedMutations.Entry::command, each -> each, (one, other) -> one, TreeMap::new))
                         .values()

@@ -132,7 +132,7 @@ final class Grid {
                 .toList();
     }
 
-    /** Those of the table's key, and then those of the other columns that identify a row of a plain MergeTree. */
+    /** The expressions that may tell days apart: from these elements of the keys, and from a plain MergeTree's other columns. */
     private static List<String> candidates(Report report, List<String> elements) {
         List<String> further =
                 report.engine().furtherKeyColumns().stream().map(Sql::display).toList();

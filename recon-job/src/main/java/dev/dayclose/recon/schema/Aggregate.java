@@ -121,7 +121,7 @@ record Aggregate(String base, String combinators, Kind kind) {
                 || base.matches("groupArray(?!Intersect).*|groupConcat|groupBitXor");
     }
 
-    /** Whether one block's result cannot stand for all rows, as the newest block's maximum or last value can. */
+    /** Whether keeping only the newest block's result makes it wrong, as for a sum or a mean. */
     boolean needsAllBlocks() {
         return isSum() || countsDistinct() || (replay() != Replay.NO_EFFECT && !picksAnyRow());
     }

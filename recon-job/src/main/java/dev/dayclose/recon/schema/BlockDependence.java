@@ -60,11 +60,12 @@ record BlockDependence(String view, String column) {
         if (value.isAggregate()) {
             return Aggregate.named(value.function()).isSum();
         }
-        List<QueryTree> parts = isCast(value)
-                ? value.section("ARGUMENTS").subList(0, 1)
-                : value.function().matches("tuple|array")
-                        ? value.section("ARGUMENTS")
-                        : value.definition().stream().toList();
+        if (isCast(value)) {
+            return holdsOnlySums(value.section("ARGUMENTS").get(0));
+        }
+        List<QueryTree> parts = value.function().matches("tuple|array")
+                ? value.section("ARGUMENTS")
+                : value.definition().stream().toList();
         return !parts.isEmpty() && parts.stream().allMatch(BlockDependence::holdsOnlySums);
     }
 

@@ -40,7 +40,7 @@ record FeedReader(Discovery discovery, Blockers blockers) {
         List<List<ViewStep>> chains = List.of(List.of());
         for (View view : path.views()) {
             Table target = target(view);
-            // A release that runs every branch would have right rows that a repair removes.
+            // If a later ClickHouse runs every branch, a repair would remove the other branches' rows.
             if (view.isUnion() && !ServerVersion.isBefore(discovery.server(), 26, 12)) {
                 throw new BlockedException(SchemaLimit.UNION_ON_NEW_SERVER, view.name());
             }

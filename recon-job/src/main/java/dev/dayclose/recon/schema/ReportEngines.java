@@ -44,7 +44,7 @@ record ReportEngines(Table table, List<FeedReader.Resolved> feeds, Volatility vo
     }
 
     private ReportEngine plain() {
-        // A default follows from the filled columns and need not be compared, unless one of those is not stored.
+        // A default follows from the compared columns, unless a view fills an EPHEMERAL column that it may read.
         boolean withDefaults = table.columns().stream().anyMatch(column -> !column.isStored() && isFilled(column));
         List<String> filled = table.storedColumns().stream()
                 .filter(column -> isFilled(column)

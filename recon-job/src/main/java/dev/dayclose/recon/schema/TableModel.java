@@ -55,7 +55,7 @@ public record TableModel(List<DetailTable> details, List<ReportModel> reports, L
         return new TableModel(details, reports.stream().filter(wanted).toList(), refreshable);
     }
 
-    /** What the user should know, although it holds no report. */
+    /** What the user should know, although it prevents no comparison. */
     public List<String> notes() {
         Stream<String> unions = comparable().stream()
                 .flatMap(report -> report.steps().stream())
